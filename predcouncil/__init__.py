@@ -1,0 +1,3 @@
+"""Map what a literature supports, with a council of local language models."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,1 @@
+"""The coordinator, and the Ray actor that hosts a role."""

@@ -1,0 +1,1 @@
+"""What each role does, as plain Python that never imports Ray."""

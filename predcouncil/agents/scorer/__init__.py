@@ -1,0 +1,1 @@
+"""The scorer: one council member judging one paper against the glossary."""

@@ -1,0 +1,56 @@
+"""What every engine does: label probabilities behind a shared prefix, and constrained generation."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from predcouncil.schemas.council import Sampling
+
+Kind = Literal["chat", "seq2seq", "entailment"]
+
+
+@dataclass(frozen=True)
+class Request:
+    """One user turn to be answered.
+
+    With a `schema`, the model first reasons freely for at most `reasoning_tokens`, then writes JSON that is
+    constrained to the schema. `max_tokens` bounds the answer alone.
+    """
+
+    prompt: str
+    max_tokens: int
+    sampling: Sampling = field(default_factory=Sampling)
+    schema: Mapping[str, Any] | None = None
+    reasoning_tokens: int = 0
+    image: bytes | None = None
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    reasoning: str = ""
+    # False when the token limit cut the text short.
+    finished: bool = True
+
+
+class Engine(Protocol):
+    """A loaded model. A prompt that does not fit its context raises `UnitError`: nothing is cut."""
+
+    @property
+    def kind(self) -> Kind: ...
+
+    @property
+    def context(self) -> int:
+        """The most tokens that a prompt and its answer may hold."""
+
+    def count_tokens(self, text: str) -> int: ...
+
+    def rate(self, prefix: str, questions: Sequence[str], labels: Sequence[str]) -> list[list[float]]:
+        """For each user turn `prefix + question`, how likely each label is to open the answer.
+
+        Rows sum to 1. The prefix is computed once, as is any opening that questions share, and nothing stays
+        cached between calls. An entailment model takes each question as premise, a tab, and hypothesis, and
+        its labels are its class names.
+        """
+
+    def generate(self, requests: Sequence[Request]) -> list[Reply]: ...

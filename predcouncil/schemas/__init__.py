@@ -1,0 +1,1 @@
+"""Records for everything that crosses a process or reaches disk."""

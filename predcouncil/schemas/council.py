@@ -1,0 +1,58 @@
+"""A council: the models that judge, the one that looks at figures, and the one that retrieves."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from predcouncil.schemas.glossary import Text
+from predcouncil.schemas.record import Record
+
+EngineName = Literal["transformers", "mlx", "vllm", "server"]
+ProtocolName = Literal["rate", "deliberate"]
+
+
+class Sampling(Record):
+    """How text is generated. The defaults are those of Nejat et al. (2026)."""
+
+    temperature: float = Field(default=0.7, ge=0)
+    top_p: float = Field(default=0.9, gt=0, le=1)
+    min_p: float = Field(default=0.1, ge=0, le=1)
+    seed: int = Field(default=0, ge=0)
+
+
+class Model(Record):
+    """Which weights to load, in which runtime, and what they need."""
+
+    engine: EngineName = "transformers"
+    model: Text = Field(description="A Hugging Face id, a folder, or the name that a server knows it by.")
+    revision: str | None = Field(default=None, description="Pinned in the map when it is first used.")
+    context: int | None = Field(default=None, ge=64, description="Tokens. The model's own limit if unset.")
+    precision: Literal["auto", "float32", "bfloat16", "float16", "int8"] = "auto"
+    memory_gb: float | None = Field(default=None, gt=0, description="Estimated from the weights if unset.")
+    gpus: int = Field(default=1, ge=1, description="vllm: GPUs to split the model over.")
+    kv_bits: Literal[4, 8] | None = Field(default=None, description="mlx: quantise the KV cache.")
+    url: str | None = Field(default=None, description="server: its OpenAI-compatible base URL.")
+    allow_remote: bool = Field(default=False, description="server: papers may be sent to another machine.")
+    note: str = Field(default="", description="Printed in the report's methods.")
+
+
+class Member(Model):
+    name: Text
+    protocol: ProtocolName = "rate"
+    sampling: Sampling = Sampling()
+    reasoning_tokens: int = Field(default=4096, ge=0, description="deliberate: 0 turns thinking off.")
+
+
+class Council(Record):
+    name: str = "custom"
+    first_pass: bool = Field(default=False, description="Small judges: the report says so.")
+    members: tuple[Member, ...] = Field(min_length=1, max_length=10)
+    vision: Model | None = None
+    retriever: Model = Model(model="sentence-transformers/all-MiniLM-L6-v2")
+
+    @model_validator(mode="after")
+    def _names_differ(self) -> Self:
+        names = [member.name for member in self.members]
+        if repeated := {name for name in names if names.count(name) > 1}:
+            raise ValueError(f"two members are named {min(repeated)!r}")
+        return self

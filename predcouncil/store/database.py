@@ -1,0 +1,148 @@
+"""The SQLite file of a run folder: results by the key of their work, and the slots that they fill.
+
+A *key* hashes everything that decides a result. A *slot* says what a result is for, and points at the key
+that is current. Reports follow slots, so they never depend on how a later version computes keys.
+"""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from filelock import FileLock, Timeout
+
+from predcouncil.errors import InputError
+from predcouncil.schemas.record import Record
+
+R = TypeVar("R", bound=Record)
+
+FILE_NAME = "predcouncil.sqlite"
+FORMAT_VERSION = 1
+
+_TABLES = f"""
+BEGIN;
+CREATE TABLE records (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE results (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE failures (key TEXT PRIMARY KEY, cause TEXT NOT NULL, lasting INTEGER NOT NULL);
+CREATE TABLE slots (
+    subject TEXT, role TEXT, model TEXT, part TEXT, key TEXT NOT NULL,
+    PRIMARY KEY (subject, role, model, part)
+) WITHOUT ROWID;
+CREATE TABLE studies (id TEXT PRIMARY KEY, study TEXT NOT NULL, paper TEXT);
+CREATE TABLE imported (study TEXT, model TEXT, cells TEXT NOT NULL, PRIMARY KEY (study, model));
+PRAGMA user_version = {FORMAT_VERSION};
+COMMIT;
+"""
+
+
+class Fault(NamedTuple):
+    """Why a unit failed. A lasting fault lies in the input, so another try would end the same way."""
+
+    cause: str
+    lasting: bool
+
+
+class Tally(NamedTuple):
+    role: str
+    model: str
+    done: int
+    failed: int
+    pending: int
+
+
+@dataclass(frozen=True)
+class Store:
+    folder: Path
+    db: sqlite3.Connection
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All of the block's writes or none. Blocks may nest."""
+        if self.db.in_transaction:
+            yield
+            return
+        with self.db:
+            self.db.execute("BEGIN IMMEDIATE")
+            yield
+
+    def record(self, name: str, kind: type[R]) -> R | None:
+        row = self.db.execute("SELECT value FROM records WHERE name = ?", (name,)).fetchone()
+        return kind.model_validate_json(row[0]) if row else None
+
+    def set_record(self, name: str, value: Record) -> None:
+        self.db.execute("REPLACE INTO records VALUES (?, ?)", (name, value.model_dump_json()))
+
+    def has(self, key: str) -> bool:
+        return self.db.execute("SELECT 1 FROM results WHERE key = ?", (key,)).fetchone() is not None
+
+    def result(self, key: str, kind: type[R]) -> R | None:
+        row = self.db.execute("SELECT value FROM results WHERE key = ?", (key,)).fetchone()
+        return kind.model_validate_json(row[0]) if row else None
+
+    def fault(self, key: str) -> Fault | None:
+        row = self.db.execute("SELECT cause, lasting FROM failures WHERE key = ?", (key,)).fetchone()
+        return Fault(row[0], bool(row[1])) if row else None
+
+    def save(self, key: str, outcome: Record | Fault) -> None:
+        with self.transaction():
+            if isinstance(outcome, Fault):
+                self.db.execute("REPLACE INTO failures VALUES (?, ?, ?)", (key, *outcome))
+            else:
+                self.db.execute("REPLACE INTO results VALUES (?, ?)", (key, outcome.model_dump_json()))
+                self.db.execute("DELETE FROM failures WHERE key = ?", (key,))
+
+    def slots(self, subject: str, role: str) -> dict[tuple[str, str], str]:
+        """The current key of each (model, part)."""
+        query = "SELECT model, part, key FROM slots WHERE subject = ? AND role = ?"
+        return {(model, part): key for model, part, key in self.db.execute(query, (subject, role))}
+
+    def set_slots(self, subject: str, role: str, keys: Mapping[tuple[str, str], str]) -> None:
+        """Replace what a role owes a subject. Results that no slot names are kept, for an edit undone."""
+        if keys == self.slots(subject, role):
+            return
+        with self.transaction():
+            self.db.execute("DELETE FROM slots WHERE subject = ? AND role = ?", (subject, role))
+            self.db.executemany(
+                "INSERT INTO slots VALUES (?, ?, ?, ?, ?)",
+                [(subject, role, *slot, key) for slot, key in keys.items()],
+            )
+
+    def tallies(self) -> list[Tally]:
+        rows: Iterable[tuple[str, str, int, int, int]] = self.db.execute(
+            """SELECT role, model, count(results.key), count(failures.key), count(*)
+               FROM slots LEFT JOIN results USING (key) LEFT JOIN failures USING (key)
+               GROUP BY role, model"""
+        )
+        return [Tally(role, model, done, bad, total - done - bad) for role, model, done, bad, total in rows]
+
+
+@contextmanager
+def open_store(folder: Path, *, write: bool = False, create: bool = False) -> Iterator[Store]:
+    """Open a run folder. A writer holds its lock, which the system frees even after kill -9."""
+    path = folder / FILE_NAME
+    if not create and not path.is_file():
+        raise InputError(f"{folder} holds no map: there is no {FILE_NAME} in it.")
+    with ExitStack() as stack:
+        try:
+            if write or create:
+                folder.mkdir(parents=True, exist_ok=True)
+                stack.enter_context(FileLock(folder / ".lock", timeout=0))
+            db = stack.enter_context(closing(sqlite3.connect(path, timeout=600, isolation_level=None)))
+            version = db.execute("PRAGMA user_version").fetchone()[0]
+        except Timeout:
+            raise InputError(
+                f"Another job is writing to {folder}. Run this again when it has ended."
+            ) from None
+        except (OSError, sqlite3.DatabaseError) as error:
+            raise InputError(f"{path} cannot be opened: {error}") from error
+        if version > FORMAT_VERSION:
+            raise InputError(
+                f"{folder} is in format {version}, and this predcouncil reads up to {FORMAT_VERSION}: upgrade it."
+            )
+        if version == 0:
+            if not create:
+                raise InputError(f"{folder} holds no map: {FILE_NAME} is empty.")
+            db.executescript(_TABLES)
+        yield Store(folder, db)

@@ -1,0 +1,71 @@
+"""A whole map, loaded for analysis."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from predcouncil.schemas.answer import Answer, Cell
+from predcouncil.schemas.calibration import Calibration
+from predcouncil.schemas.glossary import Glossary
+from predcouncil.schemas.literature import CELL_COLUMNS, Literature
+from predcouncil.store.database import Store
+from predcouncil.store.studies import (
+    SCORE,
+    WHOLE_PAPER,
+    load_failures,
+    load_paper,
+    load_settings,
+    load_studies,
+)
+
+_Row = tuple[object, ...]
+
+
+def load_literature(store: Store) -> Literature:
+    settings, studies = load_settings(store), load_studies(store)
+    cells, reasoning = _council_cells(store, settings.glossary)
+    return Literature(
+        settings=settings,
+        studies=tuple(studies.values()),
+        cells=cells,
+        papers={id_: paper for id_ in studies if (paper := load_paper(store, id_))},
+        reasoning=reasoning,
+        failures=load_failures(store),
+        pending=sum(tally.pending for tally in store.tallies()),
+        exam=store.record("exam", Calibration),
+    )
+
+
+def _council_cells(store: Store, glossary: Glossary) -> tuple[pd.DataFrame, dict[tuple[str, str], str]]:
+    hypothesis = {factor.number: factor.hypothesis for factor in glossary.factors}
+    rows: list[_Row] = []
+    reasoning = {}
+    units = store.db.execute(
+        """SELECT subject, model, part, json_remove(value, '$.prompts')
+           FROM slots LEFT JOIN results USING (key) LEFT JOIN failures USING (key)
+           WHERE role = ? AND (value IS NOT NULL OR cause IS NOT NULL)""",
+        (SCORE,),
+    )
+    for study, model, part, value in units:
+        answer = Answer.model_validate_json(value) if value else Answer(cells=tuple(_owed(glossary, part)))
+        if answer.reasoning:
+            reasoning[study, model] = answer.reasoning
+        for cell in answer.cells:
+            status = "failed" if not value else "not_addressed" if cell.score is None else "scored"
+            where = (study, model, cell.context, cell.factor, hypothesis[cell.factor])
+            rows.append((*where, status, cell.score, cell.general, *_evidence(cell)))
+    cells = pd.DataFrame(rows, columns=CELL_COLUMNS)
+    return cells.astype({"score": float, "general": bool, "passage": "Int64", "page": "Int64"}), reasoning
+
+
+def _owed(glossary: Glossary, part: str) -> Iterator[Cell]:
+    """The cells that a failed unit would have filled."""
+    for factor in glossary.factors:
+        if part in (factor.code, WHOLE_PAPER):
+            yield from (Cell(context=context, factor=factor.number) for context in glossary.scope(factor))
+
+
+def _evidence(cell: Cell) -> _Row:
+    if found := cell.evidence:
+        return found.passage, found.section, found.page, found.quote, found.figure
+    return (None,) * 5

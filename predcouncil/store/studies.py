@@ -1,0 +1,89 @@
+"""A map's settings and studies."""
+
+import difflib
+import shutil
+from pathlib import Path
+
+from predcouncil.errors import InputError
+from predcouncil.schemas.literature import Failure, Settings, Study
+from predcouncil.schemas.paper import Paper
+from predcouncil.store.database import Store
+
+READ, DESCRIBE, RETRIEVE, SCORE = "read", "describe", "retrieve", "score"
+# A scoring slot's part is a factor's code, or this where one unit answers for them all.
+WHOLE_PAPER = "all factors"
+
+
+def load_settings(store: Store) -> Settings:
+    if settings := store.record("settings", Settings):
+        return settings
+    raise InputError(
+        f"{store.folder} has no scores yet: run `predcouncil map` or `predcouncil import` on it."
+    )
+
+
+def paper_folder(store: Store, study: str) -> Path:
+    return store.folder / "papers" / study
+
+
+def load_studies(store: Store) -> dict[str, Study]:
+    rows = store.db.execute("SELECT id, study FROM studies ORDER BY id")
+    return {id_: Study.model_validate_json(study) for id_, study in rows}
+
+
+def load_paper(store: Store, study: str) -> Paper | None:
+    row = store.db.execute("SELECT paper FROM studies WHERE id = ?", (study,)).fetchone()
+    return Paper.model_validate_json(row[0]) if row and row[0] else None
+
+
+def save_study(store: Store, study: Study, paper: Paper | None = None) -> None:
+    store.db.execute(
+        "REPLACE INTO studies VALUES (?, ?, ?)",
+        (study.id, study.model_dump_json(), paper and paper.model_dump_json()),
+    )
+
+
+def find_study(store: Store, name: str) -> str:
+    """The id of the study, or of the unreadable file, that the user means."""
+    ids = [row[0] for row in store.db.execute("SELECT id FROM studies UNION SELECT subject FROM slots")]
+    if name in ids:
+        return name
+    folded = {id_.casefold(): id_ for id_ in ids}
+    if name.casefold() in folded:
+        return str(folded[name.casefold()])
+    close = difflib.get_close_matches(name, ids, n=3)
+    raise InputError(
+        f"No study {name!r} in {store.folder}." + (f" Close: {', '.join(close)}." if close else "")
+    )
+
+
+def load_failures(store: Store) -> tuple[Failure, ...]:
+    """What failed, with the parts that share a cause named together."""
+    rows = store.db.execute(
+        """SELECT subject, role, model, group_concat(part, ', '), cause
+           FROM failures JOIN slots USING (key) GROUP BY subject, role, model, cause"""
+    )
+    items = {READ: "{0}", DESCRIBE: "{0}, {2}", RETRIEVE: "{0}, retrieval", SCORE: "{0}, {1}, {2}"}
+    return tuple(
+        Failure(item=items[role].format(subject, model, parts), cause=cause)
+        for subject, role, model, parts, cause in rows
+    )
+
+
+def remove_study(store: Store, study: str) -> None:
+    """Drop a study with its text, its crops and its answers."""
+    had_paper = load_paper(store, study) is not None
+    with store.transaction():
+        for table in ("results", "failures"):
+            store.db.execute(
+                f"""DELETE FROM {table} WHERE key IN (
+                        SELECT key FROM slots WHERE subject = :id
+                        EXCEPT SELECT key FROM slots WHERE subject != :id)""",
+                {"id": study},
+            )
+        store.db.execute("DELETE FROM slots WHERE subject = ?", (study,))
+        store.db.execute("DELETE FROM imported WHERE study = ?", (study,))
+        store.db.execute("DELETE FROM studies WHERE id = ?", (study,))
+    # Only a paper's id is known to be a plain folder name: an imported one is any text.
+    if had_paper:
+        shutil.rmtree(paper_folder(store, study), ignore_errors=True)
