@@ -139,7 +139,7 @@ def open_store(folder: Path, *, write: bool = False, create: bool = False) -> It
             raise InputError(f"{path} cannot be opened: {error}") from error
         if version > FORMAT_VERSION:
             raise InputError(
-                f"{folder} is in format {version}, and this predcouncil reads up to {FORMAT_VERSION}: upgrade it."
+                f"{folder} is in format {version}; this predcouncil reads up to {FORMAT_VERSION}. Upgrade it."
             )
         if version == 0:
             if not create:

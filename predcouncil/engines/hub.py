@@ -1,0 +1,92 @@
+"""A model's files: pinned to a revision, and taken from the cache without asking the hub."""
+
+import os
+from fnmatch import fnmatch
+from pathlib import Path
+
+from predcouncil.errors import InputError
+from predcouncil.schemas.council import Model
+from predcouncil.schemas.record import digest
+
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
+# Safetensors load without running code. Other formats of the same weights are never fetched.
+_WANTED = ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja", "*.tiktoken"]
+_UNWANTED = ["*/*", "consolidated*"]
+
+
+def pin(model: Model) -> Model:
+    """The model with its revision fixed: the cached one if there is one, or else the hub's newest."""
+    if model.engine == "server":
+        return model
+    folder = Path(model.model).expanduser()
+    if folder.is_dir():
+        stamps = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in _weights(folder)]
+        return model.model_copy(update={"model": str(folder.resolve()), "revision": digest(stamps)})
+    cached = _cached(model)
+    return model.model_copy(update={"revision": cached.name if cached else _listing(model)[0]})
+
+
+def files(model: Model) -> Path:
+    """The folder of a model's files, downloaded if they are not here yet."""
+    from huggingface_hub import snapshot_download
+
+    return _cached(model) or Path(
+        snapshot_download(
+            model.model, revision=model.revision, allow_patterns=_WANTED, ignore_patterns=_UNWANTED
+        )
+    )
+
+
+def is_cached(model: Model) -> bool:
+    return _cached(model) is not None
+
+
+def weight_bytes(model: Model) -> int:
+    cached = _cached(model)
+    return sum(file.stat().st_size for file in _weights(cached)) if cached else _listing(model)[1]
+
+
+def _weights(folder: Path) -> list[Path]:
+    return sorted(file for file in folder.glob("*.safetensors") if _is_weights(file.name))
+
+
+def _is_weights(name: str) -> bool:
+    return name.endswith(".safetensors") and not any(fnmatch(name, pattern) for pattern in _UNWANTED)
+
+
+def _cached(model: Model) -> Path | None:
+    from huggingface_hub import snapshot_download
+
+    if (folder := Path(model.model).expanduser()).is_dir():
+        return folder
+    try:
+        folder = Path(
+            snapshot_download(
+                model.model,
+                revision=model.revision,
+                allow_patterns=_WANTED,
+                ignore_patterns=_UNWANTED,
+                local_files_only=True,
+            )
+        )
+    except (OSError, ValueError):
+        return None
+    return folder if _weights(folder) else None
+
+
+def _listing(model: Model) -> tuple[str, int]:
+    """The hub's revision, and the size of its weights."""
+    from huggingface_hub import model_info
+
+    try:
+        info = model_info(model.model, revision=model.revision, files_metadata=True, timeout=30)
+    except Exception as error:  # The hub's client lets the errors of its HTTP library through.
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(
+            f"Model {model.model!r} is no folder, not cached, and not on the hub: {cause}"
+        ) from error
+    sizes = [file.size or 0 for file in info.siblings or () if _is_weights(file.rfilename)]
+    if not sizes or not info.sha:
+        raise InputError(f"Model {model.model!r} has no safetensors weights, the only kind that is loaded.")
+    return info.sha, sum(sizes)

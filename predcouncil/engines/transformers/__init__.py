@@ -1,0 +1,1 @@
+"""Hugging Face transformers, on CUDA, Apple silicon or a CPU."""
