@@ -1,0 +1,136 @@
+"""A user turn as a chat model's tokens, by the model's own template."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from predcouncil.engines.trie import shared_length
+from predcouncil.errors import InputError
+
+
+@dataclass(frozen=True)
+class Thinking:
+    """How a family of models marks its reasoning. `sign` gives the family away in a chat template."""
+
+    sign: str
+    opens: str
+    closes: str
+
+
+THINKING = (
+    Thinking("<think>", "<think>\n", "\n</think>\n\n"),
+    Thinking("[THINK]", "[THINK]", "[/THINK]"),
+    Thinking("<|channel>", "<|channel>thought\n", "<channel|>"),
+    Thinking(
+        "<|channel|>",
+        "<|channel|>analysis<|message|>",
+        "<|end|><|start|>assistant<|channel|>final<|message|>",
+    ),
+)
+
+_SLOT = "\ue000"
+# Some templates print today's date, which would make scores depend on the day.
+_TODAY = date(2026, 1, 1)
+# Characters of a prefix that are tokenised again with each question: more than any merge reaches back.
+_OVERLAP = 200
+
+
+def defuse(text: str, control: re.Pattern[str]) -> str:
+    """The text with a zero-width space in each control token that it spells, so that it stays text."""
+    return control.sub(lambda match: f"{match[0][0]}\u200b{match[0][1:]}", text)
+
+
+def control_pattern(tokenizer: Any) -> re.Pattern[str]:
+    """Matches a tokenizer's special tokens, and tags such as <think> that it adds without that flag."""
+    spelled = [
+        token.content
+        for token in tokenizer.added_tokens_decoder.values()
+        if token.special or re.fullmatch(r"[<\[].+[>\]]", token.content)
+    ]
+    return re.compile("|".join(map(re.escape, spelled)) or "(?!)")
+
+
+def load_tokenizer(folder: Path) -> Any:
+    from transformers import AutoTokenizer
+
+    return AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+
+
+class Template:
+    """Prompts as token ids. A model with no chat template gets the text and a line break."""
+
+    def __init__(self, tokenizer: Any) -> None:
+        self.tokenizer = tokenizer
+        self._control = control_pattern(tokenizer)
+        source = tokenizer.get_chat_template() if tokenizer.chat_template else ""
+        self.thinking = next((style for style in THINKING if style.sign in source), None)
+        self._frames = {think: self._frame(think) for think in (False, True)}
+
+    def count_tokens(self, text: str) -> int:
+        return len(self.encode(defuse(text, self._control)))
+
+    def encode(self, text: str) -> list[int]:
+        ids: list[int] = self.tokenizer.encode(text, add_special_tokens=False, verbose=False)
+        return ids
+
+    def decode(self, ids: Iterable[int]) -> str:
+        text: str = self.tokenizer.decode(list(ids), clean_up_tokenization_spaces=False)
+        return text
+
+    def prompt(self, text: str, *, think: bool = False) -> list[int]:
+        """The tokens up to the start of the answer, or with `think`, up to the start of the reasoning."""
+        head, tail = self._frames[think]
+        return self.encode(head + defuse(text, self._control) + tail)
+
+    def prompts(self, prefix: str, questions: Sequence[str]) -> tuple[list[int], list[list[int]]]:
+        """`prompt(prefix + question)` for each question, as a shared stem and branches that are not empty.
+
+        A long prefix is tokenised once.
+        """
+        stem: list[int] = []
+        branches = [self.prompt(prefix[-_OVERLAP:] + question) for question in questions]
+        if len(prefix) > _OVERLAP:
+            # Every branch has the same true tokens before the point at which the first leaves its stand-in.
+            first = self.prompt(prefix + questions[0])
+            exact = shared_length([first[::-1], branches[0][::-1]])
+            skipped = len(branches[0]) - exact
+            if shared_length(branches) > skipped:
+                stem, branches = first[: len(first) - exact], [branch[skipped:] for branch in branches]
+            else:
+                branches = [self.prompt(prefix + question) for question in questions]
+        shared = min(shared_length(branches), min(map(len, branches)) - 1)
+        return stem + branches[0][:shared], [branch[shared:] for branch in branches]
+
+    def label_ids(self, labels: Sequence[str]) -> list[int]:
+        """The token with which each label would open the answer."""
+        tail = self._frames[False][1]
+        before = self.encode(tail)
+        ids = []
+        for label in labels:
+            tokens = self.encode(tail + label)
+            ids.append(tokens[len(before)] if tokens[: len(before)] == before else self.encode(label)[0])
+        if len(set(ids)) < len(ids):
+            raise InputError(
+                f"The labels {', '.join(labels)} do not start with different tokens in this model."
+            )
+        return ids
+
+    def _frame(self, think: bool) -> tuple[str, str]:
+        """The text before and after a user's words."""
+        if not self.tokenizer.chat_template:
+            return self.tokenizer.bos_token or "", "\n"
+        head, _, tail = self.tokenizer.apply_chat_template(
+            [{"role": "user", "content": _SLOT}],
+            tokenize=False,
+            add_generation_prompt=True,
+            enable_thinking=think,
+            strftime_now=_TODAY.strftime,
+        ).rpartition(_SLOT)
+        if self.thinking and (think or self.thinking.closes.strip() not in tail):
+            # Many thinking models have no switch, so their reasoning is opened, or closed empty, here.
+            tail = tail.partition(self.thinking.opens.strip())[0] + self.thinking.opens
+            tail += "" if think else self.thinking.closes
+        return head, tail

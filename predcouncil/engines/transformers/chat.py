@@ -1,0 +1,78 @@
+"""Chat models in transformers."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from transformers import AutoModelForCausalLM, DynamicCache
+
+from predcouncil.engines import hub
+from predcouncil.engines.base import Kind, Reply, Request
+from predcouncil.engines.limits import context_of, require_fit
+from predcouncil.engines.templates import Template, load_tokenizer
+from predcouncil.engines.transformers.packing import PACK_TOKENS, enable_packing, packed_logits
+from predcouncil.engines.transformers.runtime import best_device, dtype_for
+from predcouncil.engines.trie import packs, walk
+from predcouncil.schemas.council import Model
+
+
+class ChatEngine:
+    kind: Kind = "chat"
+
+    def __init__(self, model: Model) -> None:
+        folder, device = hub.files(model), best_device()
+        network: Any = AutoModelForCausalLM.from_pretrained(
+            folder, dtype=dtype_for(model, device), trust_remote_code=False, use_safetensors=True
+        )
+        self.network = network.to(device).eval()
+        self.template = Template(load_tokenizer(folder))
+        self.context = context_of(model, network.config)
+        self.packs = enable_packing(network)
+
+    def count_tokens(self, text: str) -> int:
+        return self.template.count_tokens(text)
+
+    @torch.inference_mode()
+    def rate(self, prefix: str, questions: Sequence[str], labels: Sequence[str]) -> list[list[float]]:
+        if not questions:
+            return []
+        stem, branches = self.template.prompts(prefix, questions)
+        require_fit(len(stem) + max(map(len, branches)), 1, self.context)
+        cache = DynamicCache(config=self.network.config)
+        with self._only(self.template.label_ids(labels)):
+            if stem:
+                self._feed(stem, cache)
+            if self.packs:
+                found: dict[int, torch.Tensor] = {}
+                for pack in packs(branches, PACK_TOKENS):
+                    found.update(zip(pack.ends, packed_logits(self.network, cache, pack), strict=True))
+                logits = [found[index] for index in range(len(branches))]
+            else:
+                logits = walk(branches, cache, self._feed)
+        return torch.stack(logits).cpu().double().softmax(-1).tolist()
+
+    def generate(self, requests: Sequence[Request]) -> list[Reply]:
+        raise NotImplementedError
+
+    def _feed(self, tokens: list[int], cache: DynamicCache) -> torch.Tensor:
+        """The logits of the next token. The cache grows by `tokens`."""
+        ids = torch.tensor([tokens], device=self.network.device)
+        logits: torch.Tensor = self.network(
+            input_ids=ids, cache=cache, use_cache=True, logits_to_keep=1
+        ).logits
+        return logits[0, -1]
+
+    @contextmanager
+    def _only(self, ids: list[int]) -> Iterator[None]:
+        """Narrow the output layer to these tokens. Whatever scales or caps the logits after it still runs."""
+        whole = self.network.get_output_embeddings()
+        narrow = torch.nn.Linear(whole.in_features, len(ids), bias=False, device="meta")
+        narrow.weight = torch.nn.Parameter(whole.weight[ids])
+        if whole.bias is not None:
+            narrow.bias = torch.nn.Parameter(whole.bias[ids])
+        self.network.set_output_embeddings(narrow)
+        try:
+            yield
+        finally:
+            self.network.set_output_embeddings(whole)

@@ -1,0 +1,34 @@
+import numpy as np
+import pytest
+
+from predcouncil.engines import hub
+from predcouncil.engines.transformers import chat
+from tests.engines.tiny import FAMILIES, SMOL, tiny_model, uncached
+
+PREFIX = "Deviant tones evoked larger responses than standards in auditory cortex. " * 4 + "Ques"
+QUESTIONS = [
+    f"tion: {claim} {tail}"
+    for claim in (
+        "Are deviants louder?",
+        "Are deviants louder than any of the standard tones in the run?",
+        "Why?",
+    )
+    for tail in ("Answer Yes or No.", "Answer No or Yes.", "")
+] + ["tion: Why? ", "", "t for answers"]
+LABELS = ["Yes", "No", "Maybe"]
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_every_cache_family_equals_an_uncached_pass(family, tmp_path, monkeypatch):
+    engine = chat.ChatEngine(tiny_model(family, tmp_path))
+    assert engine.packs == (family in ("llama", "granite", "mistral", "gemma3_text"))
+    for prefix, size in ((PREFIX, 1024), (PREFIX, 30), ("", 1024)):
+        monkeypatch.setattr(chat, "PACK_TOKENS", size)
+        expected = uncached(tmp_path, prefix, QUESTIONS, LABELS)
+        assert expected.std(axis=0).max() > 0.005, "the questions must matter for this test to tell anything"
+        np.testing.assert_allclose(engine.rate(prefix, QUESTIONS, LABELS), expected, atol=1e-4)
+
+
+def test_a_real_model_equals_an_uncached_pass():
+    rows = chat.ChatEngine(SMOL).rate(PREFIX, QUESTIONS, LABELS)
+    np.testing.assert_allclose(rows, uncached(hub.files(SMOL), PREFIX, QUESTIONS, LABELS), atol=1e-3)
