@@ -1,0 +1,1 @@
+"""Turns a paper's file into numbered passages and figure crops."""

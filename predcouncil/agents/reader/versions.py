@@ -1,0 +1,91 @@
+"""Recognises two versions of one study, such as a preprint and the published paper."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import combinations
+
+from predcouncil.schemas.paper import Paper
+
+# bioRxiv and medRxiv (whose publisher's journals share 10.1101), arXiv, OSF, Research Square, SSRN, and others.
+_PREPRINT_DOI = re.compile(r"10\.1101/\d|10\.(?:64898|48550|31234|31219|21203|2139|20944|22541)/")
+_OPENING_WORDS = 300
+_PHRASE_WORDS = 4
+# A phrase or title that more papers share than this is a commonplace.
+_MOST_VERSIONS = 8
+
+
+@dataclass(frozen=True)
+class _Marks:
+    doi: str
+    author: str
+    title: tuple[str, ...]
+    phrases: frozenset[int]  # of the opening, which is mostly the abstract
+
+
+def same_study(papers: Mapping[str, Paper]) -> dict[str, str]:
+    """The id of each preprint or other second version, mapped to the id of the version that stands."""
+    ids = sorted(papers, key=lambda study: (_standing(papers[study]), study))
+    marks = [_marks(papers[study]) for study in ids]
+    stands: dict[int, int] = {}
+    for first, second in sorted(_candidates(marks), key=lambda pair: pair[::-1]):
+        best = stands.get(first, first)
+        if (
+            second not in stands
+            and _same(marks[first], marks[second])
+            and not _both_published(marks[best], marks[second])
+        ):
+            stands[second] = best
+    return {ids[second]: ids[best] for second, best in stands.items()}
+
+
+def _standing(paper: Paper) -> tuple[int, int, int]:
+    """Published papers first, then the latest, then the one with the most crops."""
+    rank = 1 if not paper.doi else 2 if _PREPRINT_DOI.match(paper.doi) else 0
+    return rank, -(paper.year or 0), -sum(figure.image is not None for figure in paper.figures)
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold())))
+
+
+def _marks(paper: Paper) -> _Marks:
+    opening = _words(" ".join(p.text for p in paper.passages[:5] if p.kind == "text"))[:_OPENING_WORDS]
+    phrases = zip(*(opening[start:] for start in range(_PHRASE_WORDS)), strict=False)
+    # eLife numbers the versions of an article after its DOI.
+    doi = re.sub(r"(elife\.\d+)\.\d$", r"\1", (paper.doi or "").lower())
+    author = "".join(_words(paper.first_author or "")[-1:])
+    return _Marks(doi, author, tuple(_words(paper.title)), frozenset(map(hash, phrases)))
+
+
+def _candidates(marks: list[_Marks]) -> Iterator[tuple[int, int]]:
+    holders = defaultdict(list)
+    for index, mark in enumerate(marks):
+        for key in filter(None, (mark.doi, mark.title, *mark.phrases)):
+            holders[key].append(index)
+    groups = (group for group in holders.values() if 1 < len(group) <= _MOST_VERSIONS)
+    yield from Counter(pair for group in groups for pair in combinations(group, 2))
+
+
+def _both_published(one: _Marks, other: _Marks) -> bool:
+    return one.doi != other.doi and all(m.doi and not _PREPRINT_DOI.match(m.doi) for m in (one, other))
+
+
+def _same(one: _Marks, other: _Marks) -> bool:
+    """A title alone never decides: it takes the DOI, the first author or the text to agree as well."""
+    shared_title = len({*one.title} & {*other.title}) / max(len({*one.title, *other.title}), 1)
+    shared_text = len(one.phrases & other.phrases) / max(len(one.phrases), len(other.phrases), 1)
+    if one.doi and one.doi == other.doi:
+        return shared_title >= 0.5 or shared_text >= 0.2
+    if one.author and other.author and one.author != other.author:
+        return one.title == other.title and shared_text >= 0.5
+    has_author = bool(one.author and other.author)
+    has_preprint = any(_PREPRINT_DOI.match(mark.doi) for mark in (one, other))
+    if one.title == other.title:
+        return shared_text >= 0.5 or (
+            has_author and len(one.title) >= 5 and (has_preprint or shared_text >= 0.2)
+        )
+    # Papers are often retitled in review, but sister papers share phrases too.
+    return has_author and has_preprint and shared_text >= (0.25 if shared_title >= 0.6 else 0.4)
