@@ -9,6 +9,7 @@ from predcouncil.schemas.calibration import Calibration
 from predcouncil.schemas.glossary import Glossary
 from predcouncil.schemas.literature import CELL_COLUMNS, Literature
 from predcouncil.store.database import Store
+from predcouncil.store.imported import Reasoning, load_imported, typed_cells
 from predcouncil.store.studies import (
     SCORE,
     WHOLE_PAPER,
@@ -23,7 +24,8 @@ _Row = tuple[object, ...]
 
 def load_literature(store: Store) -> Literature:
     settings, studies = load_settings(store), load_studies(store)
-    cells, reasoning = _council_cells(store, settings.glossary)
+    load_cells = _council_cells if settings.council else load_imported
+    cells, reasoning = load_cells(store, settings.glossary)
     return Literature(
         settings=settings,
         studies=tuple(studies.values()),
@@ -36,8 +38,7 @@ def load_literature(store: Store) -> Literature:
     )
 
 
-def _council_cells(store: Store, glossary: Glossary) -> tuple[pd.DataFrame, dict[tuple[str, str], str]]:
-    hypothesis = {factor.number: factor.hypothesis for factor in glossary.factors}
+def _council_cells(store: Store, glossary: Glossary) -> tuple[pd.DataFrame, Reasoning]:
     rows: list[_Row] = []
     reasoning = {}
     units = store.db.execute(
@@ -52,10 +53,10 @@ def _council_cells(store: Store, glossary: Glossary) -> tuple[pd.DataFrame, dict
             reasoning[study, model] = answer.reasoning
         for cell in answer.cells:
             status = "failed" if not value else "not_addressed" if cell.score is None else "scored"
-            where = (study, model, cell.context, cell.factor, hypothesis[cell.factor])
+            where = (study, model, cell.context, cell.factor)
             rows.append((*where, status, cell.score, cell.general, *_evidence(cell)))
-    cells = pd.DataFrame(rows, columns=CELL_COLUMNS)
-    return cells.astype({"score": float, "general": bool, "passage": "Int64", "page": "Int64"}), reasoning
+    columns = [name for name in CELL_COLUMNS if name != "hypothesis"]
+    return typed_cells(pd.DataFrame(rows, columns=columns), glossary), reasoning
 
 
 def _owed(glossary: Glossary, part: str) -> Iterator[Cell]:
