@@ -8,6 +8,9 @@ from predcouncil.schemas.council import Sampling
 
 Kind = Literal["chat", "seq2seq", "entailment"]
 
+# A server cannot be made to go on from a model's reasoning, so it is asked again with this after the prompt.
+AFTER_REASONING = "\n\n# Your reasoning\n{reasoning}\n\nNow give the JSON object alone."
+
 
 @dataclass(frozen=True)
 class Request:
@@ -24,6 +27,10 @@ class Request:
     reasoning_tokens: int = 0
     image: bytes | None = None
 
+    @property
+    def reasons(self) -> bool:
+        return self.schema is not None and self.reasoning_tokens > 0
+
 
 @dataclass(frozen=True)
 class Reply:
@@ -31,6 +38,8 @@ class Reply:
     reasoning: str = ""
     # False when the token limit cut the text short.
     finished: bool = True
+    # Why this request was not answered, in a batch whose others were. With none answered, it is raised.
+    refusal: str = ""
 
 
 class Engine(Protocol):

@@ -1,15 +1,24 @@
 """A model's context, and the refusal of whatever does not fit it."""
 
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
 
+from predcouncil.engines.base import Reply, Request
 from predcouncil.errors import InputError, UnitError
 from predcouncil.schemas.council import Model
 
+T = TypeVar("T")
 
-def context_of(model: Model, config: Any) -> int:
+
+def built_for(config: Mapping[str, Any]) -> int | None:
+    """The context that a model's config.json states."""
+    limit: int | None = (config.get("text_config") or config).get("max_position_embeddings")
+    return limit
+
+
+def context_of(model: Model, config: Mapping[str, Any]) -> int:
     """The council's setting, but never more than the model was built for."""
-    built_for = getattr(config.get_text_config(decoder=True), "max_position_embeddings", None)
-    limits: list[int] = [limit for limit in (model.context, built_for) if limit]
+    limits = [limit for limit in (model.context, built_for(config)) if limit]
     if not limits:
         raise InputError(f"Model {model.model!r} states no context length: set `context` in the council.")
     return min(limits)
@@ -21,3 +30,18 @@ def require_fit(prompt_tokens: int, answer_tokens: int, context: int) -> None:
             f"a prompt of {prompt_tokens:,} tokens and an answer of up to {answer_tokens:,} "
             f"do not fit the model's context of {context:,}"
         )
+
+
+def answer_each(requests: Sequence[Request], answer: Callable[[Request], T]) -> list[T | Reply]:
+    """Each request's answer or its refusal, so that one which cannot be done does not fail its batch."""
+    answers: list[T | Reply] = []
+    errors = []
+    for request in requests:
+        try:
+            answers.append(answer(request))
+        except UnitError as error:
+            errors.append(error)
+            answers.append(Reply("", finished=False, refusal=str(error)))
+    if errors and len(errors) == len(requests):
+        raise errors[0]
+    return answers

@@ -7,8 +7,10 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+from predcouncil.engines.base import Request
+from predcouncil.engines.limits import require_fit
 from predcouncil.engines.trie import shared_length
-from predcouncil.errors import InputError
+from predcouncil.errors import InputError, UnitError
 
 
 @dataclass(frozen=True)
@@ -17,19 +19,29 @@ class Thinking:
 
     sign: str
     opens: str
-    closes: str
+    ends: str
+    # What stands between the end mark and the answer.
+    leads: str = ""
+
+    def close(self, written: str) -> tuple[str, str]:
+        """The reasoning in what a model wrote, and the text that is still needed to reach its answer."""
+        reasoning, ended, after = written.partition(self.ends)
+        return reasoning.strip(), self.leads.removeprefix(after) if ended else f"\n{self.ends}{self.leads}"
 
 
 THINKING = (
-    Thinking("<think>", "<think>\n", "\n</think>\n\n"),
+    Thinking("<think>", "<think>\n", "</think>", "\n\n"),
     Thinking("[THINK]", "[THINK]", "[/THINK]"),
     Thinking("<|channel>", "<|channel>thought\n", "<channel|>"),
     Thinking(
         "<|channel|>",
         "<|channel|>analysis<|message|>",
-        "<|end|><|start|>assistant<|channel|>final<|message|>",
+        "<|end|>",
+        "<|start|>assistant<|channel|>final<|message|>",
     ),
 )
+# Any other model reasons in prose, until it opens a code block for its JSON.
+PROSE = Thinking("", "", "```", "json\n")
 
 _SLOT = "\ue000"
 # Some templates print today's date, which would make scores depend on the day.
@@ -66,11 +78,17 @@ class Template:
         self.tokenizer = tokenizer
         self._control = control_pattern(tokenizer)
         source = tokenizer.get_chat_template() if tokenizer.chat_template else ""
-        self.thinking = next((style for style in THINKING if style.sign in source), None)
+        self.thinking = next((style for style in THINKING if style.sign in source), PROSE)
         self._frames = {think: self._frame(think) for think in (False, True)}
 
+    def as_text(self, text: str) -> str:
+        return defuse(text, self._control)
+
+    def is_control(self, token: int) -> bool:
+        return self._control.fullmatch(self.decode([token])) is not None
+
     def count_tokens(self, text: str) -> int:
-        return len(self.encode(defuse(text, self._control)))
+        return len(self.encode(self.as_text(text)))
 
     def encode(self, text: str) -> list[int]:
         ids: list[int] = self.tokenizer.encode(text, add_special_tokens=False, verbose=False)
@@ -83,7 +101,7 @@ class Template:
     def prompt(self, text: str, *, think: bool = False) -> list[int]:
         """The tokens up to the start of the answer, or with `think`, up to the start of the reasoning."""
         head, tail = self._frames[think]
-        return self.encode(head + defuse(text, self._control) + tail)
+        return self.encode(head + self.as_text(text) + tail)
 
     def prompts(self, prefix: str, questions: Sequence[str]) -> tuple[list[int], list[list[int]]]:
         """`prompt(prefix + question)` for each question, as a shared stem and branches that are not empty.
@@ -103,6 +121,23 @@ class Template:
                 branches = [self.prompt(prefix + question) for question in questions]
         shared = min(shared_length(branches), min(map(len, branches)) - 1)
         return stem + branches[0][:shared], [branch[shared:] for branch in branches]
+
+    def opening(self, request: Request, context: int) -> list[int]:
+        """A request's prompt, if the context has room for it and for all that may follow."""
+        if request.image is not None:
+            raise UnitError("this model was not loaded to read images")
+        tokens = self.prompt(request.prompt, think=request.reasons)
+        closing = len(self.encode(self.thinking.close("")[1]))
+        reasoning = request.reasoning_tokens + closing if request.reasons else 0
+        require_fit(len(tokens), reasoning + request.max_tokens, context)
+        return tokens
+
+    def stop_ids(self, configured: int | list[int] | None) -> list[int]:
+        """Tokens that end an answer. Converted models often leave their end of turn out of their settings."""
+        ids = list(configured) if isinstance(configured, list) else [configured]
+        end_of_turn = self._control.match(self._frames[False][1])
+        ids += [self.tokenizer.eos_token_id, *(self.encode(end_of_turn[0]) if end_of_turn else [])]
+        return [id_ for id_ in dict.fromkeys(ids) if id_ is not None]
 
     def label_ids(self, labels: Sequence[str]) -> list[int]:
         """The token with which each label would open the answer."""
@@ -129,8 +164,9 @@ class Template:
             enable_thinking=think,
             strftime_now=_TODAY.strftime,
         ).rpartition(_SLOT)
-        if self.thinking and (think or self.thinking.closes.strip() not in tail):
+        style = self.thinking
+        if style is not PROSE and (think or style.ends not in tail.partition(style.opens.strip())[2]):
             # Many thinking models have no switch, so their reasoning is opened, or closed empty, here.
-            tail = tail.partition(self.thinking.opens.strip())[0] + self.thinking.opens
-            tail += "" if think else self.thinking.closes
+            tail = tail.partition(style.opens.strip())[0].removesuffix(style.ends) + style.opens
+            tail += "" if think else "\n" * style.opens.endswith("\n") + style.ends + style.leads
         return head, tail

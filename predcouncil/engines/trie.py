@@ -18,7 +18,7 @@ def shared_length(sequences: Sequence[list[int]]) -> int:
 
 @dataclass
 class Pack:
-    """A trie in depth-first order. A token sees those before it whose `last` descendant it does not follow."""
+    """A trie in depth-first order. A token is seen from its own place to that of its `last` descendant."""
 
     tokens: list[int] = field(default_factory=list)
     depths: list[int] = field(default_factory=list)

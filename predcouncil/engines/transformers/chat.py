@@ -9,7 +9,8 @@ from transformers import AutoModelForCausalLM, DynamicCache
 
 from predcouncil.engines import hub
 from predcouncil.engines.base import Kind, Reply, Request
-from predcouncil.engines.limits import context_of, require_fit
+from predcouncil.engines.decoding import Decoder
+from predcouncil.engines.limits import answer_each, context_of, require_fit
 from predcouncil.engines.templates import Template, load_tokenizer
 from predcouncil.engines.transformers.packing import PACK_TOKENS, enable_packing, packed_logits
 from predcouncil.engines.transformers.runtime import best_device, dtype_for
@@ -27,7 +28,8 @@ class ChatEngine:
         )
         self.network = network.to(device).eval()
         self.template = Template(load_tokenizer(folder))
-        self.context = context_of(model, network.config)
+        self.context = context_of(model, network.config.to_dict())
+        self._decoder = Decoder(self.template, self.context, network.generation_config.eos_token_id)
         self.packs = enable_packing(network)
 
     def count_tokens(self, text: str) -> int:
@@ -53,7 +55,12 @@ class ChatEngine:
         return torch.stack(logits).cpu().double().softmax(-1).tolist()
 
     def generate(self, requests: Sequence[Request]) -> list[Reply]:
-        raise NotImplementedError
+        return answer_each(requests, self._reply)
+
+    @torch.inference_mode()
+    def _reply(self, request: Request) -> Reply:
+        cache = DynamicCache(config=self.network.config)
+        return self._decoder.reply(request, lambda tokens: self._feed(tokens, cache).float().cpu().numpy())
 
     def _feed(self, tokens: list[int], cache: DynamicCache) -> torch.Tensor:
         """The logits of the next token. The cache grows by `tokens`."""
