@@ -26,6 +26,9 @@ class Paragraph:
 
 Part = Heading | Paragraph
 
+# Stands for a displayed equation inside a sentence.
+EQUATION = "[…]"
+
 
 @dataclass(frozen=True)
 class Document:

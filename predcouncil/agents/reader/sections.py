@@ -7,61 +7,85 @@ from predcouncil.agents.reader.document import Heading, Paragraph, Part
 
 NUMBERING = re.compile(r"(\d{1,2}(?:\.\d{1,2})*)\.?\s+(?:\|\s*)?(?=\D)|(?:[IVX]{1,4}|[A-H])\.\s+")
 ABSTRACT = re.compile(r"abstract|summary", re.I)
-MAIN = re.compile(
-    r"abstract|introduction|main|results?(?: and discussion)?|(?:general )?discussion|conclusions?"
-    r"|(?:online |star\W?|materials? (?:and|&) )?methods?(?: and materials)?|experimental procedures"
-    r"|appendix\b.{0,80}|appendices",
-    re.I,
-)
 REFERENCES = re.compile(
-    r"(?:supplementa\w+ |methods[ -](?:only )?)?references?(?: and notes| cited| list)?|bibliography"
+    r"(?:supplementa\w+ |methods[ -](?:only )?)?references(?: and notes| cited)?|reference list|bibliography"
     r"|(?:literature|works) cited",
     re.I,
 )
-BOILERPLATE = re.compile(
+_MAIN = re.compile(
+    r"introduction|(?:supplementa\w+ )?(?:results(?: and discussion)?|(?:general )?discussion"
+    r"|(?:online |star\W?|materials? (?:and|&) )?methods?(?: and materials)?|experimental procedures)"
+    r"|appendix(?: [A-Z\d]{1,2}\b.{0,80})?|appendices",
+    re.I,
+)
+_COMMON = re.compile(r"background|conclusions?|(?:figure )?(?:legends|captions)|figures|tables", re.I)
+# One paragraph long, and often followed by text that has no heading of its own.
+_NOTICE = re.compile(
+    r"key ?words?|index terms|(?:\*? ?for )?correspondence|corresponding authors?|citation|cite this article"
+    r"|authors?|affiliations?|abbreviations|running (?:head|title)|copyright|licen[cs]e|open access"
+    r"|e-?mail(?: address(?:es)?)?|doi|date|publisher['’]?s note",
+    re.I,
+)
+_BACK_MATTER = re.compile(
     r"acknowledge?ments?(?: and .*)?|funding(?: information| sources?| statement)?|financial (?:support|disclosures?)"
     r"|(?:credit )?author(?:s|s?['’]s?|ship)? (?:contributions?|information|details|orcids?|notes?)(?: statement)?"
     r"|(?:declarations? of )?(?:competing|conflicts? of|conflicting)(?: financial)? interests?(?: statement)?"
-    r"|declarations?(?: of interests?)?|disclosures?(?: statement)?|contributions|authors?|affiliations?"
+    r"|declarations?(?: of interests?)?|disclosures?(?: statement)?"
     r"|(?:data|code|materials?|resource)(?:,? (?:and )?(?:code|data|materials?|software))* "
     r"(?:availability|accessibility)(?: statement)?|availability of data.*|additional (?:information|files)"
-    r"|(?:supplementa\w+|supporting) (?:information|materials?|data|files?)|appendix \w\W+supplementary \w+"
-    r"|publisher['’]?s note|open access|copyright|licen[cs]e|key ?words?|index terms|correspondence|citation"
-    r"|orcid(?: ids?)?|peer review(?: information)?|reporting summary|article (?:info|history)|abbreviations"
-    r"|(?:table of )?contents|reprints and permissions?.*|elife digest|decision letter|author response",
+    r"|(?:appendix \w\W+)?(?:supplementa\w+|supporting) (?:information|materials?|data|files?)"
+    r"|orcid(?: ids?)?|peer review(?: information)?|reporting summary|article (?:info|history)"
+    r"|(?:table of )?contents|reprints and permissions?.*|\w+ digest|editor['’]s evaluation|elife assessment",
     re.I,
 )
 
 
 def bare(heading: str) -> str:
-    """The heading without its number and its closing punctuation."""
+    """The heading without its number, closing punctuation or letter spacing ("A B S T R A C T")."""
+    if re.fullmatch(r"(?:\w ){4,}\w", heading):
+        return heading.replace(" ", "")
     numbering = NUMBERING.match(heading)
-    return heading[numbering.end() if numbering else 0 :].strip(" .:—")
+    return heading[numbering.end() if numbering else 0 :].strip(" .:—–")
+
+
+def is_boilerplate(heading: str) -> bool:
+    return bool(_BACK_MATTER.fullmatch(bare(heading)) or _NOTICE.fullmatch(bare(heading)))
 
 
 def is_standard(heading: str) -> bool:
-    return any(names.fullmatch(bare(heading)) for names in (MAIN, REFERENCES, BOILERPLATE))
+    if len(heading) > 100:
+        return False
+    name = bare(heading)
+    return any(names.fullmatch(name) for names in (ABSTRACT, _MAIN, _COMMON, REFERENCES, _BACK_MATTER))
 
 
 def in_sections(parts: Iterable[Part]) -> Iterator[tuple[str, Paragraph]]:
     """Each paragraph of the paper's substance, with its headings from the top level down."""
     path: list[Heading] = []
-    for part in parts:
+    after_notice = is_first = False
+    for number, part in enumerate(parts):
         if isinstance(part, Heading):
             name = bare(part.text)
-            name = (
-                name.capitalize()
-                if name.isupper() and " " in name or MAIN.fullmatch(name.upper()) and name.isupper()
-                else name
-            )
-            # An abstract or a reference list has no subsections, however its heading is set.
-            path = [h for h in path if h.level < part.level and not _is_leaf(h, name)]
-            path.append(Heading(name, part.level))
-        elif not any(REFERENCES.fullmatch(h.text) or BOILERPLATE.fullmatch(h.text) for h in path):
-            yield " > ".join(h.text for h in path) or "Introduction", part
-        elif part.kind != "text":
-            yield "Figures" if part.kind == "figure" else "Tables", part
+            if after_notice := bool(_NOTICE.fullmatch(name)):
+                continue
+            if name.isupper() and is_standard(name):
+                name = name.capitalize()
+            is_first = number == 0 and bool(ABSTRACT.fullmatch(name))
+            heading = Heading("Abstract" if is_first else name, part.level)
+            path = [*(above for above in path if _holds(above, heading)), heading]
+        elif any(REFERENCES.fullmatch(h.text) or _BACK_MATTER.fullmatch(h.text) for h in path):
+            if part.kind != "text":
+                yield "Figures" if part.kind == "figure" else "Tables", part
+        elif after_notice and part.kind == "text":
+            after_notice = False
+        elif not is_boilerplate(part.text[:60].partition(":")[0]):
+            yield " > ".join(heading.text for heading in path) or "Introduction", part
 
 
-def _is_leaf(heading: Heading, following: str) -> bool:
-    return bool(REFERENCES.fullmatch(heading.text) and MAIN.fullmatch(following))
+def _holds(above: Heading, heading: Heading) -> bool:
+    """However they are set, an abstract and references have no subsections, and Methods is not in Results."""
+    if above.text == "Abstract" or REFERENCES.fullmatch(above.text):
+        return False
+    if _MAIN.fullmatch(heading.text) and is_standard(above.text):
+        return False
+    return above.level < heading.level

@@ -1,25 +1,89 @@
-"""Reads a PDF."""
+"""Reads a PDF in stages: pages, furniture, blocks, floats, order, flow."""
+
+import re
 
 import pymupdf
 
-from predcouncil.agents.reader.document import Document, Heading, Paragraph, Part, clean
-from predcouncil.agents.reader.sections import is_standard
+from predcouncil.agents.reader.document import Document, Paragraph, clean
+from predcouncil.agents.reader.front_matter import find_doi, find_year
+from predcouncil.agents.reader.hyphens import Hyphens
+from predcouncil.agents.reader.pdf.blocks import Block, body_style, to_blocks, whole_lines
+from predcouncil.agents.reader.pdf.captions import as_paragraph, merge_figures
+from predcouncil.agents.reader.pdf.floats import Sheet, take_floats
+from predcouncil.agents.reader.pdf.flow import joined, to_parts
+from predcouncil.agents.reader.pdf.furniture import strip_furniture
+from predcouncil.agents.reader.pdf.order import reading_order
+from predcouncil.agents.reader.pdf.pages import Page, crop, open_pdf, read_pages
+from predcouncil.agents.reader.pdf.title_page import GENRE, byline_author, find_title, text_start
+from predcouncil.agents.reader.sources import has_tesseract
 from predcouncil.errors import UnitError
+from predcouncil.schemas.paper import Figure
 
 
 def read_pdf(content: bytes, render: bool) -> Document:
     try:
-        pdf = pymupdf.open(stream=content, filetype="pdf")
-    except pymupdf.FileDataError as error:
-        raise UnitError("the PDF is corrupt") from error
-    if pdf.needs_pass:
-        raise UnitError("the PDF is encrypted")
-    parts: list[Part] = []
-    for number, page in enumerate(pdf.pages(), 1):
-        for block in page.get_text("blocks"):
-            text = clean(block[4].replace("-\n", ""))
-            if is_standard(text):
-                parts.append(Heading(text, 1))
-            elif text.count(" ") > 8:
-                parts.append(Paragraph(text, number))
-    return Document(parts)
+        with open_pdf(content) as pdf:
+            return _read(pdf, render)
+    except (RuntimeError, pymupdf.mupdf.FzErrorBase) as error:
+        raise UnitError(f"the PDF is corrupt ({error})") from error
+
+
+def _read(pdf: pymupdf.Document, render: bool) -> Document:
+    pages, running = strip_furniture(read_pages(pdf))
+    _require_text(pages)
+    pages = [whole_lines(page) for page in pages]
+    body = body_style(pages)
+    hyphens = Hyphens([line.text for page in pages for line in page.lines])
+    sheets = [Sheet(page, to_blocks(page, body)) for page in pages]
+    take_floats(sheets, body)
+    for sheet in sheets:
+        sheet.blocks = reading_order(sheet.blocks, body)
+    blocks = [block for sheet in sheets for block in sheet.blocks]
+    stated = {key: clean(value or "") for key, value in (pdf.metadata or {}).items()}
+    title = find_title(blocks, body, stated.get("title", ""), running)
+    front = blocks[: text_start(blocks, title, body)]
+
+    floats = merge_figures([item for sheet in sheets for item in sheet.floats])
+    captions = {
+        item: as_paragraph(item, hyphens)
+        for s in sheets
+        for item in s.floats
+        if item.is_table or item in floats
+    }
+    stream: list[Block | Paragraph] = []
+    for sheet in sheets:
+        stream += [block for block in sheet.blocks if block not in front]
+        stream += [captions[item] for item in sheet.floats if item in captions]
+
+    figures, crops = [], {}
+    for item in floats:
+        image = None
+        if render and item.region:
+            image = re.sub(r"[^a-z0-9]+", "-", item.label.lower()) + ".png"
+            crops[image] = crop(pdf, *item.region)
+        page = item.region[0].number if item.region else captions[item].page
+        figures.append(Figure(label=item.label, caption=captions[item].text, page=page, image=image))
+
+    first_page = title.page if title else 1
+    imprint = [b.text for b in blocks if b in front or (b.page == first_page and not body.has_size(b))]
+    lines = [line.text for block in front for line in block.lines]
+    return Document(
+        to_parts(stream, body, hyphens),
+        title=joined([title], hyphens).text.rstrip("*†‡ ") if title else None,
+        first_author=byline_author(front, title, stated.get("author", "")),
+        year=find_year(running, imprint),
+        doi=find_doi([*running, *imprint, stated.get("subject", "")]),
+        genre=" ".join(filter(GENRE.fullmatch, [*lines, *running[:6]])),
+        figures=figures,
+        crops=crops,
+        unread_pages=tuple(page.number for page in pages if page.is_unread),
+    )
+
+
+def _require_text(pages: list[Page]) -> None:
+    if any(page.lines for page in pages if not page.is_unread):
+        return
+    if not any(page.is_unread or page.graphics for page in pages):
+        raise UnitError("the PDF is empty: its pages hold no text")
+    fix = "OCR found no text in it" if has_tesseract() else "install Tesseract to read it by OCR"
+    raise UnitError(f"the PDF is image-only (scanned), with no text layer: {fix}")

@@ -1,0 +1,80 @@
+"""Tells a paper's opening text from its byline, and finds the author, year and DOI."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+_DOI = re.compile(r"\b10\.\d{4,9}/ ?[^\s\"<>|]*[\w)]")
+_ARXIV = re.compile(r"arXiv:(\d{4}\.\d{4,5})v\d")
+_YEAR = r"(?<![\d./-])((?:19[2-9]|20[0-4])\d)(?!\d|\.\d{2})"
+_DATED = [
+    re.compile(rf"(?:{lead})\D{{0,24}}?(?:\d{{1,2}}\D{{1,12}})?{_YEAR}", re.I)
+    for lead in ("published(?! by)|posted", "©|copyright", "accepted|available online")
+]
+_IMPRINT = re.compile(
+    r"©|creative ?commons|all rights reserved|contributed equally|correspond(?:ence|ing author)\b.{0,80}@"
+    r"|\S@[\w-]+\.\w|^\W{0,2}(?:received|accepted|published|edited by|reviewed by)\b.{0,60}\d{4}|^doi\b|^https?:\S+$"
+    r"|article is (?:licensed|distributed) under|to whom correspondence|declares? (?:that )?no (?:\w+ ){0,2}interest",
+    re.I,
+)
+_INSTITUTION = re.compile(
+    r"Universi|Institut|Department|D[ée]partement|Laborator|Cent(?:er|re)\b|School|College|Hospital|Faculty"
+)
+_PARTICLES = {"van", "von", "de", "der", "den", "del", "della", "di", "da", "dos", "du", "la", "le", "ter"}
+
+
+def is_imprint(text: str) -> bool:
+    """A licence, a date of receipt, an address for letters."""
+    return len(text) < 1000 and bool(_IMPRINT.search(text))
+
+
+def is_prose(text: str) -> bool:
+    """Unlike names and addresses, sentences are mostly in lower case."""
+    words = re.findall(r"[^\W\d_]{2,}", text)
+    lower = sum(word.islower() for word in words)
+    least = 0.7 if _INSTITUTION.search(text) else 0.5
+    return len(words) >= 4 and lower >= least * len(words) and not is_imprint(text)
+
+
+def first_author(byline: str) -> str | None:
+    """The first surname, if this is a list of names."""
+    first = re.split(r"[,;&•·*∗†‡§✉(\d¹²³⁴-⁹]| and ", re.sub(r"(?i)^(?:by|authors?:) ", "", byline))[0]
+    names = [
+        name for name in first.split() if not re.fullmatch(r"[a-z]|Jr\.?|I{2,3}|Ph\.?D\.?|M\.?D\.?", name)
+    ]
+    if not 2 <= len(names) <= 5 or _INSTITUTION.search(first):
+        return None
+    if not all(re.fullmatch(r"[^\W\d_][\w.'’-]*", n) and (n[0].isupper() or n in _PARTICLES) for n in names):
+        return None
+    if re.fullmatch(r"(?:[A-Z]\.?){1,3}", names[-1]) and len(names[0]) > 2:  # "Surname AB"
+        return names[0]
+    start = next((index for index, name in enumerate(names) if name in _PARTICLES), -1)
+    surname = " ".join(names[start:])
+    return surname.title() if surname.isupper() else surname
+
+
+def find_doi(texts: Sequence[str]) -> str | None:
+    """The DOI named most often. One that extends it, as a figure's does, counts for it."""
+    named = Counter(doi.replace(" ", "") for text in texts for doi in _DOI.findall(text))
+    named = Counter({doi.removesuffix(")") if "(" not in doi else doi: n for doi, n in named.items()})
+    if not named:
+        return next((f"10.48550/arXiv.{m[1]}" for text in texts if (m := _ARXIV.search(text))), None)
+    return max(
+        named, key=lambda doi: (sum(n for d, n in named.items() if d == doi or _extends(d, doi)), len(doi))
+    )
+
+
+def _extends(longer: str, doi: str) -> bool:
+    return longer.startswith(doi) and bool(re.fullmatch(r"\.[a-z]?\d{3}|/-/.*", longer[len(doi) :]))
+
+
+def find_year(running: Sequence[str], front: Sequence[str]) -> int | None:
+    """The year in the running headers, which cite the paper, or else the date of publication."""
+    for texts in (running, front):
+        if texts is front:
+            for pattern in _DATED:
+                if dated := pattern.search("\n".join(texts)):
+                    return int(dated[1])
+        if years := Counter(year for text in texts for year in re.findall(_YEAR, _DOI.sub("", text))):
+            return int(years.most_common(1)[0][0])
+    return None

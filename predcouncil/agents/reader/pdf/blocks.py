@@ -1,0 +1,185 @@
+"""Stage 3: gathers lines into blocks, each a paragraph or as much of one as its column holds."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+
+from predcouncil.agents.reader.pdf.geometry import Box, union
+from predcouncil.agents.reader.pdf.pages import Font, Line, Page
+from predcouncil.agents.reader.sections import REFERENCES, bare, is_standard
+
+CAPTION = re.compile(
+    r"(?P<name>(?:(?:Supplementa(?:ry|l)|Extended Data|Appendix(?: \d+)?)[ —-]+)?(?i:fig(?:ure|\.)?|table))\.? ?"
+    r"(?P<number>[A-Z]?\.?\d+(?:\.\d+)?(?:[—–-]figure supplement \d+)?|[IVX]+\b)"
+    r"(?P<stop> ?[.:|—–](?!\d)| -)?\s*"
+)
+_SENTENCE_END = re.compile(r"[.?!:][\"'”’)\]]*(?:\d{1,3}(?:[,–]\d{1,3})*)?$")
+_LIST_MARK = re.compile(r"[•▪◦●■–*·-]|\(?(?:\d{1,2}(?:\.\d{1,2})*|[a-zA-H]|[ivxIVX]{1,4})[.)]?")
+_WORD = re.compile(r"[^\W\d_]{3,}")
+
+
+def ends_sentence(text: str) -> bool:
+    return bool(_SENTENCE_END.search(text[-24:])) and not text.endswith(
+        (" al.", "e.g.", "i.e.", "Fig.", "vs.")
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    lines: tuple[Line, ...]
+    page: int
+
+    @cached_property
+    def box(self) -> Box:
+        return union(line.box for line in self.lines)
+
+    @cached_property
+    def text(self) -> str:
+        """With line-end hyphens as they are."""
+        return " ".join(line.text for line in self.lines)
+
+    @cached_property
+    def size(self) -> float:
+        return max(self.lines, key=lambda line: len(line.text)).size
+
+    @cached_property
+    def font(self) -> Font:
+        fonts: Counter[Font] = Counter()
+        for line in self.lines:
+            fonts[line.font] += len(line.text)
+        return fonts.most_common(1)[0][0]
+
+    @cached_property
+    def words(self) -> list[str]:
+        return _WORD.findall(self.text)
+
+    @property
+    def is_wordy(self) -> bool:
+        """Unlike an equation, or a row of numbers."""
+        return sum(map(len, self.words)) > 0.45 * (len(self.text) - self.text.count(" "))
+
+
+@dataclass(frozen=True)
+class Body:
+    """How the paper's running text is set."""
+
+    font: Font
+    size: float
+    leading: float  # from one baseline to the next, in font sizes
+    width: float
+
+    def has_size(self, block: Block) -> bool:
+        return same_size(block.size, self.size)
+
+
+def same_size(one: float, other: float) -> bool:
+    return abs(one - other) <= 0.045 * max(one, other)
+
+
+def whole_lines(page: Page) -> Page:
+    """Joins the pieces into which symbols and wide spaces break a line, but not across a column's edge."""
+    edges = Counter(round(line.box.x0) for line in page.lines)
+    lines: list[Line] = []
+    for piece in page.lines:
+        if lines and _runs_on(lines[-1], piece, edges[round(piece.box.x0)] >= 4):
+            lines[-1] = _joined(lines[-1], piece)
+        else:
+            lines.append(piece)
+    return replace(page, lines=lines)
+
+
+def _runs_on(line: Line, piece: Line, at_edge: bool) -> bool:
+    size = max(line.size, piece.size)
+    gap = (piece.box.x0 - line.box.x1) / size
+    if abs(piece.baseline - line.baseline) > 0.75 * size or piece.box.x0 < line.box.x0:
+        return False
+    return gap < (3 if _LIST_MARK.fullmatch(line.text) else 0.7 if at_edge else 2)
+
+
+def _joined(line: Line, piece: Line) -> Line:
+    main = max(line, piece, key=lambda part: len(part.text))
+    text = line.text + (" " if piece.box.x0 - line.box.x1 > 0.12 * main.size else "") + piece.text
+    box = Box(line.box.x0, main.box.y0, max(line.box.x1, piece.box.x1), main.box.y1)
+    lead_font = piece.lead_font if _LIST_MARK.fullmatch(line.text) else line.lead_font
+    goes_on = line.lead == len(line.text) and piece.lead_font == lead_font
+    lead = len(text) - len(piece.text) + piece.lead if goes_on else line.lead
+    return replace(main, text=text, box=box, lead_font=lead_font, lead=lead, raised=line.raised)
+
+
+def body_style(pages: list[Page]) -> Body:
+    """The commonest style of long lines, up to the references, which can outweigh a short paper's text."""
+    lines = [line for page in pages for line in page.lines]
+    end = next((i for i, x in enumerate(lines) if i > 5 and REFERENCES.fullmatch(bare(x.text))), len(lines))
+    styles: Counter[tuple[Font, float]] = Counter()
+    for line in lines[:end]:
+        styles[line.font, line.size] += min(len(line.text), 60) ** 2
+    font, size = styles.most_common(1)[0][0]
+    body = [line for line in lines[:end] if line.font == font and same_size(line.size, size)]
+    steps = Counter(
+        round((b.baseline - a.baseline) / size, 1) for a, b in pairwise(body) if not ends_sentence(a.text)
+    )
+    leading = next((step for step, _ in steps.most_common() if 0.9 <= step <= 3.2), 1.3)
+    return Body(font, size, leading, sorted(line.box.width for line in body)[len(body) * 2 // 3])
+
+
+def to_blocks(page: Page, body: Body) -> list[Block]:
+    """Each line goes under the line above it, wherever the two stand in the file."""
+    stacks: list[list[Line]] = []
+    within_reach: list[list[Line]] = []
+    for line in sorted(page.lines, key=lambda line: line.baseline):
+        within_reach = [s for s in within_reach if line.baseline - s[-1].baseline < 4 * s[-1].size]
+        above = [s for s in within_reach if s[-1].box.x0 < line.box.x1 and line.box.x0 < s[-1].box.x1]
+        stack = next(
+            (s for s in sorted(above, key=lambda s: -s[-1].baseline) if _continues(s, line, body)), None
+        )
+        if stack is None:
+            stack = []
+            stacks.append(stack)
+            within_reach.append(stack)
+        stack.append(line)
+    return [Block(tuple(lines), page.number) for stack in stacks for lines in _paragraphs(stack)]
+
+
+def _continues(stack: list[Line], line: Line, body: Body) -> bool:
+    last = stack[-1]
+    step = (line.baseline - last.baseline) / line.size
+    if not same_size(last.size, line.size) or step < 0.6:
+        return False
+    # Tall symbols push lines apart, so an unfinished sentence gets more room.
+    slack = 0.45 if line.text[0].islower() and not ends_sentence(last.text) else 0.25
+    return step <= max(body.leading, 1.35 if line.font != body.font else 1.15) + slack
+
+
+def _paragraphs(stack: list[Line]) -> list[list[Line]]:
+    right = max(line.box.x1 for line in stack)
+    paragraphs = [[stack[0]]]
+    for last, line in pairwise(stack):
+        first_word = line.box.width * (len(line.text.split()[0]) + 2) / len(line.text)
+        is_short = right - last.box.x1 > first_word + line.size
+        is_indented = 0.6 < (line.box.x0 - last.box.x0) / line.size < 5
+        is_new = ends_sentence(last.text) and (is_short or is_indented) and not line.text[0].islower()
+        is_caption = (
+            CAPTION.match(line.text)
+            and (is_short or last.font != line.lead_font)
+            and ends_caption_label(line)
+        )
+        stands_alone = (is_short and len(paragraphs[-1]) == 1 and is_standard(last.text)) or (
+            line.text[0].isupper() and is_standard(line.text) and ends_sentence(last.text)
+        )
+        if is_new or stands_alone or (is_caption and is_short):
+            paragraphs.append([])
+        paragraphs[-1].append(line)
+    return paragraphs
+
+
+def ends_caption_label(line: Line) -> bool:
+    """Whether "Figure 2" opens a caption here, and not a sentence such as "Figure 2 shows"."""
+    label = CAPTION.match(line.text)
+    if not label:
+        return False
+    rest = line.text[label.end() :]
+    if re.match(r"\(?[Cc]ont(?:inued|\.)", rest) or not rest:
+        return True
+    return bool(label["stop"] or (label[0].endswith(" ") and re.match(r"[A-Z(]|a [A-Z]|[a-z]+[A-Z]", rest)))

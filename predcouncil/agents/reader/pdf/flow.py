@@ -1,0 +1,215 @@
+"""Stage 6: turns blocks into headings and paragraphs, mending those that columns, pages and floats cut."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from predcouncil.agents.reader.document import EQUATION, Heading, Paragraph, Part
+from predcouncil.agents.reader.front_matter import is_imprint, is_prose
+from predcouncil.agents.reader.hyphens import SOFT_HYPHEN, Hyphens
+from predcouncil.agents.reader.pdf.blocks import Block, Body, ends_sentence, same_size
+from predcouncil.agents.reader.pdf.headings import Style, could_be_heading, heading_style, levels, split_lead
+from predcouncil.agents.reader.sections import ABSTRACT, REFERENCES, bare, is_boilerplate, is_standard
+
+_REFERENCE = re.compile(
+    r"(?:\[?\d{1,3}[.\]]? ?)?(?:(?:[a-z]{2,3} )*[A-Z][\w'’-]+,? (?:[A-Z]\.?[ -]?){1,3}(?:[,(&]|et al|\. | ?\d{4})"
+    r"|(?:[A-Z]\.[ -]?){1,3}[A-Z][\w'’-]+(?:,| et al)).*\b(?:19|20)\d\d"
+)
+_MOST_ABSTRACT_WORDS = 500
+
+
+@dataclass
+class _Run:
+    """A paragraph in the making. None stands for a displayed equation."""
+
+    blocks: list[Block | None]
+    last: Block
+    is_dropped: bool = False
+
+
+@dataclass(frozen=True)
+class _Title:
+    block: Block
+    style: Style
+
+
+@dataclass
+class _Flow:
+    body: Body
+    items: list[_Run | _Title | Paragraph] = field(default_factory=list)
+    runs: list[_Run] = field(default_factory=list)  # since the last heading
+    styles: set[Style] = field(default_factory=set)
+    in_references: bool = False
+
+    def add(self, block: Block, following: Sequence[Block]) -> None:
+        if self._is_cut_off(block) or not self._add_heading(block, following):
+            self._add_text(block)
+
+    def _is_cut_off(self, block: Block) -> bool:
+        """Whether the block is plain text that an unfinished sentence is waiting for."""
+        run = self._open_run(block)
+        is_plain = block.font == self.body.font and self.body.has_size(block) and not is_standard(block.text)
+        return bool(
+            run
+            and is_plain
+            and block.lines[0].lead_font == block.font
+            and _is_unfinished(run.last, self.body)
+        )
+
+    def _add_heading(self, block: Block, following: Sequence[Block]) -> bool:
+        head, rest, is_run_in = split_lead(block, self.body) or (block, None, False)
+        style = heading_style(head, self.body, run_in=is_run_in)
+        if rest and is_boilerplate(head.text) and is_run_in:
+            self._start(rest).is_dropped = True
+            return True
+        if not is_standard(head.text) and not is_boilerplate(head.text):
+            is_known = style in self.styles and not is_run_in and not style.is_plain
+            if self.in_references and not is_known and head.size <= 1.045 * self.body.size:
+                return False
+            if not _leads_to_text(head, [rest, *following] if rest else following, style, self.body):
+                return False
+        if not is_run_in and not could_be_heading(head, self.body):
+            return False
+        self.items.append(_Title(head, style))
+        self.styles.add(style)
+        self.runs = []
+        self.in_references = bool(REFERENCES.fullmatch(bare(head.text)))
+        if rest and is_run_in:
+            self._start(rest)
+        elif rest:
+            self.add(rest, following)
+        return True
+
+    def _add_text(self, block: Block) -> None:
+        if self.in_references or is_imprint(block.text) or _REFERENCE.match(block.text[:400]):
+            return
+        run = self._open_run(block)
+        is_wanted = run is not None and not ends_sentence(run.last.text)
+        if _is_equation(block, run.last if run and is_wanted else None, self.body):
+            if self.runs and self.runs[-1].blocks[-1] and block.size < 1.5 * self.body.size:
+                self.runs[-1].blocks.append(None)
+        elif not self.body.has_size(block) and self._is_aside(block, run):
+            return
+        elif run and (
+            block.text[0].islower() or (is_wanted and run.blocks[-1] and _is_unfinished(run.last, self.body))
+        ):
+            run.blocks.append(block)
+            run.last = block
+        else:
+            is_dropped = bool(run and run.is_dropped and run.last.font == block.font != self.body.font)
+            self._start(block).is_dropped = is_dropped
+
+    def _is_aside(self, block: Block, run: _Run | None) -> bool:
+        """Small print that is not the text under a heading: a margin note, an address, a stray label."""
+        if not self.runs or (run and (run is self.runs[0] or run.last.page == block.page)):
+            return (
+                self.runs != [] and block.box.width < 0.5 * self.body.width and not ends_sentence(block.text)
+            )
+        return block.box.width < 0.6 * self.body.width or block.page == 1 or not is_prose(block.text)
+
+    def _open_run(self, block: Block) -> _Run | None:
+        """The latest paragraph of this size. A footnote or a box may have come between."""
+        alike = [run for run in self.runs[-12:] if same_size(run.last.size, block.size)][::-1]
+        is_body = block.font == self.body.font
+        return next(
+            (run for run in alike if not (run.is_dropped and is_body and run.last.font != block.font)), None
+        )
+
+    def _start(self, block: Block) -> _Run:
+        run = _Run([block], block)
+        self.items.append(run)
+        self.runs.append(run)
+        return run
+
+
+def to_parts(stream: Sequence[Block | Paragraph], body: Body, hyphens: Hyphens) -> list[Part]:
+    """`stream` is the text's blocks in reading order, with each page's floats after them."""
+    flow = _Flow(body)
+    for index, item in enumerate(stream):
+        if isinstance(item, Paragraph):
+            flow.items.append(item)
+        else:
+            flow.add(item, [block for block in stream[index + 1 : index + 8] if isinstance(block, Block)])
+    level = levels(flow.styles)
+    parts: list[Part] = []
+    for entry, opens in zip(flow.items, _unheaded(flow.items, body), strict=True):
+        parts += [Heading(opens, 1)] if opens else []
+        if isinstance(entry, _Title):
+            parts.append(Heading(joined([entry.block], hyphens).text, level[entry.style]))
+        elif isinstance(entry, Paragraph):
+            parts.append(entry)
+        elif not entry.is_dropped:
+            parts.append(joined(entry.blocks, hyphens))
+    return parts
+
+
+def joined(blocks: Sequence[Block | None], hyphens: Hyphens) -> Paragraph:
+    text = ""
+    starts: list[tuple[int, int]] = []
+    for block in blocks:
+        if block is None:
+            text += "" if text.endswith(".") else f" {EQUATION}"
+            continue
+        for line in block.lines:
+            text = hyphens.join(text, line.text)
+            if not starts or starts[-1][1] != block.page:
+                starts.append((len(text) - len(line.text), block.page))
+    return Paragraph(text.removesuffix(SOFT_HYPHEN), starts[0][1], page_breaks=tuple(starts[1:]))
+
+
+def _is_unfinished(block: Block, body: Body) -> bool:
+    last = block.lines[-1]
+    is_full = last.box.width > 0.75 * (block.box.width if len(block.lines) > 1 else min(body.width, 250))
+    return not ends_sentence(block.text) and (is_full or last.text.endswith((",", "-", ";")))
+
+
+def _is_equation(block: Block, before: Block | None, body: Body) -> bool:
+    if len(block.words) >= 8 and len(block.lines) > 1:
+        return False
+    if before and block.font == before.font and _is_unfinished(before, body) and ends_sentence(block.text):
+        return False  # the tail of a sentence, such as "p < 0.01)."
+    if block.font == body.font and (len(block.words) >= 6 or (block.text[0].islower() and block.is_wordy)):
+        return False
+    return (
+        not block.is_wordy
+        or len(block.words) < 2
+        or (len(block.words) < 6 and bool(re.search("[=¼]", block.text)))
+    )
+
+
+def _leads_to_text(head: Block, following: Sequence[Block], style: Style, body: Body) -> bool:
+    """A heading stands over a paragraph or another heading, as a label or a stray line does not."""
+    for block in following[:3]:
+        is_aside = (
+            block.page == head.page
+            and block.box.x_overlap(head.box) < -body.size
+            and block.size < 0.9 * body.size
+        )
+        if is_aside:
+            continue
+        if style.is_run_in or could_be_heading(block, body) is False:
+            is_text = block.is_wordy and (len(block.words) > 5 or ends_sentence(block.text))
+            return is_text and not (style.is_plain and not block.text[0].isupper())
+        if style.is_plain:
+            return False
+    return False
+
+
+def _unheaded(items: Sequence[_Run | _Title | Paragraph], body: Body) -> Iterator[str | None]:
+    """For each item, the heading that the paper leaves out before it: of the abstract, or of what follows it."""
+    titles = [i for i, item in enumerate(items) if isinstance(item, _Title)]
+    first = items[0] if items else None
+    is_headed = isinstance(first, _Title) and bool(ABSTRACT.fullmatch(bare(first.block.text)))
+    end = next((i for i in titles if i or not is_headed), len(items))
+    runs = {i: run for i, run in enumerate(items[:end]) if isinstance(run, _Run) and not run.is_dropped}
+    names: dict[int, str] = {}
+    if runs:
+        opening = runs[min(runs)].last
+        is_apart = opening.font != body.font or not body.has_size(opening)
+        words = sum(len(block.words) for run in runs.values() for block in run.blocks if block)
+        if is_headed or is_apart or (end < len(items) and words < _MOST_ABSTRACT_WORDS):
+            names = {} if is_headed else {0: "Abstract"}
+            plain = [i for i, run in runs.items() if run.last.font == body.font and body.has_size(run.last)]
+            after = plain[:1] if is_apart else plain[1:2] if words > _MOST_ABSTRACT_WORDS else []
+            names |= dict.fromkeys(after, "Introduction")
+    return (names.get(index) for index in range(len(items)))

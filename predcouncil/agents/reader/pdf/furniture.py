@@ -1,0 +1,85 @@
+"""Stage 2: removes running headers and footers, page and line numbers, stamps and logos."""
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import replace
+from itertools import pairwise
+
+from predcouncil.agents.reader.pdf.geometry import Box
+from predcouncil.agents.reader.pdf.pages import Line, Page
+
+_MARGIN = 0.12
+_PAGE_NUMBER = re.compile(r"(?:page )?[–-]? ?\d{1,4}(?: ?(?:of|/) ?\d+)? ?[–-]?", re.I)
+_FLOAT_LABEL = re.compile(r"(?:fig(?:ure)?|table)\b", re.I)
+
+
+def strip_furniture(pages: list[Page]) -> tuple[list[Page], list[str]]:
+    """The pages without it, and its text, which often names the DOI and the year."""
+    pages = [_without_line_numbers(page) for page in pages]
+    places = defaultdict(list)
+    for page in pages:
+        for line in page.lines:
+            if _in_margin(line.box, page):
+                places[_pattern(line)].append((page.number, line.baseline - page.box.y0))
+    logos = Counter(key for p in pages for key in {_rounded(g) for g in p.graphics if _in_margin(g, p)})
+    stamps = Counter(key for page in pages for key in {_rounded(line.box) for line in page.sideways})
+    # Left and right pages may differ, and so may the first.
+    least = 2 if len(pages) <= 6 else 3
+
+    def is_running(line: Line, page: Page) -> bool:
+        if not _in_margin(line.box, page) or _FLOAT_LABEL.match(line.text):
+            return False
+        height = line.baseline - page.box.y0
+        repeats = {number for number, y in places[_pattern(line)] if abs(y - height) < 4}
+        return len(repeats) >= least or _is_lone_page_number(line, page)
+
+    stripped, removed = [], []
+    for page in pages:
+        running = {id(line): line.text for line in page.lines if is_running(line, page)}
+        removed += [*running.values(), *(line.text for line in page.sideways if len(line.text) > 30)]
+        stripped.append(
+            replace(
+                page,
+                lines=[line for line in page.lines if id(line) not in running],
+                sideways=[line for line in page.sideways if stamps[_rounded(line.box)] < least],
+                graphics=[g for g in page.graphics if not _in_margin(g, page) or logos[_rounded(g)] < least],
+            )
+        )
+    return stripped, removed
+
+
+def _in_margin(box: Box, page: Page) -> bool:
+    margin = _MARGIN * page.box.height
+    return box.y1 < page.box.y0 + margin or box.y0 > page.box.y1 - margin
+
+
+def _pattern(line: Line) -> str:
+    return re.sub(r"\d+", "0", line.text.replace(" ", ""))
+
+
+def _rounded(box: Box) -> tuple[int, ...]:
+    return tuple(map(round, box))
+
+
+def _is_lone_page_number(line: Line, page: Page) -> bool:
+    return bool(_PAGE_NUMBER.fullmatch(line.text)) and (
+        all(other.baseline <= line.baseline + 2 for other in page.lines)
+        or all(other.baseline >= line.baseline - 2 for other in page.lines)
+    )
+
+
+def _without_line_numbers(page: Page) -> Page:
+    """Line numbers rise down a margin that no text crosses, as a table's or an axis's numbers do not."""
+    numbers = [line for line in page.lines if line.text.isdecimal() and len(line.text) < 6]
+    if len(numbers) < 3:
+        return page
+    words = [x.box for x in page.lines if not x.text.isdecimal() and not _in_margin(x.box, page)]
+    left = min((box.x0 for box in words), default=page.box.x1)
+    right = max((box.x1 for box in words), default=page.box.x1)
+    dropped: set[int] = set()
+    for margin in ([n for n in numbers if n.box.x1 <= left], [n for n in numbers if n.box.x0 >= right]):
+        values = [int(line.text) for line in sorted(margin, key=lambda line: line.baseline)]
+        steps = sum(later - earlier in (1, 5) for earlier, later in pairwise(values))
+        if steps >= max(2, 0.6 * len(values)):
+            dropped.update(map(id, margin))
+    return replace(page, lines=[line for line in page.lines if id(line) not in dropped])

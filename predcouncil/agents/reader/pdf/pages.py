@@ -1,0 +1,195 @@
+"""Stage 1: what is on each page. The only stage, with the crops, that calls PyMuPDF."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+import pymupdf
+
+from predcouncil.agents.reader.document import clean
+from predcouncil.agents.reader.hyphens import SOFT_HYPHEN
+from predcouncil.agents.reader.limits import MAX_IMAGE_PIXELS, MAX_PAGES, MAX_SCANNED_PAGES
+from predcouncil.agents.reader.pdf.geometry import Box
+from predcouncil.agents.reader.sources import has_tesseract
+from predcouncil.errors import UnitError
+
+_VISIBLE = pymupdf.TEXT_MEDIABOX_CLIP | pymupdf.TEXT_CLIP
+_TEXT_BLOCK, _IMAGE_BLOCK, _VECTOR_BLOCK = 0, 1, 3
+_WHITE = 0xFFFFFF
+_OCR_DPI, _OCR_LONGEST_SIDE = 250, 4000
+_CROP_DPI, _CROP_LONGEST_SIDE = 150, 1600
+# Fewer characters than this on a page is a stamp or a page number.
+_LEAST_TEXT = 300
+_BOLD_NAME = re.compile(r"bold|black|heavy|demi|medi|\bcmbx|sfbx|[.-]BI?\b|-Bd", re.I)
+_ITALIC_NAME = re.compile(r"ital|obli|\bcmti|[.-]B?It?\b", re.I)
+
+
+@dataclass(frozen=True, slots=True)
+class Font:
+    name: str
+    bold: bool
+    italic: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    text: str
+    box: Box
+    baseline: float
+    size: float
+    font: Font  # of most of its characters
+    lead_font: Font
+    lead: int  # how many characters the line's first font runs for
+    raised: int | None  # where its first superscript starts
+
+
+@dataclass(frozen=True)
+class Page:
+    number: int
+    box: Box
+    turn: int  # the degrees by which it was turned to make its text run left to right
+    lines: list[Line]
+    sideways: list[Line]  # axis labels, and stamps in the margin
+    graphics: list[Box]
+    is_scan: bool = False
+    is_unread: bool = False
+
+
+def open_pdf(content: bytes) -> pymupdf.Document:
+    pymupdf.TOOLS.mupdf_display_errors(False)
+    if b"%PDF" not in content[:4096]:
+        what = "a web page" if b"<html" in content[:4096].lower() else "corrupt"
+        raise UnitError(f"the file is not a PDF: it is {what}")
+    pdf = pymupdf.open(stream=content, filetype="pdf")
+    if pdf.needs_pass:
+        raise UnitError("the PDF is encrypted and needs a password")
+    if not pdf.page_count:
+        raise UnitError("the PDF is corrupt: it has no pages")
+    if pdf.page_count > MAX_PAGES:
+        raise UnitError(f"the PDF has {pdf.page_count} pages, over the limit of {MAX_PAGES}")
+    if pdf.is_repaired and b"%%EOF" not in content[-4096:]:
+        raise UnitError("the PDF is corrupt: its end is missing, as after a broken download")
+    return pdf
+
+
+def read_pages(pdf: pymupdf.Document) -> list[Page]:
+    pages = [_read_page(source) for source in pdf.pages()]
+    scans = [page for page in pages if page.is_unread]
+    if len(scans) > MAX_SCANNED_PAGES:
+        raise UnitError(f"the PDF has {len(scans)} scanned pages, over the limit of {MAX_SCANNED_PAGES}")
+    if has_tesseract():
+        for page in scans:
+            pages[page.number - 1] = _recognised(pdf[page.number - 1], page)
+    return pages
+
+
+def crop(pdf: pymupdf.Document, page: Page, region: Box) -> bytes:
+    """A PNG of the region."""
+    turn = pymupdf.Matrix(page.turn)
+    clip = (pymupdf.Rect(region) + (-3, -3, 3, 3)) * ~turn  # noqa: RUF005
+    zoom = min(_CROP_DPI / 72, _CROP_LONGEST_SIDE / max(clip.width, clip.height))
+    return bytes(pdf[page.number - 1].get_pixmap(matrix=turn.prescale(zoom, zoom), clip=clip).tobytes("png"))
+
+
+def _read_page(source: pymupdf.Page) -> Page:
+    if any(width * height > MAX_IMAGE_PIXELS for _, _, width, height, *_ in source.get_images()):
+        raise UnitError(
+            f"page {source.number + 1} has an image over the limit of {MAX_IMAGE_PIXELS:,} pixels"
+        )
+    page = _extract(source, source.rotation)
+    if _characters(page.sideways) > max(2 * _characters(page.lines), _LEAST_TEXT):
+        turned = (_extract(source, (page.turn + turn) % 360) for turn in (90, 180, 270))
+        page = max(turned, key=lambda candidate: _characters(candidate.lines))
+    characters = _characters(page.lines)
+    is_garbled = sum(line.text.count("\ufffd") for line in page.lines) > characters / 2
+    if is_garbled or (page.is_scan and characters < _LEAST_TEXT):
+        return replace(page, lines=[] if is_garbled else page.lines, is_unread=True)
+    return page
+
+
+def _extract(source: pymupdf.Page, turn: int) -> Page:
+    matrix = pymupdf.Matrix(turn)
+    box = Box(*(source.rect * source.derotation_matrix * matrix))
+    # Images are listed apart, since extractDICT would decode every one.
+    listed = source.get_textpage(box, _VISIBLE | pymupdf.TEXT_PRESERVE_IMAGES, matrix).extractBLOCKS()
+    images = [Box(*block[:4]) for block in listed if block[6] == _IMAGE_BLOCK]
+    blocks = source.get_textpage(box, _VISIBLE | pymupdf.TEXT_COLLECT_VECTORS, matrix).extractDICT()["blocks"]
+    vectors = [Box(*b["bbox"]) for b in blocks if b["type"] == _VECTOR_BLOCK and b["color"] != _WHITE]
+    is_scan = sum(image.area for image in images) > 0.75 * box.area
+    return Page(source.number + 1, box, turn, *_lines(blocks), images + vectors, is_scan)
+
+
+def _recognised(source: pymupdf.Page, page: Page) -> Page:
+    """The page as Tesseract reads it."""
+    zoom = min(_OCR_DPI / 72, _OCR_LONGEST_SIDE / max(page.box.width, page.box.height))
+    picture = source.get_pixmap(matrix=pymupdf.Matrix(zoom, zoom))
+    picture.set_dpi(round(zoom * 72), round(zoom * 72))
+    try:
+        recognised = pymupdf.open(stream=picture.pdfocr_tobytes(compress=False), filetype="pdf")
+    except (RuntimeError, pymupdf.mupdf.FzErrorBase):
+        return page  # Tesseract has no English data: the page is listed as unread
+    result = _extract(recognised[0], 0)
+    return replace(result, number=page.number, turn=source.rotation, is_unread=not result.lines)
+
+
+def _characters(lines: list[Line]) -> int:
+    return sum(len(line.text) for line in lines)
+
+
+def _lines(blocks: list[dict[str, Any]]) -> tuple[list[Line], list[Line]]:
+    level: list[Line] = []
+    sideways: list[Line] = []
+    for block in blocks:
+        if block["type"] == _TEXT_BLOCK:
+            for raw in block["lines"]:
+                if line := _line(raw):
+                    (level if raw["dir"][0] > 0.99 else sideways).append(line)
+    return level, sideways
+
+
+def _line(raw: dict[str, Any]) -> Line | None:
+    written = "".join(span["text"] for span in raw["spans"])
+    text = clean(written)
+    if not text:
+        return None
+    if written.rstrip().endswith(SOFT_HYPHEN) and text[-1].isalpha():
+        text += SOFT_HYPHEN
+    spans = [span for span in raw["spans"] if not span["text"].isspace()]
+    main = spans[0]
+    lead_font = _font(main["font"], main["flags"])
+    lead, raised = len(text), None
+    if len(spans) > 1:
+        weights: Counter[tuple[str, float]] = Counter()
+        for span in spans:
+            weights[span["font"], span["size"]] += len(span["text"])
+        main = max(spans, key=lambda span: (weights[span["font"], span["size"]], len(span["text"])))
+        lead_font, lead = _lead(raw["spans"], lead_font, lead)
+        small = next((span for span in spans[1:] if span["origin"][1] < spans[0]["origin"][1] - 1), None)
+        raised = _length(raw["spans"][: raw["spans"].index(small)]) if small else None
+    x0, _, x1, _ = bounds = raw["bbox"]
+    size, baseline = round(main["size"], 1), main["origin"][1]
+    # Fonts misstate their heights, and tall symbols would make lines overlap.
+    box = Box(x0, baseline - 0.8 * size, x1, baseline + 0.2 * size) if raw["dir"][0] > 0.99 else Box(*bounds)
+    return Line(text, box, baseline, size, _font(main["font"], main["flags"]), lead_font, lead, raised)
+
+
+def _lead(spans: list[dict[str, Any]], font: Font, whole: int) -> tuple[Font, int]:
+    """The opening run of one font. A heading may hold an italic name or a symbol, so these do not end it."""
+    for index, span in enumerate(spans):
+        other = _font(span["font"], span["flags"])
+        if other != font and not (font.bold and other.bold) and re.search(r"[A-Za-z]{2}", span["text"]):
+            return font, _length(spans[:index])
+    return font, whole
+
+
+def _length(spans: list[dict[str, Any]]) -> int:
+    return len(clean("".join(span["text"] for span in spans)))
+
+
+@cache
+def _font(name: str, flags: int) -> Font:
+    name = re.sub(r"^[A-Z]{6}\+|\+\w+$", "", name)  # subsets of one font
+    bold = bool(flags & pymupdf.TEXT_FONT_BOLD or _BOLD_NAME.search(name))
+    return Font(name, bold, bool(flags & pymupdf.TEXT_FONT_ITALIC or _ITALIC_NAME.search(name)))
