@@ -5,7 +5,6 @@ from typing import Any
 
 import mlx.core as mx
 import numpy as np
-from mlx import nn
 from mlx_lm.models.cache import KVCache, make_prompt_cache
 from mlx_lm.utils import load_model
 from scipy.special import softmax
@@ -26,9 +25,7 @@ _SHORT = 64
 
 
 def set_precision(network: Any, model: Model) -> None:
-    if model.precision == "int8":
-        nn.quantize(network, bits=8)
-    elif model.precision != "auto":
+    if model.precision != "auto":
         network.set_dtype(getattr(mx, model.precision))
     elif mx.default_device() == mx.cpu:
         network.set_dtype(mx.float32)

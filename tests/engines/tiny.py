@@ -37,13 +37,13 @@ FAMILIES = {
         "linear_num_key_heads": 1,
         "linear_num_value_heads": 2,
     },
-    "lfm2": {"layer_types": ["conv", "full_attention"]},
+    "lfm2": {"layer_types": ["conv", "full_attention"], "block_dim": 32, "block_ff_dim": 48},
 }
 
 
-def tiny_model(family, folder):
+def tiny_model(family, folder, **changes):
     torch.manual_seed(0)
-    config = AutoConfig.for_model(family, **_SIZES | FAMILIES[family])
+    config = AutoConfig.for_model(family, **_SIZES | FAMILIES[family] | changes)
     AutoModelForCausalLM.from_config(config).save_pretrained(folder)
     load_tokenizer(hub.files(SMOL)).save_pretrained(folder)
     return Model(model=str(folder), precision="float32")
