@@ -48,7 +48,7 @@ _PLAIN = {
     **dict.fromkeys([*range(9), *range(14, 32), 0x7F, 0xAD, *range(0x200B, 0x2010), 0x2060, 0xFEFF], ""),
     **dict.fromkeys([0x2010, 0x2011], "-"),
 }
-_UNPLAIN = re.compile(f"[{''.join(map(chr, _PLAIN))}\ud800-\udfff]")
+_UNPLAIN = re.compile(f"[{''.join(map(chr, _PLAIN))}\ud800-\uf8ff]")  # and private-use glyphs
 
 
 def clean(text: str) -> str:

@@ -70,11 +70,11 @@ def _extends(longer: str, doi: str) -> bool:
 
 def find_year(running: Sequence[str], front: Sequence[str]) -> int | None:
     """The year in the running headers, which cite the paper, or else the date of publication."""
-    for texts in (running, front):
-        if texts is front:
-            for pattern in _DATED:
-                if dated := pattern.search("\n".join(texts)):
-                    return int(dated[1])
-        if years := Counter(year for text in texts for year in re.findall(_YEAR, _DOI.sub("", text))):
-            return int(years.most_common(1)[0][0])
-    return None
+    dated = (int(match[1]) for pattern in _DATED if (match := pattern.search("\n".join(front))))
+    return _commonest_year(running) or next(dated, None) or _commonest_year(front)
+
+
+def _commonest_year(texts: Sequence[str]) -> int | None:
+    cited = (_DOI.sub("", text) for text in texts if not re.search("(?i)downloaded|accessed", text))
+    years = Counter(year for text in cited for year in re.findall(_YEAR, text))
+    return int(years.most_common(1)[0][0]) if years else None

@@ -23,7 +23,7 @@ _COMMON = re.compile(r"background|conclusions?|(?:figure )?(?:legends|captions)|
 _NOTICE = re.compile(
     r"key ?words?|index terms|(?:\*? ?for )?correspondence|corresponding authors?|citation|cite this article"
     r"|authors?|affiliations?|abbreviations|running (?:head|title)|copyright|licen[cs]e|open access"
-    r"|e-?mail(?: address(?:es)?)?|doi|date|publisher['’]?s note",
+    r"|e-?mail(?: address(?:es)?)?|doi|date|(?:academic |reviewing |handling )?editor|publisher['’]?s note",
     re.I,
 )
 _BACK_MATTER = re.compile(

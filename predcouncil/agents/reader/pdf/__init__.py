@@ -7,6 +7,7 @@ import pymupdf
 from predcouncil.agents.reader.document import Document, Paragraph, clean
 from predcouncil.agents.reader.front_matter import find_doi, find_year
 from predcouncil.agents.reader.hyphens import Hyphens
+from predcouncil.agents.reader.pdf.asides import boxed, without_margin_notes
 from predcouncil.agents.reader.pdf.blocks import Block, body_style, to_blocks, whole_lines
 from predcouncil.agents.reader.pdf.captions import as_paragraph, merge_figures
 from predcouncil.agents.reader.pdf.floats import Sheet, take_floats
@@ -31,17 +32,18 @@ def read_pdf(content: bytes, render: bool) -> Document:
 def _read(pdf: pymupdf.Document, render: bool) -> Document:
     pages, running = strip_furniture(read_pages(pdf))
     _require_text(pages)
-    pages = [whole_lines(page) for page in pages]
     body = body_style(pages)
-    hyphens = Hyphens([line.text for page in pages for line in page.lines])
-    sheets = [Sheet(page, to_blocks(page, body)) for page in pages]
+    sheets = [Sheet(page, to_blocks(whole_lines(page), body)) for page in pages]
+    hyphens = Hyphens([line.text for sheet in sheets for block in sheet.blocks for line in block.lines])
     take_floats(sheets, body)
     for sheet in sheets:
-        sheet.blocks = reading_order(sheet.blocks, body)
+        sheet.blocks = reading_order(sheet.blocks)
     blocks = [block for sheet in sheets for block in sheet.blocks]
     stated = {key: clean(value or "") for key, value in (pdf.metadata or {}).items()}
     title = find_title(blocks, body, stated.get("title", ""), running)
     front = blocks[: text_start(blocks, title, body)]
+
+    first_page = title.page if title else 1
 
     floats = merge_figures([item for sheet in sheets for item in sheet.floats])
     captions = {
@@ -52,7 +54,10 @@ def _read(pdf: pymupdf.Document, render: bool) -> Document:
     }
     stream: list[Block | Paragraph] = []
     for sheet in sheets:
-        stream += [block for block in sheet.blocks if block not in front]
+        text = [block for block in without_margin_notes(sheet.blocks, body) if block not in front]
+        boxes = [] if sheet.page.number == first_page else boxed(text, sheet.page, body)
+        stream += [block for block in text if not any(block in box for box in boxes)]
+        stream += [p for box in boxes for p in to_parts(box, body, hyphens) if isinstance(p, Paragraph)]
         stream += [captions[item] for item in sheet.floats if item in captions]
 
     figures, crops = [], {}
@@ -64,7 +69,6 @@ def _read(pdf: pymupdf.Document, render: bool) -> Document:
         page = item.region[0].number if item.region else captions[item].page
         figures.append(Figure(label=item.label, caption=captions[item].text, page=page, image=image))
 
-    first_page = title.page if title else 1
     imprint = [b.text for b in blocks if b in front or (b.page == first_page and not body.has_size(b))]
     lines = [line.text for block in front for line in block.lines]
     return Document(

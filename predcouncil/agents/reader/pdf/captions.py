@@ -1,5 +1,6 @@
 """Figures and tables as text."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -40,7 +41,7 @@ def as_paragraph(item: Float, hyphens: Hyphens) -> Paragraph:
     caption = joined(blocks or item.caption, hyphens)
     if not item.is_table:
         return replace(caption, kind="figure", figure=item.label)
-    return replace(caption, text="\n".join([caption.text, *_rows(item.cells)]), kind="table")
+    return replace(caption, text="\n".join([caption.text, *_rows(item.cells, hyphens)]), kind="table")
 
 
 def _caption_lines(block: Block) -> tuple[Line, ...]:
@@ -55,11 +56,32 @@ def _caption_lines(block: Block) -> tuple[Line, ...]:
     return tuple(lines)
 
 
-def _rows(cells: list[Line]) -> list[str]:
-    rows: list[list[Line]] = []
+def _rows(cells: list[Line], hyphens: Hyphens) -> list[str]:
+    printed: list[list[Line]] = []
     for cell in sorted(cells, key=lambda cell: cell.baseline):
-        if not rows or cell.baseline - rows[-1][0].baseline > 0.6 * cell.size:
-            rows.append([])
-        rows[-1].append(cell)
-    texts = (" | ".join(cell.text for cell in sorted(row, key=lambda cell: cell.box.x0)) for row in rows)
-    return [text.replace(SOFT_HYPHEN, "-") for text in texts if text.count(" ") > 1 or not is_imprint(text)]
+        if not printed or cell.baseline - printed[-1][0].baseline > 0.6 * cell.size:
+            printed.append([])
+        printed[-1].append(cell)
+    rows: list[list[Line]] = []
+    for row in printed:
+        row.sort(key=lambda cell: cell.box.x0)
+        if rows and (places := _wrapped_from(rows[-1], row)):
+            for place, cell in zip(places, row, strict=True):
+                above = rows[-1][place]
+                rows[-1][place] = replace(above, text=hyphens.join(above.text, cell.text))
+        elif not is_imprint(row[0].text):
+            rows.append(row)
+    return [" | ".join(cell.text for cell in row).replace(SOFT_HYPHEN, "-") for row in rows]
+
+
+def _wrapped_from(above: list[Line], row: list[Line]) -> list[int]:
+    """The cell above that each cell goes on from, if this printed line is not a row of its own."""
+    places = [max(range(len(above)), key=lambda i: above[i].box.x_overlap(cell.box)) for cell in row]
+    are_phrases = all(
+        above[place].box.x_overlap(cell.box) > 0
+        and len(above[place].text.split()) > 1
+        and re.search("[a-z]{3}", above[place].text)
+        for place, cell in zip(places, row, strict=True)
+    )
+    goes_on = places[0] > 0 or row[0].text[0].islower() or row[0].text[0] == "("
+    return places if are_phrases and goes_on and len(set(places)) == len(places) else []

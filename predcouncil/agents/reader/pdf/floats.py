@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from predcouncil.agents.reader.pdf.blocks import (
     CAPTION,
     Block,
     Body,
-    ends_caption_label,
+    opens_caption,
     ends_sentence,
     same_size,
 )
@@ -19,6 +20,7 @@ from predcouncil.agents.reader.sections import is_standard
 CONTINUED = re.compile(
     r"\(?(?:cont(?:inued|\.)|legend (?:continued )?on)(?: on| from)?(?: \w+ page)?\)?\.?\s*", re.I
 )
+_EQUATION_NUMBER = re.compile(r"^\(\d{1,2}\)$")
 _LEAST_SIDE = 25
 _PANEL_GAP = 6
 _LABEL_REACH = 22
@@ -57,6 +59,8 @@ class Sheet:
 def take_floats(sheets: list[Sheet], body: Body) -> None:
     for sheet in sheets:
         _take_captions(sheet, body)
+    for sheet, following in pairwise(sheets):
+        _take_overflow(sheet, following, body)
     for sheet in sheets:
         for table in sheet.floats:
             if table.is_table:
@@ -64,7 +68,30 @@ def take_floats(sheets: list[Sheet], body: Body) -> None:
         sheet.pieces = _pieces(sheet, body)
         figures = [f for f in sheet.floats if not f.is_table and not is_continuation(f)]
         _take_figures(figures, sheet, body)
+    _return_mentions(sheets, body)
     _pair_across_pages(sheets, body)
+
+
+def _return_mentions(sheets: list[Sheet], body: Body) -> None:
+    """A column may open with "Figure 2." only because a sentence ends so. The true caption has the figure."""
+    placed = {
+        item.label
+        for sheet in sheets
+        for item in sheet.floats
+        if item.region and len(item.caption[0].words) > 2
+    }
+    for sheet in sheets:
+        for item in list(sheet.floats):
+            is_text = (
+                not item.region and not is_continuation(item) and _is_running_text(item.caption[0], body)
+            )
+            if (
+                is_text
+                and item.label in placed
+                and all(block.page == sheet.page.number for block in item.caption)
+            ):
+                sheet.floats.remove(item)
+                sheet.blocks += item.caption
 
 
 def is_continuation(item: Float) -> bool:
@@ -88,7 +115,7 @@ def _is_running_text(block: Block, body: Body) -> bool:
 def _take_captions(sheet: Sheet, body: Body) -> None:
     for block in sorted(sheet.blocks, key=lambda block: block.box.y0):
         label = CAPTION.match(block.text)
-        if not label or block not in sheet.blocks or not ends_caption_label(block.lines[0]):
+        if not label or block not in sheet.blocks or not opens_caption(block.lines[0]):
             continue
         is_plain = body.has_size(block) and block.lines[0].lead_font == body.font
         if is_plain and not label["stop"] and len(block.lines[0].text) > label.end():
@@ -102,10 +129,24 @@ def _take_captions(sheet: Sheet, body: Body) -> None:
         sheet.floats.append(item)
 
 
+def _take_overflow(sheet: Sheet, following: Sheet, body: Body) -> None:
+    """A caption that ends its page in mid-sentence goes on at the top of the next."""
+    for item in sheet.floats:
+        last = item.caption[-1]
+        is_at_foot = not any(block.box.y0 > last.box.y1 for block in sheet.blocks)
+        if item.is_table or not is_at_foot or ends_sentence(last.text) or not following.blocks:
+            continue
+        top = min(following.blocks, key=lambda block: (round(block.box.y0 / 10), block.box.x0))
+        is_set_apart = not body.has_size(top) or top.font != body.font
+        if top.font == last.font and top.size == last.size and (is_set_apart or top.text[0].islower()):
+            item.caption.append(top)
+            following.take([top])
+
+
 def _goes_on(item: Float, block: Block, body: Body) -> bool:
     """Whether the block is the caption's next paragraph, or its second column."""
     last = item.caption[-1]
-    if ends_caption_label(block.lines[0]) or is_standard(block.text):
+    if opens_caption(block.lines[0]) or is_standard(block.text):
         return False
     is_bare_label = bool(CAPTION.fullmatch(last.text))
     is_alike = same_size(block.size, last.size)
@@ -142,7 +183,11 @@ def _goes_on(item: Float, block: Block, body: Body) -> bool:
 def _take_table(table: Float, sheet: Sheet, body: Body) -> None:
     """The blocks under the caption, or else over it, as far as running text or a wide gap."""
     caption = table.box
-    rules = [g for g in sheet.page.graphics if g.height < 3 and g.distance(caption) < 30]
+    rules = [
+        g
+        for g in sheet.page.graphics
+        if g.height < 3 and g.x_overlap(caption) > 0 and g.distance(caption) < 30
+    ]
     span = union([caption, *clusters(rules, 2)])
     walls = [b.box for b in sheet.blocks if _is_running_text(b, body) and b.box.width > 0.7 * body.width]
     walls += [other.box for other in sheet.floats if other is not table]
@@ -170,9 +215,7 @@ def _cells(span: Box, caption: Box, sheet: Sheet, walls: list[Box], body: Body, 
             break
         grown = union([region, block.box])
         is_blocked = any(grown.distance(wall) < -1 for wall in walls)
-        is_heading = block.size > 1.05 * body.size or (
-            cells and block.size > 1.08 * max(c.size for c in cells)
-        )
+        is_heading = block.size > 1.08 * max((cell.size for cell in cells), default=1.1 * body.size)
         if not is_blocked and not is_heading:
             cells.append(block)
             reach, region = max(reach, depth(block.box) + block.box.height), grown
@@ -190,14 +233,14 @@ def _cells(span: Box, caption: Box, sheet: Sheet, walls: list[Box], body: Body, 
 
 
 def _has_columns(cells: list[Block]) -> bool:
-    return any(a.box.y_overlap(b.box) > 0 for a, b in zip(cells, cells[1:], strict=False))
+    return any(a.box.y_overlap(b.box) > 0 for a, b in pairwise(cells))
 
 
 def _walls(sheet: Sheet, body: Body) -> list[Box]:
     """What a figure cannot hold."""
     floats = [block.box for item in sheet.floats for block in item.caption]
     regions = [item.region[1] for item in sheet.floats if item.region and item.region[0] is sheet.page]
-    return [*floats, *regions, *(block.box for block in sheet.blocks if _is_running_text(block, body))]
+    return [*floats, *regions, *(box for b in sheet.blocks if _is_running_text(b, body) for box in b.outline)]
 
 
 def _pieces(sheet: Sheet, body: Body) -> list[Box]:
@@ -276,7 +319,11 @@ def _gap_above(caption: Box, walls: list[Box], page: Page) -> Box | None:
 
 def _grow(figure: Float, region: Box, sheet: Sheet, body: Body) -> None:
     """Adds panels and labels, nearest first, for as long as the figure holds no running text."""
-    walls = [wall for wall in _walls(sheet, body) if region.distance(wall) >= -2]
+    equations = [
+        b.box for b in sheet.blocks if _EQUATION_NUMBER.search(b.text) and b.size >= 0.95 * body.size
+    ]
+    rows = [box._replace(x0=box.x1 - body.width) for box in equations]
+    walls = [wall for wall in (*_walls(sheet, body), *rows) if region.distance(wall) >= -2]
     labels = [b.box for b in sheet.blocks if not _is_running_text(b, body)]
     labels += [line.box for line in sheet.page.sideways]
     texts = {b.box for b in sheet.blocks if _is_note_or_heading(b, sheet, body)}
@@ -290,6 +337,15 @@ def _grow(figure: Float, region: Box, sheet: Sheet, body: Body) -> None:
             grown = union([region, box])
             if grown == region or all(grown.distance(wall) >= -2 for wall in walls):
                 region = grown
+    # A frame, or a picture's blank margin, may take in the caption.
+    caption = figure.box
+    if (
+        figure in sheet.floats
+        and region.distance(caption) < 4
+        and caption.y0 > region.y0 + region.height / 2
+        and caption.x_overlap(region) > 0.6 * region.width
+    ):
+        region = region._replace(y1=caption.y0 - 4)
     figure.region = sheet.page, region
     sheet.pieces = [piece for piece in sheet.pieces if not region.covers(piece)]
     sheet.take(block for block in sheet.blocks if region.covers(block.box))

@@ -38,7 +38,7 @@ class _Flow:
     body: Body
     items: list[_Run | _Title | Paragraph] = field(default_factory=list)
     runs: list[_Run] = field(default_factory=list)  # since the last heading
-    styles: set[Style] = field(default_factory=set)
+    styles: list[Style] = field(default_factory=list)
     in_references: bool = False
 
     def add(self, block: Block, following: Sequence[Block]) -> None:
@@ -63,7 +63,7 @@ class _Flow:
             self._start(rest).is_dropped = True
             return True
         if not is_standard(head.text) and not is_boilerplate(head.text):
-            is_known = style in self.styles and not is_run_in and not style.is_plain
+            is_known = style in self.styles and not is_run_in and style.font != self.body.font.name
             if self.in_references and not is_known and head.size <= 1.045 * self.body.size:
                 return False
             if not _leads_to_text(head, [rest, *following] if rest else following, style, self.body):
@@ -71,7 +71,7 @@ class _Flow:
         if not is_run_in and not could_be_heading(head, self.body):
             return False
         self.items.append(_Title(head, style))
-        self.styles.add(style)
+        self.styles.append(style)
         self.runs = []
         self.in_references = bool(REFERENCES.fullmatch(bare(head.text)))
         if rest and is_run_in:
@@ -90,21 +90,25 @@ class _Flow:
                 self.runs[-1].blocks.append(None)
         elif not self.body.has_size(block) and self._is_aside(block, run):
             return
-        elif run and (
-            block.text[0].islower() or (is_wanted and run.blocks[-1] and _is_unfinished(run.last, self.body))
-        ):
+        elif run and self._goes_on(run, block):
             run.blocks.append(block)
             run.last = block
         else:
             is_dropped = bool(run and run.is_dropped and run.last.font == block.font != self.body.font)
             self._start(block).is_dropped = is_dropped
 
+    def _goes_on(self, run: _Run, block: Block) -> bool:
+        if block.text[0].islower():
+            return block.font == run.last.font or not ends_sentence(run.last.text)
+        return run.blocks[-1] is not None and _is_unfinished(run.last, self.body)
+
     def _is_aside(self, block: Block, run: _Run | None) -> bool:
-        """Small print that is not the text under a heading: a margin note, an address, a stray label."""
-        if not self.runs or (run and (run is self.runs[0] or run.last.page == block.page)):
-            return (
-                self.runs != [] and block.box.width < 0.5 * self.body.width and not ends_sentence(block.text)
-            )
+        """Small print that is not the text under a heading: an address, a stray label."""
+        first = next((other for other in self.runs if not other.is_dropped), None)
+        if first is None:
+            return False
+        if run and (run is first or run.last.page == block.page):
+            return block.box.width < 0.5 * self.body.width and not ends_sentence(block.text)
         return block.box.width < 0.6 * self.body.width or block.page == 1 or not is_prose(block.text)
 
     def _open_run(self, block: Block) -> _Run | None:
@@ -179,19 +183,13 @@ def _is_equation(block: Block, before: Block | None, body: Body) -> bool:
 
 def _leads_to_text(head: Block, following: Sequence[Block], style: Style, body: Body) -> bool:
     """A heading stands over a paragraph or another heading, as a label or a stray line does not."""
+    if following and following[0].page == head.page and following[0].box.y0 - head.box.y1 > 5 * body.size:
+        return False
     for block in following[:3]:
-        is_aside = (
-            block.page == head.page
-            and block.box.x_overlap(head.box) < -body.size
-            and block.size < 0.9 * body.size
-        )
-        if is_aside:
-            continue
-        if style.is_run_in or could_be_heading(block, body) is False:
+        if style.is_run_in or style.is_plain or not could_be_heading(block, body):
             is_text = block.is_wordy and (len(block.words) > 5 or ends_sentence(block.text))
-            return is_text and not (style.is_plain and not block.text[0].isupper())
-        if style.is_plain:
-            return False
+            goes_on = block.text[0].islower() and (style.is_plain or body.has_size(head))
+            return is_text and not goes_on and not _REFERENCE.match(block.text[:400])
     return False
 
 

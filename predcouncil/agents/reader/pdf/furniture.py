@@ -49,8 +49,9 @@ def strip_furniture(pages: list[Page]) -> tuple[list[Page], list[str]]:
 
 
 def _in_margin(box: Box, page: Page) -> bool:
-    margin = _MARGIN * page.box.height
-    return box.y1 < page.box.y0 + margin or box.y0 > page.box.y1 - margin
+    _, top, _, bottom = page.box
+    margin = _MARGIN * (bottom - top)
+    return box.y1 < top + margin or box.y0 > bottom - margin
 
 
 def _pattern(line: Line) -> str:

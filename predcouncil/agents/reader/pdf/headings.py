@@ -23,6 +23,7 @@ class Style(NamedTuple):
     is_light: bool
     is_italic: bool
     depth: int
+    font: str
 
 
 def heading_style(block: Block, body: Body, *, run_in: bool = False) -> Style:
@@ -30,12 +31,14 @@ def heading_style(block: Block, body: Body, *, run_in: bool = False) -> Style:
     numbering = NUMBERING.match(text)
     depth = (numbering[1] or "").count(".") if numbering else 0
     is_plain = font == body.font and body.has_size(block) and not numbering and not is_standard(text)
-    size = body.size if body.has_size(block) else round(block.size * 2) / 2
-    return Style(run_in, -size, not text.isupper(), is_plain, not font.bold, font.italic, depth)
+    size = body.size if run_in or body.has_size(block) else round(block.size * 2) / 2
+    return Style(run_in, -size, not text.isupper(), is_plain, not font.bold, font.italic, depth, font.name)
 
 
 def levels(styles: Iterable[Style]) -> dict[Style, int]:
-    return {style: level for level, style in enumerate(sorted(set(styles)), 1)}
+    """Of two fonts that nothing else tells apart, the one met first heads the other."""
+    ranked = sorted(dict.fromkeys(styles), key=lambda style: style[:-1])
+    return {style: level for level, style in enumerate(ranked, 1)}
 
 
 def could_be_heading(block: Block, body: Body) -> bool:
@@ -53,7 +56,8 @@ def could_be_heading(block: Block, body: Body) -> bool:
         return stands_out and first.font.bold and not body.font.bold and text.count(" ") < 16
     if block.size > 1.045 * body.size or stands_out:
         return True
-    return not text.endswith(":") and (bool(NUMBERING.match(text)) or len(block.lines) <= 2)
+    is_short = len(block.lines) <= 2 and block.lines[-1].box.width < 0.9 * body.width
+    return body.has_size(block) and not text.endswith(":") and (bool(NUMBERING.match(text)) or is_short)
 
 
 def _is_name(text: str) -> bool:
@@ -63,7 +67,7 @@ def _is_name(text: str) -> bool:
     return (
         bool(opens)
         and letters >= max(3, 0.6 * len(name))
-        and not re.search(r"[=¼ðÞ∑∫≈|\ufffd]|https?:", name)
+        and not re.search(r"^\d+\)|[=¼ðÞ∑∫≈|\ufffd]|https?:", name)
     )
 
 
@@ -77,7 +81,7 @@ def split_lead(block: Block, body: Body) -> tuple[Block, Block, bool] | None:
         and label.end() < len(first.text)
     ):
         return *_cut(block, 0, label.end()), True
-    if first.lead_font == body.font:
+    if first.lead_font == body.font or block.size < 0.7 * body.size:
         return None
     whole = next(
         (i for i, x in enumerate(block.lines) if x.lead_font != first.lead_font or x.lead < len(x.text) - 2),

@@ -2,29 +2,32 @@
 
 from collections.abc import Callable
 
-from predcouncil.agents.reader.pdf.blocks import Block, Body
+from predcouncil.agents.reader.pdf.blocks import Block, ends_sentence
 from predcouncil.agents.reader.sections import REFERENCES, bare
 
 
-def reading_order(blocks: list[Block], body: Body) -> list[Block]:
+def reading_order(blocks: list[Block]) -> list[Block]:
     """Columns are read to their foot, unless something spans them."""
     for heading in blocks:
-        if REFERENCES.fullmatch(bare(heading.text)) and _starts_band(heading, blocks, body):
+        if REFERENCES.fullmatch(bare(heading.text)) and _starts_band(heading, blocks):
             above = [block for block in blocks if block.box.y1 <= heading.box.y0]
             return _ordered(above) + _ordered([block for block in blocks if block not in above])
     return _ordered(blocks)
 
 
-def _starts_band(heading: Block, blocks: list[Block], body: Body) -> bool:
-    """Whether references in small type start under columns of text that were evened out to make room."""
-    beside = [b for b in blocks if b.box.x0 > heading.box.x0 + body.width / 2 and len(b.words) > 8]
-    above = [b for b in beside if b.box.y1 <= heading.box.y0]
-    below = [b for b in blocks if b.box.y0 > heading.box.y0 and len(b.words) > 4]
-    return (
-        bool(above and below)
-        and not any(same.size == below[0].size for same in above[:1])
-        and not any(b.box.y0 < heading.box.y0 - 4 < b.box.y1 for b in blocks)
-    )
+def _starts_band(heading: Block, blocks: list[Block]) -> bool:
+    """Whether the references start under columns of text that were evened out to make room."""
+    level = heading.box.y0 - 4
+    if any(block.box.y0 < level < block.box.y1 for block in blocks):
+        return False
+    below = [
+        block for block in blocks if block.box.y0 > heading.box.y1 and block.box.x_overlap(heading.box) > 0
+    ]
+    if not below:
+        return False
+    entry = min(below, key=lambda block: block.box.y0)
+    beside = [block for block in blocks if block.box.x0 > entry.box.x1 and block.box.y1 <= level]
+    return not any(block.font == entry.font and block.size == entry.size for block in beside)
 
 
 def _ordered(blocks: list[Block]) -> list[Block]:
@@ -60,9 +63,18 @@ def _bands(blocks: list[Block]) -> list[list[Block]]:
     for strip in _split(blocks, lambda block: (block.box.y0, block.box.y1)):
         if bands and len(_columns(bands[-1] + strip)) > 1:
             bands[-1] += strip
+        elif bands and _is_heading_apart(bands[-1]):
+            bands += [[bands[-1].pop()], strip]
         else:
             bands.append(strip)
     return bands
+
+
+def _is_heading_apart(band: list[Block]) -> bool:
+    """A lone line under the foot of all the columns heads what spans them next."""
+    *others, last = band
+    is_below = bool(others) and all(block.box.y1 < last.box.y0 - last.size for block in others)
+    return is_below and len(last.lines) == 1 and not ends_sentence(last.text)
 
 
 def _untangled(blocks: list[Block]) -> list[Block]:

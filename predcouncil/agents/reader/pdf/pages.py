@@ -1,9 +1,9 @@
 """Stage 1: what is on each page. The only stage, with the crops, that calls PyMuPDF."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 import pymupdf
@@ -22,7 +22,8 @@ _OCR_DPI, _OCR_LONGEST_SIDE = 250, 4000
 _CROP_DPI, _CROP_LONGEST_SIDE = 150, 1600
 # Fewer characters than this on a page is a stamp or a page number.
 _LEAST_TEXT = 300
-_BOLD_NAME = re.compile(r"bold|black|heavy|demi|medi|\bcmbx|sfbx|[.-]BI?\b|-Bd", re.I)
+_UNIT = re.compile(r"(?:[MmAVSFWLlgs]|mol|sec)\b")
+_BOLD_NAME = re.compile(r"bold|black|heavy|demi|medi(?!um)|\bcmbx|sfbx|[.-]BI?\b|-Bd", re.I)
 _ITALIC_NAME = re.compile(r"ital|obli|\bcmti|[.-]B?It?\b", re.I)
 
 
@@ -42,7 +43,7 @@ class Line:
     font: Font  # of most of its characters
     lead_font: Font
     lead: int  # how many characters the line's first font runs for
-    raised: int | None  # where its first superscript starts
+    raised: int | None  # where it first leaves the baseline, as a name's superscript does
 
 
 @dataclass(frozen=True)
@@ -112,13 +113,20 @@ def _read_page(source: pymupdf.Page) -> Page:
 def _extract(source: pymupdf.Page, turn: int) -> Page:
     matrix = pymupdf.Matrix(turn)
     box = Box(*(source.rect * source.derotation_matrix * matrix))
-    # Images are listed apart, since extractDICT would decode every one.
-    listed = source.get_textpage(box, _VISIBLE | pymupdf.TEXT_PRESERVE_IMAGES, matrix).extractBLOCKS()
-    images = [Box(*block[:4]) for block in listed if block[6] == _IMAGE_BLOCK]
     blocks = source.get_textpage(box, _VISIBLE | pymupdf.TEXT_COLLECT_VECTORS, matrix).extractDICT()["blocks"]
+    lines, sideways = _lines(blocks)
     vectors = [Box(*b["bbox"]) for b in blocks if b["type"] == _VECTOR_BLOCK and b["color"] != _WHITE]
+    images = []
+    # Images take a second pass, since extractDICT would decode them. Inline ones are not in `get_images`.
+    if (
+        source.get_images()
+        or _characters(lines) < _LEAST_TEXT
+        or any(x.text[:3].lower() == "fig" for x in lines)
+    ):
+        listed = source.get_textpage(box, _VISIBLE | pymupdf.TEXT_PRESERVE_IMAGES, matrix).extractBLOCKS()
+        images = [Box(*block[:4]) for block in listed if block[6] == _IMAGE_BLOCK]
     is_scan = sum(image.area for image in images) > 0.75 * box.area
-    return Page(source.number + 1, box, turn, *_lines(blocks), images + vectors, is_scan)
+    return Page(source.number + 1, box, turn, lines, sideways, images + vectors, is_scan)
 
 
 def _recognised(source: pymupdf.Page, page: Page) -> Page:
@@ -150,6 +158,7 @@ def _lines(blocks: list[dict[str, Any]]) -> tuple[list[Line], list[Line]]:
 
 
 def _line(raw: dict[str, Any]) -> Line | None:
+    _mend_units(raw["spans"])
     written = "".join(span["text"] for span in raw["spans"])
     text = clean(written)
     if not text:
@@ -161,12 +170,11 @@ def _line(raw: dict[str, Any]) -> Line | None:
     lead_font = _font(main["font"], main["flags"])
     lead, raised = len(text), None
     if len(spans) > 1:
-        weights: Counter[tuple[str, float]] = Counter()
-        for span in spans:
-            weights[span["font"], span["size"]] += len(span["text"])
-        main = max(spans, key=lambda span: (weights[span["font"], span["size"]], len(span["text"])))
+        main = _main_span(spans)
         lead_font, lead = _lead(raw["spans"], lead_font, lead)
-        small = next((span for span in spans[1:] if span["origin"][1] < spans[0]["origin"][1] - 1), None)
+        small = next(
+            (span for span in spans[1:] if abs(span["origin"][1] - spans[0]["origin"][1]) > 0.5), None
+        )
         raised = _length(raw["spans"][: raw["spans"].index(small)]) if small else None
     x0, _, x1, _ = bounds = raw["bbox"]
     size, baseline = round(main["size"], 1), main["origin"][1]
@@ -175,11 +183,34 @@ def _line(raw: dict[str, Any]) -> Line | None:
     return Line(text, box, baseline, size, _font(main["font"], main["flags"]), lead_font, lead, raised)
 
 
+def _main_span(spans: list[dict[str, Any]]) -> dict[str, Any]:
+    """The first span in the line's commonest type. A row of superscript citations does not count."""
+    weights: dict[tuple[str, float], int] = {}
+    for span in spans:
+        kind = span["font"], span["size"]
+        weights[kind] = weights.get(kind, 0) + (
+            len(span["text"]) if not span["text"][0].isdigit() or " " in span["text"].strip() else 0
+        )
+    commonest = max(weights, key=weights.__getitem__)
+    return next(span for span in spans if (span["font"], span["size"]) == commonest)
+
+
+def _mend_units(spans: list[dict[str, Any]]) -> None:
+    """Old Greek fonts give µ as "m", a thousandfold error, and Ω as "W". A unit is otherwise in one font."""
+    for before, after in pairwise(spans):
+        if before["font"] != after["font"]:
+            if before["text"] in ("m", " m") and _UNIT.match(after["text"]):
+                before["text"] = before["text"].replace("m", "µ")
+            elif after["text"] in ("W", "W ") and before["text"].endswith((" k", " M", " G")):
+                after["text"] = after["text"].replace("W", "Ω")
+
+
 def _lead(spans: list[dict[str, Any]], font: Font, whole: int) -> tuple[Font, int]:
     """The opening run of one font. A heading may hold an italic name or a symbol, so these do not end it."""
     for index, span in enumerate(spans):
         other = _font(span["font"], span["flags"])
-        if other != font and not (font.bold and other.bold) and re.search(r"[A-Za-z]{2}", span["text"]):
+        is_heading_yet = font.bold and other.bold and span["size"] > 0.9 * spans[0]["size"]
+        if other != font and not is_heading_yet and re.search(r"[A-Za-z]{2}", span["text"]):
             return font, _length(spans[:index])
     return font, whole
 

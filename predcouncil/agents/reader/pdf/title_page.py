@@ -73,7 +73,9 @@ def _heads_text(block: Block, rest: Sequence[Block], body: Body) -> bool:
         return False
     style = heading_style(block, body)
     recurs = any(could_be_heading(b, body) and heading_style(b, body) == style for b in rest[:200])
-    is_byline = first_author(block.text) and (not recurs or re.search(r"[,\d*]", block.text))
+    is_byline = any(map(first_author, re.split(r"[,&]| and ", block.text)[:2])) and (
+        not recurs or re.search(r"[,\d*]", block.text)
+    )
     return bool(NUMBERING.match(block.text)) or (
         not is_byline and not style.is_plain and (recurs or len(block.words) < 3)
     )

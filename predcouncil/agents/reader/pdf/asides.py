@@ -1,0 +1,32 @@
+"""Text that stands beside the running text: notes in the margin, and boxes."""
+
+from predcouncil.agents.reader.pdf.blocks import Block, Body
+from predcouncil.agents.reader.pdf.geometry import clusters
+from predcouncil.agents.reader.pdf.pages import Page
+from predcouncil.agents.reader.sections import is_standard
+
+
+def without_margin_notes(blocks: list[Block], body: Body) -> list[Block]:
+    columns = [block.box for block in blocks if block.box.width > 0.6 * body.width and body.has_size(block)]
+
+    def is_note(block: Block) -> bool:
+        is_small = block.size < 0.955 * body.size and block.box.width < 0.55 * body.width
+        is_beside = any(block.box.distance(column) < body.width for column in columns)
+        return (
+            is_small
+            and is_beside
+            and not is_standard(block.text)
+            and not any(
+                other.box.x_overlap(block.box) > 0 and other.box.width > 0.6 * body.width for other in blocks
+            )
+        )
+
+    return [block for block in blocks if not is_note(block)]
+
+
+def boxed(blocks: list[Block], page: Page, body: Body) -> list[list[Block]]:
+    """The blocks of each framed or tinted box. Its headings start no section, and sentences run past it."""
+    edges = [g for g in page.graphics if max(g.width, g.height) > 5 * body.size]
+    frames = [frame for frame in clusters(edges, 3) if frame.area < 0.7 * page.box.area]
+    boxes = [[block for block in blocks if frame.covers(block.box)] for frame in frames]
+    return [box for box in boxes if box and not any(is_standard(block.text) for block in box)]
