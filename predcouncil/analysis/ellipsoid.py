@@ -1,9 +1,9 @@
 """The minimum-volume enclosing ellipsoid, in any number of dimensions, with a certificate.
 
 Its dual is a D-optimal design: put weights u on the points so as to maximise the determinant of their
-covariance Σ(u). Any weights give two bounds. No enclosing ellipsoid is smaller than the one with matrix d·Σ(u),
-and the one with matrix ρ·Σ(u) encloses everything, where ρ is the largest squared Mahalanobis distance. We
-return the second once its volume is within `TOLERANCE` of the first.
+covariance Σ(u). Any weights give two bounds. No enclosing ellipsoid is smaller than the one with matrix
+d·Σ(u), and the one with matrix ρ·Σ(u) encloses everything, where ρ is the largest squared Mahalanobis
+distance. We return the second once its volume is within `TOLERANCE` of the first.
 """
 
 import math
@@ -62,7 +62,7 @@ def enclosing_volumes(clouds: Floats) -> Floats:
 
 
 def _whiten(clouds: Floats) -> tuple[Floats, Floats, Mask]:
-    """The weights are the same under any affine map, so solve for round clouds, which are well conditioned."""
+    """The weights are the same under any affine map, so solve on round clouds: they condition well."""
     white, spreads, _ = np.linalg.svd(clouds - clouds.mean(1, keepdims=True), full_matrices=False)
     root = math.sqrt(clouds.shape[1])
     return white * root, spreads / root, spreads[:, -1] / root > _FLAT * np.abs(clouds).max(axis=(1, 2))

@@ -40,6 +40,16 @@ class Scores:
         return council_means(self.means)
 
     @property
+    def scored(self) -> Mask:
+        """The studies with some score."""
+        return np.asarray(defined(self.means).any(axis=(1, 2, 3)))
+
+    @property
+    def voting(self) -> Mask:
+        """The members that gave some score."""
+        return np.asarray(defined(self.means).any(axis=(0, 2, 3)))
+
+    @property
     def tells_contexts_apart(self) -> Mask:
         """The studies with some evidence that names a context."""
         return np.asarray((self.states == SPECIFIC).any(axis=(1, 2, 3)))
@@ -48,6 +58,8 @@ class Scores:
         wanted = set(self.ids if studies is None else studies)
         rows = [row for row, study in enumerate(self.studies) if study.id in wanted]
         columns = [column for column, model in enumerate(self.models) if models is None or model in models]
+        if (len(rows), len(columns)) == self.values.shape[:2]:
+            return self
         return replace(
             self,
             studies=tuple(self.studies[row] for row in rows),

@@ -1,10 +1,13 @@
 """Which studies and members count toward the council's figures."""
 
 from collections.abc import Collection
+from itertools import compress
 
-from predcouncil.analysis.arrays import defined
-from predcouncil.analysis.scores import Scores
+import numpy as np
+
+from predcouncil.analysis.scores import ABSENT, FAILED, Scores, in_scope
 from predcouncil.schemas.calibration import Calibration
+from predcouncil.schemas.metrics import Selection
 
 
 def failed_exam(models: Collection[str], exam: Calibration | None) -> tuple[str, ...]:
@@ -23,16 +26,34 @@ def other_versions(scores: Scores) -> dict[str, str]:
         if study.same_as:
             merged = family[study.id] | family.get(study.same_as, {study.same_as})
             family |= dict.fromkeys(merged, merged)
-    has_score = defined(scores.values).any(axis=(1, 2, 3))
     rank = {
         study.id: (not scored, study.same_as is not None, study.id)
-        for study, scored in zip(scores.studies, has_score, strict=True)
+        for study, scored in zip(scores.studies, scores.scored, strict=True)
     }
-    counted = {id_: min(rank[other] for other in family[id_] if other in rank)[-1] for id_ in rank}
-    return {id_: other for id_, other in counted.items() if other != id_}
+    chosen = {id_: min(rank[other] for other in family[id_] if other in rank)[-1] for id_ in rank}
+    return {id_: other for id_, other in chosen.items() if other != id_}
 
 
 def counted(scores: Scores, exclude: Collection[str], left_out: Collection[str]) -> Scores:
     """Without the excluded studies and the members left out, and with one version of each study."""
     kept = scores.only(set(scores.ids) - set(exclude), set(scores.models) - set(left_out))
     return kept.only(set(kept.ids) - set(other_versions(kept)))
+
+
+def selection(everything: Scores, scores: Scores, exclude: Collection[str]) -> Selection:
+    """How `scores` was chosen from `everything`, and which of its studies say little."""
+    left_out = tuple(model for model in everything.models if model not in scores.models)
+    # A study is known to be silent once some member has answered for all of it.
+    answered = ~np.isin(scores.states[:, :, in_scope(scores.glossary)], (ABSENT, FAILED))
+    judged = answered.all(axis=2).any(axis=1)
+    general_only = scores.scored & ~scores.tells_contexts_apart & (len(scores.glossary.context_ids) > 1)
+    return Selection(
+        studies=scores.ids,
+        members=scores.models,
+        excluded=sorted(set(exclude)),
+        versions=other_versions(everything.only(set(everything.ids) - set(exclude), scores.models)),
+        left_out=left_out,
+        silent=list(compress(scores.ids, ~scores.scored & judged)),
+        unjudged=list(compress(scores.ids, ~scores.scored & ~judged)),
+        general_only=list(compress(scores.ids, general_only)),
+    )

@@ -1,38 +1,16 @@
 """The headline figures and each study's position. Nothing here is sampled, so it is quick."""
 
-from collections.abc import Callable, Collection
-from typing import Any, TypeVar
+from collections.abc import Collection
 
-from predcouncil.analysis.arrays import Floats, UndefinedError, defined, mean, number, standard_error
+from predcouncil.analysis.arrays import Floats, defined, mean, number, standard_error
 from predcouncil.analysis.consistency import grand_ac, grand_lac, grand_lc, lac_agent, lac_literature
+from predcouncil.analysis.reasons import NO_SHARED_HYPOTHESIS, Reasons, why_members_cannot_be_compared
 from predcouncil.analysis.scores import Scores, council_means, membership, score_array
 from predcouncil.analysis.selection import counted, failed_exam
 from predcouncil.analysis.temperature import temperature
 from predcouncil.schemas.glossary import Glossary
 from predcouncil.schemas.literature import Literature
 from predcouncil.schemas.summary import Consistency, Coordinate, Headline, Positions, Summary
-
-T = TypeVar("T")
-
-NO_MEMBER_PASSED = "No member passed the exam."
-NO_SHARED_STUDY = "No two members scored the same hypothesis of the same study."
-NO_SHARED_HYPOTHESIS = "No two studies have a score on the same hypothesis."
-
-
-class Reasons(dict[str, str]):
-    """Why a record's figures are null, gathered while the figures are computed."""
-
-    def unless_nan(self, name: str, value: Any, reason: str) -> float | None:
-        if (figure := number(value)) is None:
-            self[name] = reason
-        return figure
-
-    def attempt(self, name: str, compute: Callable[..., T], *arguments: Any) -> T | None:
-        try:
-            return compute(*arguments)
-        except UndefinedError as error:
-            self[name] = str(error)
-            return None
 
 
 def summarise(literature: Literature, *, exclude: Collection[str] = (), all_members: bool = False) -> Summary:
@@ -53,17 +31,17 @@ def headline(means: Floats, glossary: Glossary) -> Headline:
         context: reasons.attempt(f"temperature.{context}", temperature, points[:, c])
         for c, context in enumerate(glossary.context_ids)
     }
+    if not means.shape[1]:
+        reasons = Reasons(dict.fromkeys(reasons, "There is no member that passed the exam."))
     return Headline(**{**dict(figures), "reasons": reasons}, temperature=temperatures)
 
 
 def consistency(means: Floats) -> Consistency:
-    reasons = Reasons()
-    members = NO_SHARED_STUDY if means.shape[1] > 1 else "It needs at least two members."
-    studies = NO_SHARED_HYPOTHESIS if means.shape[0] > 1 else "It needs at least two studies."
+    reasons, members = Reasons(), why_members_cannot_be_compared(means)
     by_one_member = "No member scored the same hypothesis in two studies."
     return Consistency(
         ac=reasons.unless_nan("ac", grand_ac(means), members),
-        lc=reasons.unless_nan("lc", grand_lc(council_means(means)), studies),
+        lc=reasons.unless_nan("lc", grand_lc(council_means(means)), NO_SHARED_HYPOTHESIS),
         lac_lit=reasons.unless_nan("lac_lit", mean(lac_literature(means)), members),
         lac_agent=reasons.unless_nan("lac_agent", mean(lac_agent(means)), by_one_member),
         lac=reasons.unless_nan("lac", grand_lac(means), members if "lac_lit" in reasons else by_one_member),

@@ -33,7 +33,7 @@ class ScoreFile:
 
     cells: pd.DataFrame
     studies: tuple[Study, ...]
-    place: Callable[[object], str]
+    place: Callable[[int], str]
     reasoning: Mapping[tuple[str, str], str] = field(default_factory=dict)
 
 

@@ -6,7 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from predcouncil.analysis.metrics import check_sampling
 from predcouncil.errors import InputError
+from predcouncil.files.evaluations import read_evaluations
 from predcouncil.files.scores import CELL_KEY, ScoreFile, read_score_table
 from predcouncil.ontology import DEFAULT_GLOSSARY, load_glossary
 from predcouncil.pipelines.reporting import publish
@@ -49,6 +51,7 @@ def import_scores(
     seed: int = 0,
 ) -> Imported:
     """Add a table's scores, or a folder of JSON evaluations, to the imported map in `out`."""
+    check_sampling(permutations, seed)
     glossary = load_glossary(ontology)
     source, counts = _read(Path(table), glossary)
     with open_store(Path(out), create=True) as store:
@@ -59,7 +62,8 @@ def import_scores(
 
 def _read(path: Path, glossary: Glossary) -> tuple[ScoreFile, tuple[int, int, int, int]]:
     """The file's valid cells, and the counts of `Imported`."""
-    source = read_score_table(path, glossary)
+    read = read_evaluations if path.is_dir() or path.suffix.lower() == ".json" else read_score_table
+    source = read(path, glossary)
     cells = source.cells
     if (wild := cells[cells["score"].abs() > 1]).size:
         raise InputError(f"{_name(source, wild)} is {wild['score'].iloc[0]:g}, outside [-1, 1].")

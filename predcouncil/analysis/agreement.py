@@ -1,0 +1,44 @@
+"""Agreement among members that does not depend on the scale of their scores."""
+
+from itertools import combinations
+
+import numpy as np
+
+from predcouncil.analysis.arrays import NOISE, Floats, correlation, defined, filled, mean, ratio
+
+
+def krippendorff_alpha(ratings: Floats, weights: Floats | None = None) -> Floats:
+    """Interval alpha of (study, member, ...), where each entry of each study is a unit.
+
+    1 is perfect agreement and 0 is chance. `weights` is (..., study): how often each study is counted.
+    """
+    units = tuple(range(1, ratings.ndim))
+    raters = defined(ratings).sum(axis=1, keepdims=True)
+    paired = np.where(raters > 1, ratings, np.nan)
+    paired -= mean(paired)
+    within = filled(ratio((paired - mean(paired, axis=1)[:, None]) ** 2 * raters, raters - 1))
+    terms = np.stack(
+        [x.sum(units) for x in (defined(paired), filled(paired), filled(paired) ** 2, within)], -1
+    )
+    n, total, squares, disagreement = np.moveaxis(terms.sum(0) if weights is None else weights @ terms, -1, 0)
+    spread = squares - ratio(total**2, n)
+    return 1 - ratio((n - 1) * disagreement, n * np.where(spread > NOISE, spread, 0))
+
+
+def mean_correlation(means: Floats) -> Floats:
+    """The mean Pearson r of two members across studies.
+
+    Each (context, hypothesis) entry is centred first, so ranking the hypotheses alike earns nothing.
+    """
+    correlations = []
+    for a, b in combinations(means.swapaxes(0, 1), 2):
+        shared = np.where(defined(a) & defined(b), [a, b], np.nan)
+        # An entry that one study alone has would be centred to a perfect (0, 0).
+        centred = (shared - mean(shared, axis=1)[:, None])[:, :, defined(shared[0]).sum(axis=0) > 2]
+        correlations.append(correlation(*centred))
+    return mean(np.array(correlations))
+
+
+def effective_judges(members: int, mean_r: float) -> float:
+    """Kish's design effect: so many independent judges would give a mean as steady as the council's."""
+    return float(members / (1 + (members - 1) * np.clip(mean_r, 0, 1)))
