@@ -49,9 +49,18 @@ _PLAIN = {
     **dict.fromkeys([0x2010, 0x2011], "-"),
 }
 _UNPLAIN = re.compile(f"[{''.join(map(chr, _PLAIN))}\ud800-\uf8ff]")  # and private-use glyphs
+_ACCENTS = {"¨": "\u0308", "´": "\u0301", "ˇ": "\u030c", "¸": "\u0327", "˜": "\u0303"}
+# Typesetters draw an accent as a glyph of its own, after its letter or before it.
+_LOOSE_ACCENT = re.compile(r"(?:[aeiouı](?=[¨´])|[csz](?=[ˇ¸])|n(?=˜))(.)(?!s\b)|([¨´ˇ¸])[aeiouıcz]", re.I)
 
 
 def clean(text: str) -> str:
     """Single spaces and composed accents, with ligatures spelled out and invisible characters removed."""
     text = _UNPLAIN.sub(lambda match: _PLAIN.get(ord(match[0]), ""), text)
-    return unicodedata.normalize("NFC", " ".join(text.split()))
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", _LOOSE_ACCENT.sub(_accented, text))
+    return " ".join(text.split())
+
+
+def _accented(match: re.Match[str]) -> str:
+    return match[0].replace(match[1] or match[2], "").replace("ı", "i") + _ACCENTS[match[1] or match[2]]

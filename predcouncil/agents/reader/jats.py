@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser
 
-from predcouncil.agents.reader.document import Document, Heading, Paragraph, Part, clean
+from predcouncil.agents.reader.document import EQUATION, Document, Heading, Paragraph, Part, clean
 from predcouncil.errors import UnitError
 from predcouncil.schemas.paper import Figure
 
@@ -110,7 +110,9 @@ def _strings(element: Element) -> Iterator[str]:
     children = element.findall("math") if element.tag == "alternatives" else element
     for child in children:
         is_doi_line = child.tag == "p" and "".join(child.itertext()).lstrip().startswith("DOI:")
-        if child.tag in _FLOATS or child.tag in _NOT_PROSE or is_doi_line:
+        if child.tag == "disp-formula":
+            yield f" {EQUATION}{'.' * ''.join(child.itertext()).rstrip().endswith('.')} "
+        elif child.tag in _FLOATS or child.tag in _NOT_PROSE or is_doi_line:
             yield " "
         else:
             space = " " if child.tag in _SPACED else ""

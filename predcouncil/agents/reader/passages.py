@@ -13,7 +13,8 @@ MAX_WORDS = 120
 
 
 def to_passages(parts: Iterable[Part]) -> tuple[Passage, ...]:
-    cuts = ((name, paragraph, span) for name, paragraph in in_sections(parts) for span in _cut(paragraph))
+    worded = ((name, p) for name, p in in_sections(parts) if any(map(str.isalpha, p.text)))
+    cuts = ((name, paragraph, span) for name, paragraph in worded for span in _cut(paragraph))
     return tuple(_passage(number, *cut) for number, cut in enumerate(cuts, 1))
 
 

@@ -1,11 +1,17 @@
-"""The headings that papers share, and the section that each paragraph stands in."""
+"""The headings and labels that papers share, and the section that each paragraph stands in."""
 
 import re
 from collections.abc import Iterable, Iterator
 
 from predcouncil.agents.reader.document import Heading, Paragraph, Part
+from predcouncil.agents.sentences import sentence_spans
 
 NUMBERING = re.compile(r"(\d{1,2}(?:\.\d{1,2})*)\.?\s+(?:\|\s*)?(?=\D)|(?:[IVX]{1,4}|[A-H])\.\s+")
+CAPTION = re.compile(
+    r"(?P<name>(?:(?:Supplementa(?:ry|l)|Extended Data|Appendix(?: \d+)?)[ —-]+)?(?i:fig(?:ure|\.)?|table))\.? ?"
+    r"(?P<number>[A-Z]?\.?\d+(?:\.\d+)?(?:[—–-]figure supplement \d+)?|[IVX]+\b)"
+    r"(?P<stop> ?[.:|—–](?!\d)| -)?\s*"
+)
 ABSTRACT = re.compile(r"abstract|summary", re.I)
 REFERENCES = re.compile(
     r"(?:supplementa\w+ |methods[ -](?:only )?)?references(?: and notes| cited)?|reference list|bibliography"
@@ -34,7 +40,7 @@ _BACK_MATTER = re.compile(
     r"|(?:data|code|materials?|resource)(?:,? (?:and )?(?:code|data|materials?|software))* "
     r"(?:availability|accessibility)(?: statement)?|availability of data.*|additional (?:information|files)"
     r"|(?:appendix \w\W+)?(?:supplementa\w+|supporting) (?:information|materials?|data|files?)"
-    r"|orcid(?: ids?)?|peer review(?: information)?|reporting summary|article (?:info|history)"
+    r"|orcid(?: ids?)?|peer review(?: information)?|reporting summary|article ?(?:info|history)"
     r"|(?:table of )?contents|reprints and permissions?.*|\w+ digest|editor['’]s evaluation|elife assessment",
     re.I,
 )
@@ -48,8 +54,15 @@ def bare(heading: str) -> str:
     return heading[numbering.end() if numbering else 0 :].strip(" .:—–")
 
 
+def caption_label(caption: re.Match[str]) -> str:
+    """Such as "Figure 2", however the paper spells it."""
+    name = re.sub(r"(?i)fig(?:ure|\.)?$", "Figure", re.sub(r"(?i)table$", "Table", caption["name"]))
+    return f"{name} {caption['number']}"
+
+
 def is_boilerplate(heading: str) -> bool:
-    return bool(_BACK_MATTER.fullmatch(bare(heading)) or _NOTICE.fullmatch(bare(heading)))
+    name = bare(heading)
+    return bool(_BACK_MATTER.fullmatch(name) or _NOTICE.fullmatch(name))
 
 
 def is_standard(heading: str) -> bool:
@@ -62,7 +75,7 @@ def is_standard(heading: str) -> bool:
 def in_sections(parts: Iterable[Part]) -> Iterator[tuple[str, Paragraph]]:
     """Each paragraph of the paper's substance, with its headings from the top level down."""
     path: list[Heading] = []
-    after_notice = is_first = False
+    after_notice = False
     for number, part in enumerate(parts):
         if isinstance(part, Heading):
             name = bare(part.text)
@@ -76,10 +89,16 @@ def in_sections(parts: Iterable[Part]) -> Iterator[tuple[str, Paragraph]]:
         elif any(REFERENCES.fullmatch(h.text) or _BACK_MATTER.fullmatch(h.text) for h in path):
             if part.kind != "text":
                 yield "Figures" if part.kind == "figure" else "Tables", part
-        elif after_notice and part.kind == "text":
-            after_notice = False
-        elif not is_boilerplate(part.text[:60].partition(":")[0]):
+        elif not _is_notice(part, after_notice):
             yield " > ".join(heading.text for heading in path) or "Introduction", part
+        after_notice = isinstance(part, Heading) and after_notice
+
+
+def _is_notice(paragraph: Paragraph, after_heading: bool) -> bool:
+    is_brief = (
+        paragraph.kind == "text" and len(sentence_spans(paragraph.text)) < 2 if after_heading else False
+    )
+    return is_brief or is_boilerplate(paragraph.text[:60].partition(":")[0])
 
 
 def _holds(above: Heading, heading: Heading) -> bool:

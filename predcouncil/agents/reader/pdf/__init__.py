@@ -1,4 +1,4 @@
-"""Reads a PDF in stages: pages, furniture, blocks, floats, order, flow."""
+"""Reads a PDF in stages: pages, lines, furniture, blocks, floats, order, flow."""
 
 import re
 
@@ -8,11 +8,12 @@ from predcouncil.agents.reader.document import Document, Paragraph, clean
 from predcouncil.agents.reader.front_matter import find_doi, find_year
 from predcouncil.agents.reader.hyphens import Hyphens
 from predcouncil.agents.reader.pdf.asides import boxed, without_margin_notes
-from predcouncil.agents.reader.pdf.blocks import Block, body_style, to_blocks, whole_lines
+from predcouncil.agents.reader.pdf.blocks import Block, body_style, to_blocks
 from predcouncil.agents.reader.pdf.captions import as_paragraph, merge_figures
 from predcouncil.agents.reader.pdf.floats import Sheet, take_floats
 from predcouncil.agents.reader.pdf.flow import joined, to_parts
-from predcouncil.agents.reader.pdf.furniture import strip_furniture
+from predcouncil.agents.reader.pdf.furniture import strip_furniture, without_line_numbers
+from predcouncil.agents.reader.pdf.lines import whole_lines
 from predcouncil.agents.reader.pdf.order import reading_order
 from predcouncil.agents.reader.pdf.pages import Page, crop, open_pdf, read_pages
 from predcouncil.agents.reader.pdf.title_page import GENRE, byline_author, find_title, text_start
@@ -30,10 +31,10 @@ def read_pdf(content: bytes, render: bool) -> Document:
 
 
 def _read(pdf: pymupdf.Document, render: bool) -> Document:
-    pages, running = strip_furniture(read_pages(pdf))
+    pages, running = strip_furniture([whole_lines(without_line_numbers(page)) for page in read_pages(pdf)])
     _require_text(pages)
     body = body_style(pages)
-    sheets = [Sheet(page, to_blocks(whole_lines(page), body)) for page in pages]
+    sheets = [Sheet(page, to_blocks(page, body)) for page in pages]
     hyphens = Hyphens([line.text for sheet in sheets for block in sheet.blocks for line in block.lines])
     take_floats(sheets, body)
     for sheet in sheets:

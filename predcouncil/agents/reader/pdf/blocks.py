@@ -1,26 +1,18 @@
-"""Stage 3: gathers lines into blocks, each a paragraph or as much of one as its column holds."""
+"""Gathers lines into blocks, each a paragraph or as much of one as its column holds."""
 
 import re
-from collections import Counter, defaultdict
-from dataclasses import dataclass, replace
+from collections import Counter
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from statistics import median_high
 
-from predcouncil.agents.reader.hyphens import SOFT_HYPHEN
 from predcouncil.agents.reader.pdf.geometry import Box, union
+from predcouncil.agents.reader.pdf.lines import WORD, same_size
 from predcouncil.agents.reader.pdf.pages import Font, Line, Page
-from predcouncil.agents.reader.sections import REFERENCES, bare, is_standard
+from predcouncil.agents.reader.sections import CAPTION, REFERENCES, bare, is_standard
 
-CAPTION = re.compile(
-    r"(?P<name>(?:(?:Supplementa(?:ry|l)|Extended Data|Appendix(?: \d+)?)[ —-]+)?(?i:fig(?:ure|\.)?|table))\.? ?"
-    r"(?P<number>[A-Z]?\.?\d+(?:\.\d+)?(?:[—–-]figure supplement \d+)?|[IVX]+\b)"
-    r"(?P<stop> ?[.:|—–](?!\d)| -)?\s*"
-)
 _SENTENCE_END = re.compile(r"[.?!:][\"'”’)\]]*(?:\d{1,3}(?:[,–]\d{1,3})*)?$")
-_LIST_MARK = re.compile(r"[•▪◦●■–*·-]|\(?(?:\d{1,2}(?:\.\d{1,2})*|[a-zA-H]|[ivxIVX]{1,4})[.)]?")
-# Maths fonts often give brackets as ð and Þ, and bars as letters.
-_WORD = re.compile(r"(?<![^\s(\[“‘\"/–—\d-])[^\W\d_ðÞ]{3,}+(?![ðÞ])")
 
 
 def ends_sentence(text: str) -> bool:
@@ -56,7 +48,7 @@ class Block:
 
     @cached_property
     def words(self) -> list[str]:
-        return _WORD.findall(self.text)
+        return WORD.findall(self.text)
 
     @cached_property
     def outline(self) -> list[Box]:
@@ -83,84 +75,6 @@ class Body:
         return same_size(block.size, self.size)
 
 
-def same_size(one: float, other: float) -> bool:
-    return abs(one - other) <= 0.045 * max(one, other)
-
-
-def whole_lines(page: Page) -> Page:
-    """Joins the pieces into which symbols and wide spaces break a line, but not across a column's edge."""
-    starts = Counter(round(line.box.x0) for line in page.lines)
-    edges = [x for x, count in starts.items() if count >= 4]
-    lines: list[Line] = []
-    by_height: defaultdict[int, list[int]] = defaultdict(list)
-    # Bold is sometimes faked by printing twice.
-    pieces = {
-        (x.text, round(x.box.x0 / 2), round(x.baseline / 2)): x for x in _with_drop_caps(page.lines)
-    }.values()
-    for piece in sorted(pieces, key=lambda piece: piece.box.x0):
-        height = round(piece.baseline / 8)
-        near = [i for h in (height - 1, height, height + 1) for i in by_height[h]]
-        before = [i for i in near if _runs_on(lines[i], piece, edges)]
-        if before:
-            index = min(before, key=lambda i: abs(lines[i].baseline - piece.baseline))
-            lines[index] = _joined(lines[index], piece)
-        else:
-            by_height[height].append(len(lines))
-            lines.append(piece)
-    return replace(page, lines=sorted(lines, key=lambda line: line.baseline))
-
-
-def _with_drop_caps(lines: list[Line]) -> list[Line]:
-    """Gives a large initial back to the first of the lines that it stands beside."""
-    for cap in [line for line in lines if len(line.text) == 1 and line.text.isupper() and line.size > 16]:
-        beside = [
-            x
-            for x in lines
-            if len(x.text) > 15
-            and x.size < cap.size / 1.8
-            and x.box.distance(cap.box) < x.size
-            and x.box.x0 > cap.box.x0
-            and x.baseline > cap.box.y0 + x.size / 2
-        ]
-        if len(beside) > 1:
-            top = min(beside, key=lambda line: line.baseline)
-            whole = replace(top, text=cap.text + top.text, lead=top.lead + 1)
-            lines = [whole if line is top else line for line in lines if line is not cap]
-    return lines
-
-
-def _runs_on(line: Line, piece: Line, edges: list[int]) -> bool:
-    if abs(piece.baseline - line.baseline) > 0.6 * max(line.size, piece.size):
-        return False
-    gap = (piece.box.x0 - line.box.x1) / min(line.size, piece.size)
-    if gap > 3 or (len(line.text) == 1 and CAPTION.match(piece.text)):  # an arrow to the figure's page
-        return False
-    if gap < 0.7:
-        return gap > -2 or min(len(line.text), len(piece.text)) < 20 or same_size(line.size, piece.size)
-    if not same_size(line.size, piece.size) and not min(len(line.text), len(piece.text)) < 3:
-        return False
-    if _LIST_MARK.fullmatch(line.text) or CAPTION.fullmatch(line.text):
-        return bool(_WORD.search(piece.text))
-    is_text = len(line.text) > 20 or bool(_WORD.search(line.text) and piece.text[0].islower())
-    return is_text and gap < 2.5 and not any(line.box.x1 < edge <= piece.box.x0 + 1 for edge in edges)
-
-
-def _joined(line: Line, piece: Line) -> Line:
-    if piece.box.x1 < line.box.x1 - line.size and not _WORD.search(piece.text):
-        return line  # a formula's brackets or accents, drawn over the line
-    main = max(line, piece, key=lambda part: len(part.text))
-    text = (
-        line.text.removesuffix(SOFT_HYPHEN)
-        + (" " if piece.box.x0 - line.box.x1 > 0.12 * main.size else "")
-        + piece.text
-    )
-    box = Box(line.box.x0, main.box.y0, max(line.box.x1, piece.box.x1), main.box.y1)
-    lead_font = piece.lead_font if _LIST_MARK.fullmatch(line.text) else line.lead_font
-    goes_on = line.lead == len(line.text) and piece.lead_font == lead_font
-    lead = len(text) - len(piece.text) + piece.lead if goes_on else line.lead
-    return replace(main, text=text, box=box, lead_font=lead_font, lead=lead, raised=line.raised)
-
-
 def body_style(pages: list[Page]) -> Body:
     """The commonest style of long lines, up to the references, which can outweigh a short paper's text."""
     lines = [line for page in pages for line in page.lines]
@@ -170,9 +84,11 @@ def body_style(pages: list[Page]) -> Body:
         styles[line.font, line.size] += min(len(line.text), 60) ** 2
     font, size = styles.most_common(1)[0][0]
     body = [line for line in lines[:end] if line.font == font and same_size(line.size, size)]
-    steps = Counter(
-        round((b.baseline - a.baseline) / size, 1) for a, b in pairwise(body) if not ends_sentence(a.text)
-    )
+    columns = [
+        sorted((x for x in page.lines if x.size == size), key=lambda x: x.box.x0 // 50) for page in pages
+    ]
+    pairs = (pair for column in columns for pair in pairwise(column) if not ends_sentence(pair[0].text))
+    steps = Counter(round((below.baseline - above.baseline) / size, 1) for above, below in pairs)
     leading = next((step for step, _ in steps.most_common() if 0.9 <= step <= 3.2), 1.3)
     return Body(font, size, leading, sorted(line.box.width for line in body)[len(body) * 2 // 3])
 
@@ -183,9 +99,6 @@ def to_blocks(page: Page, body: Body) -> list[Block]:
     within_reach: list[list[Line]] = []
     for line in sorted(page.lines, key=lambda line: line.baseline):
         within_reach = [s for s in within_reach if line.baseline - s[-1].baseline < 4 * s[-1].size]
-        if split := next((s for s in within_reach if _is_bridged(s, line, body)), None):
-            split[-1] = _joined(*sorted((split[-1], line), key=lambda part: part.box.x0))
-            continue
         above = [s for s in within_reach if s[-1].box.x0 < line.box.x1 and line.box.x0 < s[-1].box.x1]
         stack = next(
             (s for s in sorted(above, key=lambda s: -s[-1].baseline) if _continues(s, line, body)), None
@@ -196,18 +109,6 @@ def to_blocks(page: Page, body: Body) -> list[Block]:
             within_reach.append(stack)
         stack.append(line)
     return [Block(tuple(lines), page.number) for stack in stacks for lines in _paragraphs(stack)]
-
-
-def _is_bridged(stack: list[Line], line: Line, body: Body) -> bool:
-    """Whether this is more of the stack's last line, set off by a space that the line above spans."""
-    if len(stack) < 2 or abs(line.baseline - stack[-1].baseline) > 0.3 * line.size:
-        return False
-    above = stack[-2]
-    return (
-        same_size(above.size, body.size)
-        and len(above.text) > 25
-        and above.box.x_overlap(line.box) > 0.9 * line.box.width
-    )
 
 
 def _continues(stack: list[Line], line: Line, body: Body) -> bool:

@@ -7,10 +7,11 @@ from dataclasses import replace
 from predcouncil.agents.reader.document import Paragraph
 from predcouncil.agents.reader.front_matter import is_imprint
 from predcouncil.agents.reader.hyphens import SOFT_HYPHEN, Hyphens
-from predcouncil.agents.reader.pdf.blocks import CAPTION, Block
+from predcouncil.agents.reader.pdf.blocks import Block
 from predcouncil.agents.reader.pdf.floats import CONTINUED, Float, is_continuation
 from predcouncil.agents.reader.pdf.flow import joined
 from predcouncil.agents.reader.pdf.pages import Line
+from predcouncil.agents.reader.sections import CAPTION
 
 
 def merge_figures(floats: Sequence[Float]) -> list[Float]:
@@ -29,7 +30,7 @@ def merge_figures(floats: Sequence[Float]) -> list[Float]:
         ):
             first.caption = item.caption
         first.region = first.region or item.region
-    return list(figures.values())
+    return sorted(figures.values(), key=lambda item: (item.caption[0].page, len(item.label), item.label))
 
 
 def _length(item: Float) -> int:

@@ -1,4 +1,4 @@
-"""Stage 4: takes figures and tables, each with its caption, out of the running text."""
+"""Takes figures and tables, each with its caption, out of the running text."""
 
 import re
 from collections.abc import Iterable
@@ -6,16 +6,15 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from predcouncil.agents.reader.pdf.blocks import (
-    CAPTION,
     Block,
     Body,
-    opens_caption,
     ends_sentence,
-    same_size,
+    opens_caption,
 )
 from predcouncil.agents.reader.pdf.geometry import Box, clusters, union
+from predcouncil.agents.reader.pdf.lines import same_size
 from predcouncil.agents.reader.pdf.pages import Line, Page
-from predcouncil.agents.reader.sections import is_standard
+from predcouncil.agents.reader.sections import CAPTION, caption_label, is_standard
 
 CONTINUED = re.compile(
     r"\(?(?:cont(?:inued|\.)|legend (?:continued )?on)(?: on| from)?(?: \w+ page)?\)?\.?\s*", re.I
@@ -120,8 +119,7 @@ def _take_captions(sheet: Sheet, body: Body) -> None:
         is_plain = body.has_size(block) and block.lines[0].lead_font == body.font
         if is_plain and not label["stop"] and len(block.lines[0].text) > label.end():
             continue
-        name = re.sub(r"(?i)fig(?:ure|\.)?$", "Figure", re.sub(r"(?i)table$", "Table", label["name"]))
-        item = Float(f"{name} {label['number']}", [block])
+        item = Float(caption_label(label), [block])
         sheet.take([block])
         while more := next((b for b in sheet.blocks if _goes_on(item, b, body)), None):
             item.caption.append(more)

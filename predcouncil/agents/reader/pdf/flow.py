@@ -1,4 +1,4 @@
-"""Stage 6: turns blocks into headings and paragraphs, mending those that columns, pages and floats cut."""
+"""Turns blocks into headings and paragraphs, mending those that columns, pages and floats cut."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from predcouncil.agents.reader.document import EQUATION, Heading, Paragraph, Part
 from predcouncil.agents.reader.front_matter import is_imprint, is_prose
 from predcouncil.agents.reader.hyphens import SOFT_HYPHEN, Hyphens
-from predcouncil.agents.reader.pdf.blocks import Block, Body, ends_sentence, same_size
+from predcouncil.agents.reader.pdf.blocks import Block, Body, ends_sentence
 from predcouncil.agents.reader.pdf.headings import Style, could_be_heading, heading_style, levels, split_lead
+from predcouncil.agents.reader.pdf.lines import same_size
 from predcouncil.agents.reader.sections import ABSTRACT, REFERENCES, bare, is_boilerplate, is_standard
 
 _REFERENCE = re.compile(
@@ -59,7 +60,7 @@ class _Flow:
     def _add_heading(self, block: Block, following: Sequence[Block]) -> bool:
         head, rest, is_run_in = split_lead(block, self.body) or (block, None, False)
         style = heading_style(head, self.body, run_in=is_run_in)
-        if rest and is_boilerplate(head.text) and is_run_in:
+        if rest and is_boilerplate(head.text) and (is_run_in or not is_standard(head.text)):
             self._start(rest).is_dropped = True
             return True
         if not is_standard(head.text) and not is_boilerplate(head.text):
@@ -172,7 +173,10 @@ def _is_equation(block: Block, before: Block | None, body: Body) -> bool:
         return False
     if before and block.font == before.font and _is_unfinished(before, body) and ends_sentence(block.text):
         return False  # the tail of a sentence, such as "p < 0.01)."
-    if block.font == body.font and (len(block.words) >= 6 or (block.text[0].islower() and block.is_wordy)):
+    if block.font == body.font and (
+        len(block.words) >= 6
+        or (block.is_wordy and (before or block.text[0].islower()) and "=" not in block.text)
+    ):
         return False
     return (
         not block.is_wordy

@@ -1,4 +1,4 @@
-"""Stage 2: removes running headers and footers, page and line numbers, stamps and logos."""
+"""Removes running headers and footers, page and line numbers, stamps and logos."""
 
 import re
 from collections import Counter, defaultdict
@@ -15,7 +15,6 @@ _FLOAT_LABEL = re.compile(r"(?:fig(?:ure)?|table)\b", re.I)
 
 def strip_furniture(pages: list[Page]) -> tuple[list[Page], list[str]]:
     """The pages without it, and its text, which often names the DOI and the year."""
-    pages = [_without_line_numbers(page) for page in pages]
     places = defaultdict(list)
     for page in pages:
         for line in page.lines:
@@ -26,12 +25,25 @@ def strip_furniture(pages: list[Page]) -> tuple[list[Page], list[str]]:
     # Left and right pages may differ, and so may the first.
     least = 2 if len(pages) <= 6 else 3
 
+    def recurs(line: Line, page: Page) -> bool:
+        height = line.baseline - page.box.y0
+        return len({number for number, y in places[_pattern(line)] if abs(y - height) < 4}) >= least
+
     def is_running(line: Line, page: Page) -> bool:
         if not _in_margin(line.box, page) or _FLOAT_LABEL.match(line.text):
             return False
-        height = line.baseline - page.box.y0
-        repeats = {number for number, y in places[_pattern(line)] if abs(y - height) < 4}
-        return len(repeats) >= least or _is_lone_page_number(line, page)
+        if not recurs(line, page):
+            return _is_lone_page_number(line, page)
+        # A paragraph's last word may recur at the top of a page by chance.
+        adjoining = (
+            x
+            for x in page.lines
+            if x.size == line.size
+            and x.font == line.font
+            and x.box.x_overlap(line.box) > 0
+            and x.box.distance(line.box) < 0.5 * line.size
+        )
+        return all(recurs(other, page) for other in adjoining)
 
     stripped, removed = [], []
     for page in pages:
@@ -69,7 +81,7 @@ def _is_lone_page_number(line: Line, page: Page) -> bool:
     )
 
 
-def _without_line_numbers(page: Page) -> Page:
+def without_line_numbers(page: Page) -> Page:
     """Line numbers rise down a margin that no text crosses, as a table's or an axis's numbers do not."""
     numbers = [line for line in page.lines if line.text.isdecimal() and len(line.text) < 6]
     if len(numbers) < 3:

@@ -96,6 +96,7 @@ def split_lead(block: Block, body: Body) -> tuple[Block, Block, bool] | None:
     )
     if not rest.lines or not _is_name(head.text) or head.text.count(" ") > _MOST_WORDS:
         return None
+    is_run_in = is_run_in or head.text.endswith(".")
     if is_standard(head.text) or is_boilerplate(head.text):
         return head, rest, is_run_in
     is_closed = ends_sentence(head.text) and len(head.words) > 0 if is_run_in else not head.text.endswith(",")

@@ -1,4 +1,4 @@
-"""Stage 5: puts a page's blocks in reading order, by cutting it into columns and bands."""
+"""Puts a page's blocks in reading order, by cutting it into columns and bands."""
 
 from collections.abc import Callable
 

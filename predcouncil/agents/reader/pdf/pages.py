@@ -1,4 +1,4 @@
-"""Stage 1: what is on each page. The only stage, with the crops, that calls PyMuPDF."""
+"""What is on each page. The only stage, with the crops, that calls PyMuPDF."""
 
 import re
 from dataclasses import dataclass, replace
@@ -115,18 +115,33 @@ def _extract(source: pymupdf.Page, turn: int) -> Page:
     box = Box(*(source.rect * source.derotation_matrix * matrix))
     blocks = source.get_textpage(box, _VISIBLE | pymupdf.TEXT_COLLECT_VECTORS, matrix).extractDICT()["blocks"]
     lines, sideways = _lines(blocks)
-    vectors = [Box(*b["bbox"]) for b in blocks if b["type"] == _VECTOR_BLOCK and b["color"] != _WHITE]
+    marks = [block for block in blocks if block["type"] == _VECTOR_BLOCK and block["color"] != _WHITE]
+    vectors = [Box(*mark["bbox"]) for mark in marks]
+    has_figure = _characters(lines) < _LEAST_TEXT or any(line.text[:3].lower() == "fig" for line in lines)
+    if has_figure and not turn and any(mark["stroked"] and not mark["isrect"] for mark in marks):
+        vectors = _tightened(vectors, source)
     images = []
     # Images take a second pass, since extractDICT would decode them. Inline ones are not in `get_images`.
-    if (
-        source.get_images()
-        or _characters(lines) < _LEAST_TEXT
-        or any(x.text[:3].lower() == "fig" for x in lines)
-    ):
+    if source.get_images() or has_figure:
         listed = source.get_textpage(box, _VISIBLE | pymupdf.TEXT_PRESERVE_IMAGES, matrix).extractBLOCKS()
         images = [Box(*block[:4]) for block in listed if block[6] == _IMAGE_BLOCK]
     is_scan = sum(image.area for image in images) > 0.75 * box.area
     return Page(source.number + 1, box, turn, lines, sideways, images + vectors, is_scan)
+
+
+def _tightened(vectors: list[Box], source: pymupdf.Page) -> list[Box]:
+    """A stroke's box leaves room all round for the sharpest corner, and so can reach into the text."""
+
+    def centre(box: Box) -> tuple[int, int]:
+        return round(box.x0 + box.x1), round(box.y0 + box.y1)
+
+    paths = {centre(box): box for box in (Box(*path["rect"]) for path in source.get_cdrawings())}
+    return [
+        path
+        if (path := paths.get(centre(box))) and abs(box.width - path.width - box.height + path.height) < 1
+        else box
+        for box in vectors
+    ]
 
 
 def _recognised(source: pymupdf.Page, page: Page) -> Page:
@@ -201,7 +216,7 @@ def _mend_units(spans: list[dict[str, Any]]) -> None:
         if before["font"] != after["font"]:
             if before["text"] in ("m", " m") and _UNIT.match(after["text"]):
                 before["text"] = before["text"].replace("m", "µ")
-            elif after["text"] in ("W", "W ") and before["text"].endswith((" k", " M", " G")):
+            elif after["text"].strip(" .,") == "W" and re.search(r"(?:^|[\d ])[kMG]$", before["text"]):
                 after["text"] = after["text"].replace("W", "Ω")
 
 
