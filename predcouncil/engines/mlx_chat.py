@@ -1,11 +1,12 @@
 """Chat models in mlx-lm."""
 
 from collections.abc import Sequence
+from copy import copy, deepcopy
 from typing import Any
 
 import mlx.core as mx
 import numpy as np
-from mlx_lm.models.cache import KVCache, make_prompt_cache
+from mlx_lm.models.cache import KVCache, QuantizedKVCache, make_prompt_cache
 from mlx_lm.utils import load_model
 from scipy.special import softmax
 
@@ -30,6 +31,11 @@ def set_precision(network: Any, model: Model) -> None:
     elif mx.default_device() == mx.cpu:
         network.set_dtype(mx.float32)
     mx.eval(network.parameters())
+
+
+def _fork(cache: list[Any]) -> list[Any]:
+    """A layer that only appends lends its buffer: each branch in turn writes past its end."""
+    return [copy(layer) if type(layer) in (KVCache, QuantizedKVCache) else deepcopy(layer) for layer in cache]
 
 
 class MlxChatEngine:
@@ -61,7 +67,7 @@ class MlxChatEngine:
         require_fit(len(stem) + max(map(len, branches)), 1, self.context)
         ids, cache = self._template.label_ids(labels), self._new_cache()
         self._prefill(stem, cache)
-        logits = walk(branches, cache, lambda tokens, cache: self._feed(tokens, cache)[ids])
+        logits = walk(branches, cache, lambda tokens, cache: self._feed(tokens, cache)[ids], _fork)
         del cache
         mx.clear_cache()
         rows: list[list[float]] = softmax(np.array(logits, np.float64), axis=1).tolist()

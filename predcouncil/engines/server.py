@@ -20,7 +20,7 @@ def require_local(model: Model) -> None:
 
 
 def loopback_url(model: Model) -> str | None:
-    """The URL if it is on this machine, rebuilt from the checked parts so that no parser reads another host."""
+    """The URL if it is on this machine, rebuilt from its checked parts so that no parser finds another."""
     try:
         parts = urlsplit(model.url or "")
         host, port = parts.hostname, parts.port

@@ -23,7 +23,7 @@ from predcouncil.schemas.council import Model
 # The server's tokenizer is unknown, so whatever looks like a control token is treated as one.
 _CONTROL = re.compile(r"<(?=[^<>\s]{1,40}>)[^<>]|\[/?[A-Z_]{4,}\]")
 # For a server that cannot count: pieces that are seldom longer than a token.
-_PIECE = re.compile(r"[A-Za-z]{1,6}|\S|\n")
+_PIECE = re.compile(r"[A-Za-z]{1,5}|\S|\n| (?=\d)")
 _PADDING = 32
 _WHITE_SPACE_LOOPS = ["\n" * 8, " " * 64, "\t" * 16, " \n" * 8]
 _TIMEOUT = openai.Timeout(3600, connect=10)

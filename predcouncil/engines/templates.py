@@ -45,6 +45,7 @@ PROSE = Thinking("", "", "```", "json\n")
 
 _SLOT = "\ue000"
 # Some templates print today's date, which would make scores depend on the day.
+_CLOCK = re.compile(r"""strftime_now\((["'])(.*?)\1\)""")
 _TODAY = date(2026, 1, 1)
 # Characters of a prefix that are tokenised again with each question: more than any merge reaches back.
 _OVERLAP = 200
@@ -78,6 +79,7 @@ class Template:
         self.tokenizer = tokenizer
         self._control = control_pattern(tokenizer)
         source = tokenizer.get_chat_template() if tokenizer.chat_template else ""
+        self._source = _CLOCK.sub(lambda call: repr(_TODAY.strftime(call[2])), source)
         self.thinking = next((style for style in THINKING if style.sign in source), PROSE)
         self._frames = {think: self._frame(think) for think in (False, True)}
 
@@ -155,14 +157,14 @@ class Template:
 
     def _frame(self, think: bool) -> tuple[str, str]:
         """The text before and after a user's words."""
-        if not self.tokenizer.chat_template:
+        if not self._source:
             return self.tokenizer.bos_token or "", "\n"
         head, _, tail = self.tokenizer.apply_chat_template(
             [{"role": "user", "content": _SLOT}],
             tokenize=False,
             add_generation_prompt=True,
             enable_thinking=think,
-            strftime_now=_TODAY.strftime,
+            chat_template=self._source,
         ).rpartition(_SLOT)
         style = self.thinking
         if style is not PROSE and (think or style.ends not in tail.partition(style.opens.strip())[2]):

@@ -49,9 +49,12 @@ def packs(sequences: Sequence[list[int]], size: int) -> Iterator[Pack]:
 
 
 def walk(
-    sequences: Sequence[list[int]], cache: State, feed: Callable[[list[int], State], Result]
+    sequences: Sequence[list[int]],
+    cache: State,
+    feed: Callable[[list[int], State], Result],
+    fork: Callable[[State], State] = deepcopy,
 ) -> list[Result]:
-    """What `feed` gives after each sequence, with a copy of the cache wherever the sequences part.
+    """What `feed` gives after each sequence, depth first, with a fork of the cache wherever they part.
 
     Slower than packing, but right for any cache: a recurrent state can be neither masked nor rewound.
     """
@@ -60,7 +63,7 @@ def walk(
     def descend(indices: list[int], depth: int, cache: State) -> None:
         groups = [list(group) for _, group in groupby(indices, key=lambda index: sequences[index][depth])]
         for group in groups:
-            own = cache if group is groups[-1] else deepcopy(cache)
+            own = cache if group is groups[-1] else fork(cache)
             end = shared_length([sequences[index] for index in group])
             result = feed(sequences[group[0]][depth:end], own)
             results.update((index, result) for index in group if len(sequences[index]) == end)

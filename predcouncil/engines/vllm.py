@@ -117,7 +117,7 @@ class VllmEngine:
         return [replies[at] for at in range(len(requests))]
 
     def _open(self, request: Request) -> list[int] | Reply:
-        """A prompt for the batch, or the reply to a request with an image, whose tokens only vLLM can count."""
+        """A prompt for the batch. A request with an image, which only vLLM can count, is answered here."""
         from vllm.exceptions import VLLMValidationError
 
         if request.image is None or not self._vision:

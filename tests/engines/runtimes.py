@@ -34,7 +34,7 @@ def llama_server(log, context):
         pytest.skip("llama.cpp is not installed: run .ci/engines")
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    options = f"--host 127.0.0.1 --port {port} --offline --ctx-size {context} --parallel 1 --threads 1 --cache-ram 0"
+    options = f"--host 127.0.0.1 --port {port} --offline -c {context} --parallel 1 --threads 1 --cache-ram 0"
     with log.open("w") as sink:
         server = subprocess.Popen([program, "--model", model, *options.split()], stdout=sink, stderr=sink)
     try:

@@ -10,6 +10,7 @@ import pytest
 from predcouncil.agents.scorer.deliberate import deliberate
 from predcouncil.engines import hub, load_engine
 from predcouncil.engines.base import Request
+from predcouncil.engines.server_chat import ServerEngine
 from predcouncil.errors import UnitError
 from predcouncil.schemas.council import Member, Sampling
 from tests.engines.runtimes import llama_server, require_mlx
@@ -18,8 +19,9 @@ from tests.scorer.small_study import GLOSSARY, PAPER
 
 CONTEXT = 2048
 PREFIX = (
-    "We played sequences of tones to twelve mice while recording from auditory cortex. Rare tones evoked larger "
-    "responses than frequent ones, and the difference vanished under anaesthesia. No effect was seen in thalamus.\n\n"
+    "We played sequences of tones to twelve mice while recording from auditory cortex. Rare tones evoked "
+    "larger responses than frequent ones, and the difference vanished under anaesthesia. "
+    "No effect was seen in thalamus.\n\n"
 )
 QUESTIONS = [
     "Is this text about mice? Answer Yes or No.",
@@ -69,9 +71,8 @@ def test_it_knows_its_context_and_its_tokens(engine):
 
 def test_label_probabilities_are_those_of_a_plain_transformers_pass(engine, reference):
     rows = engine.rate(PREFIX, QUESTIONS, LABELS)
-    gap = np.abs(rows - reference).max()
-    print(f"largest gap {gap:.1e}")
-    assert gap < (1e-2 if type(engine).__name__ == "ServerEngine" else 1e-3)
+    # llama.cpp keeps its cache in 16 bits.
+    np.testing.assert_allclose(rows, reference, atol=1e-2 if isinstance(engine, ServerEngine) else 1e-3)
     np.testing.assert_allclose(np.sum(rows, axis=1), 1)
     assert np.ptp(reference[:, 0]) > 0.05
     assert engine.rate(PREFIX, [], LABELS) == []

@@ -43,6 +43,9 @@ def test_a_quantised_cache_is_close_and_leaves_sliding_layers_alone(tmp_path):
         np.array(in_mlx(model, kv_bits=bits).rate(PREFIX, QUESTIONS, LABELS)) for bits in (None, 8)
     )
     assert 1e-6 < np.abs(exact - rounded).max() < 0.05
+    engine = in_mlx(model, kv_bits=8)
+    alone = [engine.rate(PREFIX, [question], LABELS)[0] for question in QUESTIONS]
+    np.testing.assert_allclose(rounded, alone, atol=1e-3)
 
 
 def test_a_cache_that_cannot_be_quantised_is_refused_at_once(tmp_path):

@@ -37,6 +37,8 @@ FAMILIES = {
         "linear_num_key_heads": 1,
         "linear_num_value_heads": 2,
     },
+    "mamba": {},
+    "bamba": {"mamba_n_heads": 4, "mamba_d_state": 8, "mamba_chunk_size": 16, "attn_layer_indices": [1]},
     "lfm2": {"layer_types": ["conv", "full_attention"], "block_dim": 32, "block_ff_dim": 48},
 }
 

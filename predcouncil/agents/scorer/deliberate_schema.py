@@ -37,7 +37,7 @@ def slots(glossary: Glossary, factor: Factor) -> tuple[str, ...]:
 
 
 def answer_schema(glossary: Glossary, paper: Paper) -> dict[str, Any]:
-    """Every factor by name, with a finding or null in each of its slots. The passage comes before its score."""
+    """Every factor by name, with a finding or null in each slot. A passage comes before its score."""
     finding = _object(
         {"passage": {"enum": [passage.id for passage in paper.passages]}, "score": {"enum": list(SCORES)}}
     )
@@ -69,7 +69,7 @@ def faults(text: str, schema: dict[str, Any]) -> list[str]:
 
 
 def cells(text: str, glossary: Glossary, paper: Paper) -> tuple[Cell, ...]:
-    """Every in-scope cell of a faultless answer. General evidence counts where a context has none of its own."""
+    """Every in-scope cell of a faultless answer. General evidence counts where a context has none."""
     answer, passages = _FINDINGS.validate_json(text), {passage.id: passage for passage in paper.passages}
     found = []
     for factor in glossary.factors:

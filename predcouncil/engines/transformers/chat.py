@@ -15,7 +15,12 @@ from predcouncil.engines.templates import Template, load_tokenizer
 from predcouncil.engines.transformers.packing import PACK_TOKENS, enable_packing, packed_logits
 from predcouncil.engines.transformers.runtime import best_device, dtype_for
 from predcouncil.engines.trie import packs, walk
+from predcouncil.errors import InputError
 from predcouncil.schemas.council import Model
+
+# Given several tokens at once, these recurrent models start again from an empty state.
+_FORGETFUL = ("mamba", "falcon_mamba", "jamba", "zamba")
+_STATEFUL = ("recurrent_gemma", "rwkv", "xlstm")
 
 
 class ChatEngine:
@@ -26,6 +31,10 @@ class ChatEngine:
         network: Any = AutoModelForCausalLM.from_pretrained(
             folder, dtype=dtype_for(model, device), trust_remote_code=False, use_safetensors=True
         )
+        if network.config.model_type in _STATEFUL:
+            raise InputError(
+                f"Model {model.model!r} keeps state outside its cache, so it cannot be a member."
+            )
         self.network = network.to(device).eval()
         self.template = Template(load_tokenizer(folder))
         self.context = context_of(model, network.config.to_dict())
@@ -64,10 +73,16 @@ class ChatEngine:
 
     def _feed(self, tokens: list[int], cache: DynamicCache) -> torch.Tensor:
         """The logits of the next token. The cache grows by `tokens`."""
-        ids = torch.tensor([tokens], device=self.network.device)
-        logits: torch.Tensor = self.network(
-            input_ids=ids, cache=cache, use_cache=True, logits_to_keep=1
-        ).logits
+        seen, device = cache.get_seq_length(), self.network.device
+        size = 1 if seen and self.network.config.model_type in _FORGETFUL else len(tokens)
+        # Some hybrid models do not count positions on from their cache.
+        places = torch.arange(seen, seen + len(tokens), device=device)
+        for ids, place in zip(
+            torch.tensor(tokens, device=device).split(size), places.split(size), strict=True
+        ):
+            logits: torch.Tensor = self.network(
+                input_ids=ids[None], position_ids=place[None], cache=cache, use_cache=True, logits_to_keep=1
+            ).logits
         return logits[0, -1]
 
     @contextmanager
