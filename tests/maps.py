@@ -32,7 +32,7 @@ def glossary_of(hypotheses, contexts, factors_each=2):
 
 
 def scores_of(glossary, values, general=()):
-    """`values` is (study, model, context, factor). `general` lists studies whose evidence names no context."""
+    """`values` is (study, model, context, factor). The studies in `general` name no context."""
     values = np.where(in_scope(glossary), values, np.nan)
     states = np.where(np.isnan(values), NOT_ADDRESSED, SPECIFIC) * in_scope(glossary)
     states[list(general)] = np.where(states[list(general)] == SPECIFIC, GENERAL, states[list(general)])

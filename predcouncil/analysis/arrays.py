@@ -28,6 +28,10 @@ def defined(values: Floats) -> Mask:
     return ~np.isnan(values)
 
 
+def any_defined(values: Floats, axis: Axes) -> Mask:
+    return np.asarray(defined(values).any(axis))
+
+
 def filled(values: Floats) -> Floats:
     """Zeros in place of NaN, for sums whose terms are counted apart."""
     return np.where(np.isnan(values), 0.0, values)

@@ -50,7 +50,7 @@ def distances_to(positions: Floats, study: int) -> Floats:
 
 
 def outlier_fence(mean_distances: Floats) -> float:
-    """Tukey's outer fence, and at least twice the median, so that a tight pack makes no outliers of its own."""
+    """Tukey's outer fence, and at least twice the median, so that a tight pack makes no outliers."""
     if len(mean_distances) < _FEWEST_FOR_OUTLIERS:
         raise UndefinedError(
             f"It needs at least {_FEWEST_FOR_OUTLIERS} comparable studies, and has {len(mean_distances)}."

@@ -38,6 +38,8 @@ def mixed_effect(differences: Floats) -> MixedEffect:
     if np.ptp(differences[has]) < NOISE:
         return explained(MixedEffect, _NO_VARIATION, value=mean(table), n=n)
     effect, error, variances = _reml(table)
+    if variances.max() > variances[2] * (_LARGEST_RATIO / 2) ** 2:
+        return explained(MixedEffect, "Study and member explain every difference exactly.", n=n)
     # Satterthwaite: in a balanced table, the effect's variance is (MS study + MS member - MS residual) / n.
     squares = np.array([variances[0] / studies, variances[1] / members, 0]) + variances[2] / n
     df = (squares @ [1, 1, -1]) ** 2 / (squares**2 / [studies - 1, members - 1, residual_df]).sum()
@@ -50,6 +52,14 @@ def mixed_effect(differences: Floats) -> MixedEffect:
         member_sd=member_sd,
         residual_sd=residual_sd,
     )
+
+
+def holm(p_values: dict[str, float]) -> dict[str, float]:
+    """Holm's step-down adjustment, for testing several hypotheses at once."""
+    adjusted, floor = {}, 0.0
+    for rank, name in enumerate(sorted(p_values, key=p_values.__getitem__)):
+        adjusted[name] = floor = max(floor, min(1.0, (len(p_values) - rank) * p_values[name]))
+    return adjusted
 
 
 def _student(effect: float, error: float, df: float) -> dict[str, float]:

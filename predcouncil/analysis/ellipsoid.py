@@ -132,9 +132,8 @@ def _interior_point(clouds: Floats) -> Floats:
         if done.all():
             return weights
         if done.any():
-            todo, lifted, kernel, leverage, u, slack = (
-                array[~done] for array in (todo, lifted, kernel, leverage, u, slack)
-            )
+            todo, lifted, kernel = todo[~done], lifted[~done], kernel[~done]
+            leverage, u, slack = leverage[~done], u[~done], slack[~done]
         barrier = 0.1 * (u * slack).mean(1, keepdims=True)
         kernel *= kernel
         kernel[:, diagonal, diagonal] += slack / u

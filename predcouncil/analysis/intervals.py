@@ -1,4 +1,4 @@
-"""95% intervals from a bootstrap over studies. A resample is a row of weights: how often it drew each study."""
+"""95% intervals from a bootstrap over studies. A resample is a row: how often it drew each study."""
 
 import math
 
@@ -25,7 +25,7 @@ def resample(scored: Mask, seed: int) -> Floats:
 
 
 def estimate(value: float | Floats | None, replicates: Floats, studies: int, reason: str) -> Estimate:
-    """Hesterberg's (2015) expanded percentile interval: the plain one is too narrow for a few dozen studies."""
+    """Hesterberg's (2015) expanded percentile interval: the plain one is too narrow on few studies."""
     replicates = replicates[defined(replicates)]
     if value is None or np.isnan(value):
         return explained(Estimate, reason, n=studies)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from predcouncil.analysis.arrays import Floats, Ints, Mask, defined, filled, mean, ratio
+from predcouncil.analysis.arrays import Floats, Ints, Mask, any_defined, defined, filled, mean, ratio
 from predcouncil.schemas.glossary import Glossary
 from predcouncil.schemas.literature import Literature, Study
 
@@ -42,12 +42,12 @@ class Scores:
     @property
     def scored(self) -> Mask:
         """The studies with some score."""
-        return np.asarray(defined(self.means).any(axis=(1, 2, 3)))
+        return any_defined(self.means, (1, 2, 3))
 
     @property
     def voting(self) -> Mask:
         """The members that gave some score."""
-        return np.asarray(defined(self.means).any(axis=(0, 2, 3)))
+        return any_defined(self.means, (0, 2, 3))
 
     @property
     def tells_contexts_apart(self) -> Mask:

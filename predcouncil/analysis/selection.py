@@ -16,7 +16,7 @@ def failed_exam(models: Collection[str], exam: Calibration | None) -> tuple[str,
     return tuple(model for model in models if model in sat and not sat[model].passed)
 
 
-def other_versions(scores: Scores) -> dict[str, str]:
+def other_versions(scores: Scores, exclude: Collection[str]) -> dict[str, str]:
     """Each study that is not counted, and the version of it that is.
 
     The version that the others point to stands for them all, unless it has no score and another has.
@@ -29,6 +29,7 @@ def other_versions(scores: Scores) -> dict[str, str]:
     rank = {
         study.id: (not scored, study.same_as is not None, study.id)
         for study, scored in zip(scores.studies, scores.scored, strict=True)
+        if study.id not in exclude
     }
     chosen = {id_: min(rank[other] for other in family[id_] if other in rank)[-1] for id_ in rank}
     return {id_: other for id_, other in chosen.items() if other != id_}
@@ -36,8 +37,8 @@ def other_versions(scores: Scores) -> dict[str, str]:
 
 def counted(scores: Scores, exclude: Collection[str], left_out: Collection[str]) -> Scores:
     """Without the excluded studies and the members left out, and with one version of each study."""
-    kept = scores.only(set(scores.ids) - set(exclude), set(scores.models) - set(left_out))
-    return kept.only(set(kept.ids) - set(other_versions(kept)))
+    kept = scores.only(models=set(scores.models) - set(left_out))
+    return kept.only(set(kept.ids) - {*exclude, *other_versions(kept, exclude)})
 
 
 def selection(everything: Scores, scores: Scores, exclude: Collection[str]) -> Selection:
@@ -45,13 +46,13 @@ def selection(everything: Scores, scores: Scores, exclude: Collection[str]) -> S
     left_out = tuple(model for model in everything.models if model not in scores.models)
     # A study is known to be silent once some member has answered for all of it.
     answered = ~np.isin(scores.states[:, :, in_scope(scores.glossary)], (ABSENT, FAILED))
-    judged = answered.all(axis=2).any(axis=1)
+    judged = np.any(answered.all(axis=2), axis=1)
     general_only = scores.scored & ~scores.tells_contexts_apart & (len(scores.glossary.context_ids) > 1)
     return Selection(
         studies=scores.ids,
         members=scores.models,
         excluded=sorted(set(exclude)),
-        versions=other_versions(everything.only(set(everything.ids) - set(exclude), scores.models)),
+        versions=other_versions(everything.only(models=scores.models), exclude),
         left_out=left_out,
         silent=list(compress(scores.ids, ~scores.scored & judged)),
         unjudged=list(compress(scores.ids, ~scores.scored & ~judged)),

@@ -1,7 +1,7 @@
 """Permutation tests of AC (Nejat et al. 2026, definitions 1.7 to 1.9).
 
-A row is one member's in-scope cells for one study. Only rows with some score take part, and a cell that is not
-addressed moves like any other.
+A row is one member's in-scope cells for one study. Only rows with some score take part, and a cell that is
+not addressed moves like any other.
 """
 
 from collections.abc import Callable
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from predcouncil.analysis.arrays import NOISE, Floats, Ints, defined, deviation, mean, ratio
+from predcouncil.analysis.arrays import NOISE, Floats, Ints, any_defined, defined, deviation, mean, ratio
 from predcouncil.analysis.consistency import grand_ac
 from predcouncil.analysis.reasons import explained, why_members_cannot_be_compared
 from predcouncil.analysis.scores import Scores, in_scope, membership
@@ -49,7 +49,7 @@ def hypothesis_shuffle(rows: _Rows, count: int, rng: np.random.Generator) -> Flo
 def study_shuffle(rows: _Rows, count: int, rng: np.random.Generator) -> Floats:
     """Each member's rows move among the studies. Its habits stay, so only agreement about papers is lost."""
     shuffled = np.full((count, *rows.means.shape), np.nan)
-    for model, has_row in enumerate(defined(rows.means).any(axis=(2, 3)).T):
+    for model, has_row in enumerate(any_defined(rows.means, (2, 3)).T):
         studies = np.flatnonzero(has_row)
         shuffled[:, studies, model] = rows.means[rng.permuted(np.tile(studies, (count, 1)), axis=1), model]
     return shuffled
@@ -83,9 +83,9 @@ def shuffle_test(scores: Scores, shuffle: Shuffle, permutations: int, seed: int)
 
 
 def _rows(scores: Scores) -> _Rows:
-    has_row = defined(scores.means).any(axis=(2, 3))
-    taking_part = np.ix_(has_row.any(axis=1), has_row.any(axis=0))
-    means, has_row = scores.means[taking_part], has_row[taking_part]
+    taking_part = np.ix_(scores.scored, scores.voting)
+    means = scores.means[taking_part]
+    has_row = any_defined(means, (2, 3))
     contexts, factors = np.nonzero(in_scope(scores.glossary))
     hypotheses = membership(scores.glossary).argmax(axis=1)[factors]
     entries = np.arange(means.size).reshape(means.shape)[has_row][:, contexts, hypotheses]

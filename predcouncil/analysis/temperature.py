@@ -76,7 +76,7 @@ def _with_one_dropped(points: Floats) -> Floats:
     volumes = [enclosing_volumes(np.delete(points, study, axis=0)[None])[0] for study in whole.support]
     if len(whole.support) < len(points):
         volumes.append(whole.volume)
-    return np.array(volumes) / (len(points) - 1)
+    return np.asarray(np.divide(volumes, len(points) - 1))
 
 
 def log_ratios(both: Floats, swapped: Mask) -> Floats:

@@ -12,6 +12,7 @@ from predcouncil.files.evaluations import read_evaluations
 from predcouncil.files.scores import CELL_KEY, ScoreFile, read_score_table
 from predcouncil.ontology import DEFAULT_GLOSSARY, load_glossary
 from predcouncil.pipelines.reporting import publish
+from predcouncil.report.wording import counted
 from predcouncil.schemas.glossary import Glossary
 from predcouncil.schemas.literature import Settings
 from predcouncil.schemas.metrics import Metrics
@@ -36,9 +37,9 @@ class Imported:
     @property
     def message(self) -> str:
         return (
-            f"Imported {self.scores:,} scores from {self.rows:,} rows (one per study and model)."
-            f" {self.empty_rows:,} rows were empty, and {self.out_of_scope:,} scores were out of scope"
-            " and left out."
+            f"Imported {counted(self.scores, 'score')} from {counted(self.rows, 'row')} of study and model."
+            f" {counted(self.empty_rows, 'row was', 'rows were')} empty, and"
+            f" {counted(self.out_of_scope, 'score was', 'scores were')} out of scope and left out."
         )
 
 
@@ -70,6 +71,8 @@ def _read(path: Path, glossary: Glossary) -> tuple[ScoreFile, tuple[int, int, in
     cells = _without_repeats(source)
     asked = [(context, factor.number) for factor in glossary.factors for context in glossary.scope(factor)]
     inside = pd.MultiIndex.from_frame(cells[["context", "factor"]]).isin(asked)
+    if not inside.any():
+        raise InputError(f"{path}: none of its cells is in scope in the glossary {glossary.name}.")
     scored = cells["score"].notna().to_numpy()
     per_row = cells.groupby(["study", "model"])["score"].count()
     counts = (len(per_row), int(per_row.eq(0).sum()), int(scored[inside].sum()), int(scored[~inside].sum()))

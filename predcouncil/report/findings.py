@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from predcouncil.analysis.effects import holm
 from predcouncil.report.wording import clause, counted, decimal, listing, p_value, signed
 from predcouncil.schemas.glossary import Glossary, Hypothesis
 from predcouncil.schemas.literature import Literature
@@ -24,15 +25,15 @@ def cautions(literature: Literature, metrics: Metrics) -> Iterator[str]:
         yield f"{counted(len(literature.failures), 'item')} failed. A failure is never counted as a score."
     if council and council.first_pass:
         yield (
-            "This is a first-pass council of small models. Use it to find the papers and passages worth reading,"
-            " and check the quotes before you rely on a score."
+            "This is a first-pass council of small models. Use it to find the papers and passages worth"
+            " reading, and check the quotes before you rely on a score."
         )
     if council and len({one.protocol for one in council.members if one.name in chosen.members}) > 1:
         yield (
-            "The council mixes the rate and deliberate protocols. Rated scores shrink toward 0, which alters AC"
-            " and temperature and lowers alpha, so judge agreement by the members' correlation."
+            "The council mixes the rate and deliberate protocols. Rated scores shrink toward 0, which alters"
+            " AC and temperature and lowers alpha, so judge agreement by the members' correlation."
         )
-    if chosen.left_out and chosen.members:
+    if chosen.left_out:
         yield f"Left out for not passing the exam: {listing(chosen.left_out)}. {_if_included(metrics)}"
     if failed := [
         name for name in chosen.members if (exam := metrics.members[name].exam) and not exam.passed
@@ -53,8 +54,8 @@ def _if_included(metrics: Metrics) -> str:
     if not other or other.mean_move is None or other.largest_move is None:
         return f"With every member, {_studies(other.scored_studies if other else 0)} would have a score."
     return (
-        f"With every member, a study would move by {other.mean_move:.2f} on average and {other.largest_move:.2f}"
-        f" at most, and {_studies(other.scored_studies)} would have a score."
+        f"With every member, a study would move by {other.mean_move:.2f} on average and"
+        f" {other.largest_move:.2f} at most, and {_studies(other.scored_studies)} would have a score."
     )
 
 
@@ -62,8 +63,8 @@ def findings(glossary: Glossary, metrics: Metrics) -> Iterator[str]:
     chosen = metrics.selection
     if chosen.left_out and not chosen.members:
         yield (
-            "No member passed the exam, so this report draws no conclusion. The members' scores and quotes are"
-            " kept, but nothing shows that they tell support from contradiction."
+            "No member passed the exam, so this report draws no conclusion. The members' scores and quotes"
+            " are kept, but nothing shows that they tell support from contradiction."
         )
         return
     scored = len(chosen.studies) - len(chosen.silent) - len(chosen.unjudged)
@@ -122,29 +123,21 @@ def _agreement(metrics: Metrics) -> Iterator[str]:
     if test.p is not None:
         beyond = "beats" if test.p < _LEVEL else "cannot be told from"
         yield (
-            f"Their agreement about papers {beyond} chance: AC is {metrics.ac:.3f}, against {test.mean:.3f} with"
-            f" the studies shuffled ({p_value(test.p)})."
+            f"Their agreement about papers {beyond} chance: AC is {metrics.ac:.3f}, against"
+            f" {test.mean:.3f} with the studies shuffled ({p_value(test.p)})."
         )
 
 
-def strictest_test(shift: Shift) -> Effect:
+def _strictest_test(shift: Shift) -> Effect:
     """The test that lets both studies and members vary, or with too few members, the one over studies."""
     return shift.by_study if shift.mixed.p is None else shift.mixed
 
 
-def holm(p_values: dict[str, float]) -> dict[str, float]:
-    """Holm's step-down adjustment, for testing several hypotheses at once."""
-    adjusted, floor = {}, 0.0
-    for rank, name in enumerate(sorted(p_values, key=p_values.__getitem__)):
-        adjusted[name] = floor = max(floor, min(1.0, (len(p_values) - rank) * p_values[name]))
-    return adjusted
-
-
 def _shifts(contrast: Contrast, metrics: Metrics) -> Iterator[str]:
-    tests = {id_: strictest_test(shift) for id_, shift in contrast.shifts.items()}
+    tests = {id_: _strictest_test(shift) for id_, shift in contrast.shifts.items()}
     adjusted = holm({id_: test.p for id_, test in tests.items() if test.p is not None})
     changes = [
-        f"{id_} {'falls' if value < 0 else 'rises'} by {abs(value):.2f} ({p_value(adjusted[id_])})"
+        f"{id_} {'falls' if value < 0 else 'rises'} by {abs(value):.2f} (adjusted {p_value(adjusted[id_])})"
         for id_, test in tests.items()
         if adjusted.get(id_, 1) < _LEVEL and (value := test.value)
     ]
@@ -172,11 +165,11 @@ def _temperature(metrics: Metrics) -> Iterator[str]:
         test, typical = contrast.temperature, contrast.temperature_without_outliers
         if test.ratio is None or test.p is None:
             continue
-        hot, cold = (contrast.second, contrast.first)[:: 1 if test.ratio > 1 else -1]
         power = 1 if test.ratio > 1 else -1
-        times = f"{test.ratio**power:.1f} times that of {cold}"
+        hot, cold = (contrast.second, contrast.first)[::power]
+        times = f"{test.ratio**power:.1f} times that of {cold} ({p_value(test.p)})"
         verdict = "" if test.p < _LEVEL else ", which could be chance"
-        yield f"On the {_studies(test.n)} placed in both, that of {hot} is {times} ({p_value(test.p)}){verdict}."
+        yield f"On the {_studies(test.n)} placed in both, that of {hot} is {times}{verdict}."
         if typical.n < test.n and typical.ratio is not None and typical.p is not None:
             yield f"Without outliers the ratio is {typical.ratio**power:.1f} ({p_value(typical.p)})."
 
@@ -188,4 +181,5 @@ def _outliers(metrics: Metrics) -> Iterator[str]:
     far = [f"{id_} (mean distance {apart.mean[id_]:.2f})" for id_ in apart.outliers]
     verb = "lies" if len(far) == 1 else "lie"
     outliers = f"{listing(far, _NAMES)} {verb} far from the rest" if far else "No study is an outlier"
-    yield f"{outliers}; LC, the mean over all pairs, is {metrics.lc:.3f}. Most central: {listing(apart.central)}."
+    pairs = f"The mean distance between two studies (LC) is {metrics.lc:.3f}"
+    yield f"{pairs}. {outliers}. Most central: {listing(apart.central)}."

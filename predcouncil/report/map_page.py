@@ -59,13 +59,13 @@ def map_page(literature: Literature, scores: Scores, metrics: Metrics) -> str:
         glossary=glossary,
         metrics=metrics,
         score_count=sum(member.scored for member in metrics.members.values() if member.counted),
-        council_settings=council and council.model_dump_json(indent=2, exclude=_ADDRESSES),
+        council_settings=council and council.model_dump_json(indent=2, exclude=_ADDRESSES, exclude_none=True),
         has_quotes=any(study["quotes"] for study in evidence.values()),
     )
 
 
 def _rounded(values: Floats) -> Any:
-    return np.where(defined(values), values.round(4).astype(object), None).tolist()
+    return np.ma.masked_invalid(values.round(4)).tolist()
 
 
 def _position(metrics: Metrics, study: str) -> dict[str, object] | None:

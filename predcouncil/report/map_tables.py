@@ -92,8 +92,8 @@ def _shifts(metrics: Metrics) -> Table:
                 ("Paired t over studies and members", shift.by_pair),
             )
         ],
-        "The last test takes several readings of one study as independent, so it overstates the evidence. These"
-        " p-values are not adjusted; those in the findings are, by Holm's method over the hypotheses.",
+        "The last test takes several readings of one study as independent, so it overstates the evidence."
+        " These p-values are not adjusted; those in the findings are, by Holm's method over the hypotheses.",
     )
 
 
@@ -168,8 +168,8 @@ def _agreement(metrics: Metrics) -> Table:
         ["Figure"],
         _interval("Value", "fixed") | {"Studies": ("n", "count")},
         rows,
-        "Alpha is 1 at perfect agreement and 0 at chance. The others are mean-square differences: lower is more"
-        " consistent, but a council that hedges toward 0 lowers them too.",
+        "Alpha is 1 at perfect agreement and 0 at chance. The others are mean-square differences: lower is"
+        " more consistent, but a council that hedges toward 0 lowers them too.",
     )
 
 
@@ -227,8 +227,8 @@ def _exam(literature: Literature, metrics: Metrics) -> Table:
         "The exam",
         {"Member": "text", "Passed": "text", **dict.fromkeys(figures, "fixed"), "Cases": "count"},
         [row(name, member.exam) for name, member in metrics.members.items() if member.exam],
-        f"A model-labelled exam ({literature.exam and literature.exam.labels}). A member passes if the interval"
-        " of its sign AUC, which tells support from contradiction, lies above 0.5.",
+        f"A model-labelled exam ({literature.exam and literature.exam.labels}). A member passes if the"
+        " interval of its sign AUC, which tells support from contradiction, lies above 0.5.",
     )
 
 

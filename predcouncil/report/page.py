@@ -17,7 +17,7 @@ from pydantic_core import to_jsonable_python
 from predcouncil import __version__
 from predcouncil.report import wording
 
-# How a column is shown: "fixed" has three decimals, "signed" two and a sign, "small" three significant digits.
+# "fixed" shows three decimals, "signed" two and a sign, and "small" three significant digits.
 Format = Literal["text", "count", "fixed", "signed", "small", "percent", "p"]
 
 _STATIC = Path(__file__).parent / "static"

@@ -3,7 +3,7 @@
 
 const MOST_ROWS = 50; // Of a heat map or a bar chart: more names cannot be read.
 const MOST_DOTS = 400;
-const DISTANCE_COLOURS = [[0, "#f4f9f4"], [0.25, "#a8d8c5"], [0.55, "#3d93a8"], [1, "#1b2a5c"]];
+const DISTANCE_COLOURS = [[0, "#f3f1c4"], [0.2, "#a3d3b4"], [0.5, "#3d93a8"], [1, "#1b2a5c"]];
 
 const isNarrow = () => innerWidth < 700;
 const tickName = (name) => literal(shorten(name, isNarrow() ? 14 : 30));
@@ -105,6 +105,7 @@ figure("lc", (frame) => {
   const height = isNarrow() ? 380 : Math.min(820, 300 + 14 * studies.length);
   const compare = (i, j) => showStudyPair(studies[i], studies[j], state.context ? CONTEXTS.indexOf(state.context) : undefined);
   const draw = () => heatMap(frame.panel(0), names, matrix(), height, compare);
+  frame.panel(0).style.maxWidth = `${height + 120}px`;
   frame.controls(sliceMenus(state, draw), action("CSV", () => saveMatrix("lc", names, matrix())));
   if (studies.length < ranked.length) frame.remark(`${studies.length} of ${FORMATS.count(ranked.length)} studies, evenly spaced by rank.`);
   return draw();

@@ -1,7 +1,7 @@
 // The map and the shift vectors. They are drawn as plain SVG, so that a turned 3-D view exports as vectors.
 "use strict";
 
-const CROWD = 150; // Past this many studies, whiskers and drop lines would hide the points.
+const CROWD = 150; // Past this many studies, whiskers and shadows would hide the points.
 const TITLES = HYPOTHESES.map(({ id, name }) => `${id} ${name}`);
 const pointOf = (study, c) => study.position.value[c];
 
@@ -89,11 +89,11 @@ function describePoint(study, c) {
 }
 
 // Name the outermost points, wherever a name covers neither another name nor a point.
-function nameMarks(spots, most) {
+function nameMarks(view, spots, most) {
   const middle = [0, 1].map((i) => average(spots.map(({ at }) => at[i])));
   const remoteness = ({ at, study }) => Math.hypot(at[0] - middle[0], at[1] - middle[1]) + 1000 * OUTLIERS.has(study.id);
   const taken = spots.map(({ at: [x, y] }) => [x - 4, y - 4, x + 4, y + 4]);
-  const isFree = ([l, t, r, b]) => l > 0 && r < PANEL.width && t > PANEL.top && !taken.some((box) => l < box[2] && r > box[0] && t < box[3] && b > box[1]);
+  const isFree = ([l, t, r, b]) => l > view.leftmost && r < PANEL.width && t > PANEL.top && !taken.some((box) => l < box[2] && r > box[0] && t < box[3] && b > box[1]);
   return spots.toSorted((a, b) => remoteness(b) - remoteness(a)).slice(0, most).map(({ at: [x, y], study }) => {
     const name = shorten(study.id, 24);
     const width = 6.3 * name.length;
@@ -161,12 +161,12 @@ figure("map", (frame) => {
         ellipsoid && ellipsoidMarks(view, ellipsoid, colourOf(c)),
         marks.map(({ behind }) => behind),
         marks.map(({ dot }) => dot),
-        nameMarks(spots, state.names),
+        nameMarks(view, spots, state.names),
       ]);
     });
     const names = [...absent].slice(0, 8).join(", ") + (absent.size > 8 ? ` and ${absent.size - 8} more` : "");
     frame.remark([
-      axes.length === 3 && "Drag to turn.",
+      axes.length === 3 && "Drag to turn; the floor shows each point's shadow.",
       absent.size && `Missing from a panel for lack of a coordinate on these axes: ${names}. Choose other axes, or fewer, to see them.`,
     ].filter(Boolean).join(" "));
   }
@@ -211,7 +211,7 @@ figure("shift", (frame) => {
         const changes = () => moveOf(study).map((x, h) => `${HYPOTHESES[h].id}  ${known(x) ? FORMATS.signed(x) : "not in both"}`);
         const mark = opens(study, pair[1], () => [study.id, ...changes()].join("\n"));
         return arrow(view.place(start(study), study), at, colour, 1.3, { opacity: 0.72, ...mark });
-      }), nameMarks(spots, 3)];
+      }), nameMarks(view, spots, 3)];
     };
     const means = [[movement.mean, "Mean", INK], [typical.n < movement.n && typical.mean, "Mean without outliers", "#e0a100"]]
       .filter(([vector]) => vector)

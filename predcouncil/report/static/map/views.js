@@ -1,6 +1,7 @@
 // Three ways of putting hypothesis space on a page: a box that turns, a plane and a line.
 // A view has `axes` (the hypotheses shown), `backdrop` (its grid and titles), `basis` (the pixels that one unit of
-// each axis moves right and down) and `place(point, study)`, which gives [x, y, depth], or null for no place.
+// each axis moves right and down), `leftmost` (where its tick labels end) and
+// `place(point, study)`, which gives [x, y, depth], or null for no place.
 "use strict";
 
 const PANEL = { width: 560, height: 470, top: 46 };
@@ -14,14 +15,14 @@ const axisTitle = (at, text, angle = 0) =>
 const gridColour = (tick) => (tick ? GRID : "#a7afba");
 const tickLabel = (tick) => String(tick).replace("-", "−");
 
-// A range in round steps that holds the values and 0. All axes share it, so that shapes are true.
+// A range that holds the values and 0, with round ticks. All axes share it, so that shapes are true.
 function scaleOf(values, titles) {
-  const [least, most] = [values.reduce((a, b) => Math.min(a, b), 0), values.reduce((a, b) => Math.max(a, b), 0)];
-  const step = [0.05, 0.1, 0.2, 0.5].find((size) => most - least <= 5 * size) ?? (most - least > 3.5 ? 1 : 0.5);
-  const first = Math.floor(least / step + 1e-9);
-  const last = Math.max(Math.ceil(most / step - 1e-9), first + 1);
+  const [least, most] = [values.reduce((a, b) => Math.min(a, b), 0), values.reduce((a, b) => Math.max(a, b), 0.1)];
+  const [low, high] = [least - 0.06 * (most - least), most + 0.06 * (most - least)];
+  const step = [0.05, 0.1, 0.2, 0.5].find((size) => high - low <= 6 * size) ?? 1;
+  const [first, last] = [Math.ceil(low / step), Math.floor(high / step)];
   const ticks = Array.from({ length: last - first + 1 }, (_, i) => Number(((first + i) * step).toFixed(2)));
-  return { low: ticks[0], high: ticks.at(-1), ticks, titles };
+  return { low, high, ticks, titles };
 }
 
 function boxView(axes, { low, high, ticks, titles }, { turn, tilt }) {
@@ -39,7 +40,7 @@ function boxView(axes, { low, high, ticks, titles }, { turn, tilt }) {
     const [a, b] = [0, 1, 2].filter((axis) => axis !== wall);
     const at = (u, v) => project(Object.assign([], { [wall]: far[wall], [a]: u, [b]: v })).slice(0, 2);
     const corners = [at(low, low), at(low, high), at(high, high), at(high, low)];
-    backdrop.push(svg("polygon", { points: corners.join(" "), fill: ["#f8f9fb", "#fbfcfd", "#f3f5f8"][wall] }));
+    backdrop.push(svg("polygon", { points: corners.join(" "), stroke: GRID, fill: ["#f8f9fb", "#fbfcfd", "#f3f5f8"][wall] }));
     for (const tick of ticks) {
       backdrop.push(stroke(at(tick, low), at(tick, high), gridColour(tick)), stroke(at(low, tick), at(high, tick), gridColour(tick)));
     }
@@ -58,8 +59,7 @@ function boxView(axes, { low, high, ticks, titles }, { turn, tilt }) {
     const outside = ([x, y], by) => [x + side * by * normal[0], y + side * by * normal[1]];
     backdrop.push(
       stroke(from, to, MUTED),
-      // Where two axes meet, their end labels would collide.
-      ticks.filter((tick) => axis < 2 || tick > low).map((tick) => caption(outside(at(tick), axis === 2 ? 17 : 15), tickLabel(tick), { "font-size": 11 })),
+      ticks.map((tick) => caption(outside(at(tick), axis === 2 ? 17 : 15), tickLabel(tick), { "font-size": 11 })),
       axisTitle(outside(middle, axis === 2 ? 44 : 38), titles[axes[axis]], (slope * 180) / Math.PI));
   });
 
@@ -69,6 +69,7 @@ function boxView(axes, { low, high, ticks, titles }, { turn, tilt }) {
     backdrop,
     basis: [0, 1, 2].map((i) => [unit * right[i], -unit * up[i]]),
     place: (point) => (shown(point).every(known) ? project(shown(point)) : null),
+    leftmost: Math.min(...sides.map((corner) => project(corner)[0])),
     floor: (point) => project(shown(point).with(2, low)),
   };
 }
@@ -98,7 +99,7 @@ function planeView(axes, { low, high, ticks, titles }, margins) {
     ],
   ];
   const place = (point) => (axes.some((h) => known(point[h])) ? [x(point[axes[0]]), y(point[axes[1]]), 0] : null);
-  return { axes, backdrop, basis: [[unit, 0], [0, -unit]], place };
+  return { axes, backdrop, basis: [[unit, 0], [0, -unit]], place, leftmost: left - strip };
 }
 
 // One hypothesis across, and a row for each study in `order`.
@@ -111,7 +112,7 @@ function lineView(axes, { low, high, ticks, titles }, order) {
     axisTitle([left + 230, bottom + 36], titles[axes[0]]),
   ];
   const place = (point, study) => (known(point[axes[0]]) ? [x(point[axes[0]]), rows.get(study) ?? (top + bottom) / 2, 0] : null);
-  return { axes, backdrop, basis: [[unit, 0]], place };
+  return { axes, backdrop, basis: [[unit, 0]], place, leftmost: 0 };
 }
 
 function cholesky(matrix) {

@@ -1,0 +1,153 @@
+"""Import, analysis and report: the published table, a small sparse map, and 3,000 studies × 10 models.
+
+The peer is the notebook that a researcher would write: pandas for the shuffles, Khachiyan's algorithm for the
+ellipsoid and statsmodels for the mixed model. Run with PREDCOUNCIL_TEST_DATA set, and Chromium on PATH.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from itertools import combinations
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from playwright.sync_api import sync_playwright
+from statsmodels.regression.mixed_linear_model import MixedLM
+
+from predcouncil.analysis.consistency import grand_ac
+from predcouncil.analysis.effects import mixed_effect
+from predcouncil.analysis.ellipsoid import enclosing_ellipsoid
+from predcouncil.analysis.scores import score_array
+from predcouncil.analysis.shuffles import shuffle_test
+from predcouncil.store.database import open_store
+from predcouncil.store.literature import load_literature
+
+# Each job runs in a process of its own, so that its imports and its peak memory count.
+JOB = """
+import resource, sys, time
+from predcouncil.pipelines.importing import import_scores
+import_scores(sys.argv[1], sys.argv[2], permutations=int(sys.argv[3]))
+peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20)
+print(f"{time.process_time():.1f} s CPU, {peak:.2f} GiB")
+"""
+OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+]
+
+
+def run_import(name: str, table: Path, out: Path, permutations: int) -> None:
+    start = time.perf_counter()
+    used = subprocess.check_output([sys.executable, "-c", JOB, table, out, str(permutations)], text=True)
+    print(f"{name}, {permutations:,} permutations: {time.perf_counter() - start:.1f} s, {used.strip()}")
+
+
+def made_up_table(path: Path, studies: int, models: int, density: float) -> Path:
+    rng = np.random.default_rng(0)
+    stance = rng.normal(0.3, 0.25, (studies, 1, 6)).repeat(12, axis=2)
+    scores = np.clip(stance + rng.normal(0, 0.25, (studies, models, 72)), -1, 1).round(2).reshape(-1, 72)
+    columns = [f"{context}-F{factor:02}" for context in ("LO", "GO") for factor in range(1, 37)]
+    study, model = np.divmod(np.arange(len(scores)), models)
+    names = {"study_name": [f"Study{s}" for s in study], "agent_": [f"model-{m}" for m in model]}
+    facts = {"year_": 1985 + study % 40, "type_": np.where(study % 3, "empirical", "review")}
+    table = pd.DataFrame(np.where(rng.random(scores.shape) < density, scores, np.nan), columns=columns)
+    pd.concat([pd.DataFrame(names | facts), table], axis="columns").to_csv(path, index=False)
+    return path
+
+
+def time_page(folder: Path) -> None:
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE).new_page()
+
+        def step(name: str, act: Callable[[], object], shows: str) -> None:
+            start = time.perf_counter()
+            act()
+            page.wait_for_selector(shows, timeout=120_000)
+            print(f"  {name}: {time.perf_counter() - start:.2f} s")
+
+        print(f"  report.html: {(folder / 'report.html').stat().st_size / 1e6:.1f} MB")
+        step("open and draw everything", lambda: page.goto((folder / "report.html").as_uri()), "[data-drawn]")
+        step("search", lambda: page.fill("#table-studies input", "Study2999"), "button:text-is('Study2999')")
+        step("open a study's evidence", lambda: page.click("#table-studies .link"), "dialog .evidence")
+        page.keyboard.press("Escape")
+        step(
+            "redraw the map", lambda: page.select_option("#figure-map [aria-label=z]", "none"), ".space rect"
+        )
+
+
+def notebook_ac(cells: pd.DataFrame) -> float:
+    means = cells.groupby(["study", "context", "hypothesis", "model"])["score"].mean().unstack()
+    pairs = [((means[a] - means[b]) ** 2).groupby("study").mean().mean() for a, b in combinations(means, 2)]
+    return float(np.nanmean(pairs))
+
+
+def khachiyan_volume(points: np.ndarray, tolerance: float = 1e-4) -> float:
+    lifted, weights = np.column_stack([points, np.ones(len(points))]), np.full(len(points), 1 / len(points))
+    while True:
+        leverage = np.einsum("pd,pd->p", lifted @ np.linalg.inv((lifted.T * weights) @ lifted), lifted)
+        if leverage.max() <= 4 * (1 + tolerance):
+            covariance = np.cov(points.T, aweights=weights, bias=True)
+            return float(4 / 3 * np.pi * np.sqrt(np.linalg.det((leverage.max() - 1) * covariance)))
+        step = (leverage.max() - 4) / (4 * (leverage.max() - 1))
+        weights *= 1 - step
+        weights[leverage.argmax()] += step
+
+
+def statsmodels_effect(differences: np.ndarray) -> float:
+    frame = pd.DataFrame(differences).stack().dropna().rename_axis(["study", "member"]).reset_index(name="y")
+    effects = {"study": "0 + C(study)", "member": "0 + C(member)"}
+    model = MixedLM.from_formula(
+        "y ~ 1", frame, groups=np.zeros(len(frame)), re_formula="0", vc_formula=effects
+    )
+    return float(model.fit().fe_params.iloc[0])
+
+
+def compare(name: str, peer: Callable[[], object], ours: Callable[[], object]) -> None:
+    results = []
+    for side in (peer, ours):
+        start = time.process_time()
+        value = side()
+        results.append(f"{value:.7f} in {1000 * (time.process_time() - start):.1f} ms")
+    print(f"  {name}: notebook {results[0]}, ours {results[1]}")
+
+
+def against_the_notebook(folder: Path) -> None:
+    with open_store(folder) as store:
+        literature = load_literature(store)
+    scores, rng = score_array(literature), np.random.default_rng(0)
+    cells = literature.cells[literature.cells.groupby(["study", "model"])["score"].transform("count") > 0]
+    points, differences = scores.positions[:, 1], np.diff(scores.means[..., 1])[..., 0]
+    compare("AC", lambda: notebook_ac(cells), lambda: grand_ac(scores.means))
+    compare(
+        "100 full shuffles",
+        lambda: np.mean(
+            [notebook_ac(cells.assign(score=rng.permutation(cells["score"]))) for _ in range(100)]
+        ),
+        lambda: shuffle_test(scores, "full", 100, 0).mean,
+    )
+    compare("GO ellipsoid", lambda: khachiyan_volume(points), lambda: enclosing_ellipsoid(points).volume)
+    compare(
+        "H2 mixed effect", lambda: statsmodels_effect(differences), lambda: mixed_effect(differences).value
+    )
+
+
+def main() -> None:
+    published = Path(os.environ["PREDCOUNCIL_TEST_DATA"]) / "published-scores" / "hpc_table_final.csv"
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        run_import("The published table", published, folder / "published", 10_000)
+        against_the_notebook(folder / "published")
+        run_import("17 × 3, sparse", made_up_table(folder / "small.csv", 17, 3, 0.15), folder / "small", 1000)
+        run_import("3,000 × 10", made_up_table(folder / "large.csv", 3000, 10, 0.9), folder / "large", 200)
+        time_page(folder / "large")
+        run_import("The same from its scores.csv", folder / "large" / "scores.csv", folder / "again", 200)
+
+
+if __name__ == "__main__":
+    main()
