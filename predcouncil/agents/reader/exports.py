@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 import bibtexparser
 import rispy
+from pylatexenc.latex2text import LatexNodes2Text
 
 from predcouncil.agents.reader.decoding import decode
 from predcouncil.errors import UnitError
@@ -45,6 +46,7 @@ def _bibtex_place(attachment: str) -> str:
     """The path in `description:path:type`, or a bare path."""
     fields = re.split(r"(?<!\\):(?![\\/])|(?<!\\)(?<!\b[A-Za-z]):", attachment.strip())
     place = ":".join(fields[1:-1]) if len(fields) >= 3 else attachment.strip()
+    place = re.sub(r"\{\\\W\{?\w\}?\}", lambda accent: LatexNodes2Text().latex_to_text(accent[0]), place)
     return re.sub(r"\{?\\([:;\\_&%#$])\}?", r"\1", place.replace("$\\backslash$", "/"))
 
 

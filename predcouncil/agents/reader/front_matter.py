@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-_DOI = re.compile(r"\b10\.\d{4,9}/ ?[^\s\"<>|]*[\w)]")
+_DOI = re.compile(r"\b10\.\d{4,9}/ ?(?:[^\s\"<>|;,]|;(?=\d))*[\w)]")
 _ARXIV = re.compile(r"arXiv:(\d{4}\.\d{4,5})v\d")
 _YEAR = r"(?<![\d./-])((?:19[2-9]|20[0-4])\d)(?!\d|\.\d{2})"
 _DATED = [

@@ -8,7 +8,21 @@ from itertools import pairwise
 SOFT_HYPHEN = "\u00ad"
 _BROKEN = re.compile(r"(\w+)[-\u00ad]$")
 _REST = re.compile(r"\w+")
-_ALWAYS_HYPHENATED = {"self", "well", "non", "cross", "half", "top", "bottom", "high", "low", "long", "short"}
+_ALWAYS_HYPHENATED = {
+    "self",
+    "well",
+    "non",
+    "cross",
+    "half",
+    "double",
+    "single",
+    "top",
+    "bottom",
+    "high",
+    "low",
+    "long",
+    "short",
+}
 _PREFIXES = {"anti", "auto", "con", "dis", "for", "inter", "intra", "micro", "multi", "neuro", "out", "over", "per", "pre", "pro", "sub", "there", "trans", "under", "where", "with"}  # fmt: skip
 _SUFFIX = re.compile(
     r"(?:ing|ed|e[rn]|est|ly|al|ic|ness|ment|tion|sion|able|ity|less|ful|ance|ence|ize|ward|ship|wise|out)s?"
@@ -28,7 +42,6 @@ class Hyphens:
         self._compounds = {
             pair for c in re.findall(r"\b\w+(?:-\w+)+", text) for pair in pairwise(c.split("-"))
         }
-        self._tails = {right for _, right in self._compounds}
         breaks = filter(None, (_halves(line, following) for line, following in pairwise(lines)))
         mended = Counter((left + right).lower() in self._words for left, right in breaks)
         # A word processor breaks no words, so there every hyphen is real.
@@ -46,9 +59,18 @@ class Hyphens:
                 and halves[0].lower() in self._words | _PREFIXES
             ):
                 return f"{text} {line}"  # "pre- and postsynaptic"
-            return text + line if self._is_real(*halves) else text[:-1] + line
+            return (
+                text + line
+                if self._is_real(*halves) or self._is_in_chain(text, line, *halves)
+                else text[:-1] + line
+            )
         is_closed_up = text[-1:] in ("-", "–", "—", "/") and text[-2:-1] != " "
         return text + line if is_closed_up or not text or line[0] == "—" else f"{text} {line}"
+
+    def _is_in_chain(self, text: str, line: str, left: str, right: str) -> bool:
+        """As in "trial-by-trial"."""
+        has_more = text.endswith(f"-{left}-") or line.startswith(f"{right}-")
+        return has_more and right.lower() in self._words and (left + right).lower() not in self._words
 
     def _is_real(self, left: str, right: str) -> bool:
         low_left, low_right = left.lower(), right.lower()

@@ -20,23 +20,26 @@ _CHARACTERS = {name.rstrip(";"): character for name, character in html5.items()}
 
 
 def read_jats(content: bytes) -> Document:
-    article = _article(content)
-    meta = next(article.iterfind("front/article-meta"), Element("article-meta"))
-    parts: list[Part] = []
     try:
-        abstracts = sorted(meta.iterfind("abstract"), key=lambda abstract: "abstract-type" in abstract.attrib)
-        for abstract in abstracts[:1]:
-            parts += [Heading("Abstract", 1), *(p for p in _parts(abstract, 1) if isinstance(p, Paragraph))]
-        for place, name in (
-            ("body", "Introduction"),
-            ("back/app-group", "Appendix"),
-            ("floats-group", "Figures"),
-        ):
-            for element in article.iterfind(place):
-                parts += [Heading(name, 1), *_parts(element, 1)]
-        parts += [part for section in article.iterfind("back/sec") for part in _part(section, 1)]
+        return _document(_article(content))
     except RecursionError as error:
         raise UnitError("the XML is nested too deeply") from error
+
+
+def _document(article: Element) -> Document:
+    meta = next(article.iterfind("front/article-meta"), Element("article-meta"))
+    parts: list[Part] = []
+    abstracts = sorted(meta.iterfind("abstract"), key=lambda abstract: "abstract-type" in abstract.attrib)
+    for abstract in abstracts[:1]:
+        parts += [Heading("Abstract", 1), *(p for p in _parts(abstract, 1) if isinstance(p, Paragraph))]
+    for place, name in (
+        ("body", "Introduction"),
+        ("back/app-group", "Appendix"),
+        ("floats-group", "Figures"),
+    ):
+        for element in article.iterfind(place):
+            parts += [Heading(name, 1), *_parts(element, 1)]
+    parts += [part for section in article.iterfind("back/sec") for part in _part(section, 1)]
     captions = [part for part in parts if isinstance(part, Paragraph)]
     years = [year.text or "" for year in meta.iterfind("pub-date/year")]
     return Document(

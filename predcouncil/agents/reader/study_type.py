@@ -30,7 +30,7 @@ def study_type(passages: Sequence[Passage], genre: str = "") -> StudyType:
     measured, modelled = len(_MEASURED.findall(text)), len(_MODELLED.findall(text))
     has_study = any(_STUDY_SECTION.search(passage.section.split(" > ")[0]) for passage in passages)
     # Reviews retell experiments too, but seldom: under one such phrase in a thousand words.
-    is_sparse = max(measured, modelled) * 1000 <= text.count(" ")
+    is_sparse = max(measured, modelled, 1) * 1000 <= text.count(" ")
     if not has_study and (is_sparse or _SAYS_REVIEW.search(opening.lower())):
         return "review"
     return "computational" if modelled > 2 * measured else "empirical"

@@ -42,9 +42,9 @@ def same_study(papers: Mapping[str, Paper]) -> dict[str, str]:
 
 
 def _standing(paper: Paper) -> tuple[int, int, int]:
-    """Published papers first, then the latest, then the one with the most crops."""
+    """Published papers first, then the latest, then the one with pages to cite."""
     rank = 1 if not paper.doi else 2 if _PREPRINT_DOI.match(paper.doi) else 0
-    return rank, -(paper.year or 0), -sum(figure.image is not None for figure in paper.figures)
+    return rank, -(paper.year or 0), not any(passage.page for passage in paper.passages[:1])
 
 
 def _words(text: str) -> list[str]:

@@ -1,6 +1,8 @@
-"""Reads a PDF in stages: pages, lines, furniture, blocks, floats, order, flow."""
+"""Reads a PDF in stages, one a file: pages, lines, furniture, blocks, floats, order, flow."""
 
 import re
+from collections.abc import Iterator
+from dataclasses import replace
 
 import pymupdf
 
@@ -8,9 +10,9 @@ from predcouncil.agents.reader.document import Document, Paragraph, clean
 from predcouncil.agents.reader.front_matter import find_doi, find_year
 from predcouncil.agents.reader.hyphens import Hyphens
 from predcouncil.agents.reader.pdf.asides import boxed, without_margin_notes
-from predcouncil.agents.reader.pdf.blocks import Block, body_style, to_blocks
+from predcouncil.agents.reader.pdf.blocks import Block, Body, body_style, to_blocks
 from predcouncil.agents.reader.pdf.captions import as_paragraph, merge_figures
-from predcouncil.agents.reader.pdf.floats import Sheet, take_floats
+from predcouncil.agents.reader.pdf.floats import Float, Sheet, take_floats
 from predcouncil.agents.reader.pdf.flow import joined, to_parts
 from predcouncil.agents.reader.pdf.furniture import strip_furniture, without_line_numbers
 from predcouncil.agents.reader.pdf.lines import whole_lines
@@ -25,64 +27,68 @@ from predcouncil.schemas.paper import Figure
 def read_pdf(content: bytes, render: bool) -> Document:
     try:
         with open_pdf(content) as pdf:
-            return _read(pdf, render)
+            stated = {key: clean(value or "") for key, value in (pdf.metadata or {}).items()}
+            document, floats = _read(read_pages(pdf), stated)
+            return _with_crops(document, floats, pdf) if render else document
     except (RuntimeError, pymupdf.mupdf.FzErrorBase) as error:
         raise UnitError(f"the PDF is corrupt ({error})") from error
 
 
-def _read(pdf: pymupdf.Document, render: bool) -> Document:
-    pages, running = strip_furniture([whole_lines(without_line_numbers(page)) for page in read_pages(pdf)])
+def _read(pages: list[Page], stated: dict[str, str]) -> tuple[Document, list[Float]]:
+    pages, running = strip_furniture([whole_lines(page) for page in without_line_numbers(pages)])
     _require_text(pages)
     body = body_style(pages)
     sheets = [Sheet(page, to_blocks(page, body)) for page in pages]
     hyphens = Hyphens([line.text for sheet in sheets for block in sheet.blocks for line in block.lines])
     take_floats(sheets, body)
     for sheet in sheets:
-        sheet.blocks = reading_order(sheet.blocks)
+        sheet.blocks = reading_order(sheet.blocks, [item.box for item in sheet.floats])
+
     blocks = [block for sheet in sheets for block in sheet.blocks]
-    stated = {key: clean(value or "") for key, value in (pdf.metadata or {}).items()}
     title = find_title(blocks, body, stated.get("title", ""), running)
     front = blocks[: text_start(blocks, title, body)]
-
     first_page = title.page if title else 1
+    imprint = [b.text for b in blocks if b in front or (b.page == first_page and not body.has_size(b))]
 
-    floats = merge_figures([item for sheet in sheets for item in sheet.floats])
-    captions = {
-        item: as_paragraph(item, hyphens)
-        for s in sheets
-        for item in s.floats
-        if item.is_table or item in floats
-    }
+    floats = [item for sheet in sheets for item in sheet.floats]
+    figures = merge_figures(floats)
+    captions = {item: as_paragraph(item, hyphens) for item in floats if item.is_table or item in figures}
     stream: list[Block | Paragraph] = []
     for sheet in sheets:
-        text = [block for block in without_margin_notes(sheet.blocks, body) if block not in front]
-        boxes = [] if sheet.page.number == first_page else boxed(text, sheet.page, body)
-        stream += [block for block in text if not any(block in box for box in boxes)]
-        stream += [p for box in boxes for p in to_parts(box, body, hyphens) if isinstance(p, Paragraph)]
+        stream += _text(sheet, front, body, hyphens, has_boxes=sheet.page.number > first_page)
         stream += [captions[item] for item in sheet.floats if item in captions]
 
-    figures, crops = [], {}
-    for item in floats:
-        image = None
-        if render and item.region:
-            image = re.sub(r"[^a-z0-9]+", "-", item.label.lower()) + ".png"
-            crops[image] = crop(pdf, *item.region)
-        page = item.region[0].number if item.region else captions[item].page
-        figures.append(Figure(label=item.label, caption=captions[item].text, page=page, image=image))
-
-    imprint = [b.text for b in blocks if b in front or (b.page == first_page and not body.has_size(b))]
-    lines = [line.text for block in front for line in block.lines]
-    return Document(
+    document = Document(
         to_parts(stream, body, hyphens),
         title=joined([title], hyphens).text.rstrip("*†‡ ") if title else None,
         first_author=byline_author(front, title, stated.get("author", "")),
         year=find_year(running, imprint),
         doi=find_doi([*running, *imprint, stated.get("subject", "")]),
-        genre=" ".join(filter(GENRE.fullmatch, [*lines, *running[:6]])),
-        figures=figures,
-        crops=crops,
+        genre=" ".join(filter(GENRE.fullmatch, [*(x.text for b in front for x in b.lines), *running[:6]])),
+        figures=[Figure(label=f.label, caption=captions[f].text, page=f.page, image=None) for f in figures],
         unread_pages=tuple(page.number for page in pages if page.is_unread),
     )
+    return document, figures
+
+
+def _text(
+    sheet: Sheet, front: list[Block], body: Body, hyphens: Hyphens, *, has_boxes: bool
+) -> Iterator[Block | Paragraph]:
+    """The page's running text, and then its boxes. A box on the title page holds the abstract."""
+    blocks = [block for block in without_margin_notes(sheet.blocks, body) if block not in front]
+    boxes = boxed(blocks, sheet.page, body) if has_boxes else []
+    yield from (block for block in blocks if block not in boxes)
+    yield from (joined([block], hyphens) for block in boxes if block.is_wordy and len(block.words) > 3)
+
+
+def _with_crops(document: Document, floats: list[Float], pdf: pymupdf.Document) -> Document:
+    figures, crops = [], {}
+    for figure, item in zip(document.figures, floats, strict=True):
+        image = re.sub(r"[^a-z0-9]+", "-", item.label.lower()) + ".png"
+        if item.region:
+            crops[image] = crop(pdf, *item.region)
+        figures.append(figure.model_copy(update={"image": image}) if item.region else figure)
+    return replace(document, figures=figures, crops=crops)
 
 
 def _require_text(pages: list[Page]) -> None:

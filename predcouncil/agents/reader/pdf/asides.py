@@ -24,9 +24,9 @@ def without_margin_notes(blocks: list[Block], body: Body) -> list[Block]:
     return [block for block in blocks if not is_note(block)]
 
 
-def boxed(blocks: list[Block], page: Page, body: Body) -> list[list[Block]]:
-    """The blocks of each framed or tinted box. Its headings start no section, and sentences run past it."""
+def boxed(blocks: list[Block], page: Page, body: Body) -> list[Block]:
+    """The blocks in framed or tinted boxes. Their headings start no section, and sentences run past them."""
     edges = [g for g in page.graphics if max(g.width, g.height) > 5 * body.size]
     frames = [frame for frame in clusters(edges, 3) if frame.area < 0.7 * page.box.area]
     boxes = [[block for block in blocks if frame.covers(block.box)] for frame in frames]
-    return [box for box in boxes if box and not any(is_standard(block.text) for block in box)]
+    return [block for box in boxes if not any(is_standard(other.text) for other in box) for block in box]

@@ -87,7 +87,7 @@ def body_style(pages: list[Page]) -> Body:
     columns = [
         sorted((x for x in page.lines if x.size == size), key=lambda x: x.box.x0 // 50) for page in pages
     ]
-    pairs = (pair for column in columns for pair in pairwise(column) if not ends_sentence(pair[0].text))
+    pairs = (pair for column in columns for pair in pairwise(column) if pair[1].text[0].islower())
     steps = Counter(round((below.baseline - above.baseline) / size, 1) for above, below in pairs)
     leading = next((step for step, _ in steps.most_common() if 0.9 <= step <= 3.2), 1.3)
     return Body(font, size, leading, sorted(line.box.width for line in body)[len(body) * 2 // 3])
@@ -130,21 +130,33 @@ def _continues(stack: list[Line], line: Line, body: Body) -> bool:
 def _paragraphs(stack: list[Line]) -> list[list[Line]]:
     right = max(line.box.x1 for line in stack)
     paragraphs = [[stack[0]]]
-    for last, line in pairwise(stack):
-        first_word = line.box.width * (len(line.text.split()[0]) + 2) / len(line.text)
+    for last, line, below in zip(stack, stack[1:], [*stack[2:], None], strict=False):
+        first_word = line.box.width * (len(line.text.partition(" ")[0]) + 2) / len(line.text)
         is_short = right - last.box.x1 > first_word + line.size
-        is_indented = 0.6 < (line.box.x0 - last.box.x0) / line.size < 5
-        is_new = ends_sentence(last.text) and (is_short or is_indented) and not line.text[0].islower()
-        is_caption = (
-            is_short or (ends_sentence(last.text) and last.font != line.lead_font)
-        ) and opens_caption(line)
-        stands_alone = (is_short and len(paragraphs[-1]) == 1 and is_standard(last.text)) or (
-            line.text[0].isupper() and is_standard(line.text) and ends_sentence(last.text)
-        )
-        if is_new or stands_alone or is_caption:
+        if line.text[0].islower():
+            is_new = False
+        elif ends_sentence(last.text):
+            is_indented = 0.6 < (line.box.x0 - last.box.x0) / line.size < 5
+            changes_font = last.font != line.lead_font and (
+                line.lead == len(line.text) or opens_caption(line)
+            )
+            is_new = is_short or is_indented or changes_font or _stands_alone(line, below, right)
+        else:
+            follows_heading = len(paragraphs[-1]) == 1 and _stands_alone(last, line, right)
+            is_new = is_short and (follows_heading or opens_caption(line) or is_standard(line.text))
+        if is_new:
             paragraphs.append([])
         paragraphs[-1].append(line)
     return paragraphs
+
+
+def _stands_alone(line: Line, below: Line | None, right: float) -> bool:
+    """A heading set like the text: a few words that stop well short, over the start of a sentence."""
+    if right - line.box.x1 < 0.2 * (right - line.box.x0) or not below:
+        return False
+    is_name = line.text[0].isupper() and line.text[-1].isalnum() and not CAPTION.match(line.text)
+    starts_text = len(below.text) > 25 and below.text[0].isupper() and below.font == line.font
+    return (is_name and starts_text) or is_standard(line.text)
 
 
 def opens_caption(line: Line) -> bool:

@@ -37,6 +37,10 @@ class Float:
         return "Table" in self.label
 
     @property
+    def page(self) -> int:
+        return self.region[0].number if self.region else self.caption[0].page
+
+    @property
     def box(self) -> Box:
         return union(block.box for block in self.caption if block.page == self.caption[0].page)
 
@@ -373,6 +377,6 @@ def _pair_across_pages(sheets: list[Sheet], body: Body) -> None:
                 pieces = [piece for piece in other.pieces if _is_large(piece)]
                 is_near = abs(other.page.number - sheet.page.number) == 1
                 is_plate = not any(_is_running_text(block, body) for block in other.blocks)
-                if sum(p.area for p in pieces) > 0.04 * other.page.box.area and (is_near or is_plate):
+                if pieces and union(pieces).area > 0.04 * other.page.box.area and (is_near or is_plate):
                     _grow(figure, max(pieces, key=lambda piece: piece.area), other, body)
                     break

@@ -87,7 +87,12 @@ class _Flow:
         run = self._open_run(block)
         is_wanted = run is not None and not ends_sentence(run.last.text)
         if _is_equation(block, run.last if run and is_wanted else None, self.body):
-            if self.runs and self.runs[-1].blocks[-1] and block.size < 1.5 * self.body.size:
+            last = self.runs[-1].blocks[-1] if self.runs else None
+            if (
+                last
+                and len(block.text) > 2
+                and (last.page != block.page or not last.box.covers(block.box, 0.5))
+            ):
                 self.runs[-1].blocks.append(None)
         elif not self.body.has_size(block) and self._is_aside(block, run):
             return
@@ -165,6 +170,8 @@ def joined(blocks: Sequence[Block | None], hyphens: Hyphens) -> Paragraph:
 def _is_unfinished(block: Block, body: Body) -> bool:
     last = block.lines[-1]
     is_full = last.box.width > 0.75 * (block.box.width if len(block.lines) > 1 else min(body.width, 250))
+    if last.text.endswith(":"):
+        return len(block.lines) > 1 and block.box.x1 - last.box.x1 < last.size
     return not ends_sentence(block.text) and (is_full or last.text.endswith((",", "-", ";")))
 
 

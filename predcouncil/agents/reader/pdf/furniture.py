@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
@@ -81,18 +82,26 @@ def _is_lone_page_number(line: Line, page: Page) -> bool:
     )
 
 
-def without_line_numbers(page: Page) -> Page:
-    """Line numbers rise down a margin that no text crosses, as a table's or an axis's numbers do not."""
+def without_line_numbers(pages: list[Page]) -> list[Page]:
+    """A page with too few to tell has them where the other pages do."""
+    edges = {round(x) for page in pages for line in _line_numbers(page) for x in (line.box.x0, line.box.x1)}
+
+    def is_number(line: Line) -> bool:
+        return line.text.isdecimal() and {round(line.box.x0), round(line.box.x1)} <= edges
+
+    return [replace(page, lines=[line for line in page.lines if not is_number(line)]) for page in pages]
+
+
+def _line_numbers(page: Page) -> Iterator[Line]:
+    """They rise down a margin that no text crosses, as a table's or an axis's numbers do not."""
     numbers = [line for line in page.lines if line.text.isdecimal() and len(line.text) < 6]
-    if len(numbers) < 3:
-        return page
-    words = [x.box for x in page.lines if not x.text.isdecimal() and not _in_margin(x.box, page)]
-    left = min((box.x0 for box in words), default=page.box.x1)
+    if len(numbers) < 5:
+        return
+    words = [line.box for line in page.lines if len(line.text) > 5 and not _in_margin(line.box, page)]
+    left = min((box.x0 for box in words), default=page.box.x0)
     right = max((box.x1 for box in words), default=page.box.x1)
-    dropped: set[int] = set()
     for margin in ([n for n in numbers if n.box.x1 <= left], [n for n in numbers if n.box.x0 >= right]):
         values = [int(line.text) for line in sorted(margin, key=lambda line: line.baseline)]
         steps = sum(later - earlier in (1, 5) for earlier, later in pairwise(values))
-        if steps >= max(2, 0.6 * len(values)):
-            dropped.update(map(id, margin))
-    return replace(page, lines=[line for line in page.lines if id(line) not in dropped])
+        if steps >= max(4, 0.6 * len(values)):
+            yield from margin

@@ -56,7 +56,9 @@ def could_be_heading(block: Block, body: Body) -> bool:
         return stands_out and first.font.bold and not body.font.bold and text.count(" ") < 16
     if block.size > 1.045 * body.size or stands_out:
         return True
-    is_short = len(block.lines) <= 2 and block.lines[-1].box.width < 0.9 * body.width
+    is_short = (
+        len(block.lines) <= 2 and len(block.words) < 11 and block.lines[-1].box.width < 0.9 * body.width
+    )
     return body.has_size(block) and not text.endswith(":") and (bool(NUMBERING.match(text)) or is_short)
 
 

@@ -25,22 +25,23 @@ def same_size(one: float, other: float) -> bool:
 def whole_lines(page: Page) -> Page:
     # Bold is sometimes faked by printing twice.
     pieces = {(x.text, round(x.box.x0 / 2), round(x.baseline / 2)): x for x in _with_drop_caps(page.lines)}
-    lines = _merged(list(pieces.values()), _touches)
+    lines = _merged(list(pieces.values()), lambda a, b: _touches(a, b) or _is_labelled(a, b))
     gutters = _Gutters(lines)
-    lines = _merged(lines, lambda a, b: _is_labelled(a, b) or (_is_spaced(a, b) and not gutters.part(a, b)))
+    lines = _merged(lines, lambda a, b: _is_spaced(a, b) and not gutters.part(a, b))
     spans = [line for line in lines if len(line.text) > 20]
     lines = _merged(lines, lambda a, b: _is_bridged(a, b, spans) and not gutters.part_columns(a, b))
     return replace(page, lines=sorted(lines, key=lambda line: line.baseline))
 
 
 class _Gutters:
-    """Where the columns of the page, or of a table, begin."""
+    """Where the columns of the page, or of a table, begin and end."""
 
     def __init__(self, lines: list[Line]) -> None:
         self._lines = lines
         self._starts = [line.box.x0 for line in lines]
-        long = Counter(round(line.box.x0) for line in lines if len(line.text) > 25)
-        self._edges = [x for x, count in long.items() if count >= max(3, 0.1 * long.total())]
+        long = [line.box for line in lines if len(line.text) > 25]
+        edges = Counter(round(x) for box in long for x in (box.x0, box.x1 + 2))
+        self._edges = [x for x, count in edges.items() if count >= max(3, 0.1 * len(long))]
 
     def part_columns(self, line: Line, piece: Line) -> bool:
         return any(line.box.x1 < edge <= piece.box.x0 + 1 for edge in self._edges)

@@ -1,18 +1,36 @@
 """Puts a page's blocks in reading order, by cutting it into columns and bands."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 from predcouncil.agents.reader.pdf.blocks import Block, ends_sentence
+from predcouncil.agents.reader.pdf.geometry import Box
 from predcouncil.agents.reader.sections import REFERENCES, bare
 
 
-def reading_order(blocks: list[Block]) -> list[Block]:
+def reading_order(blocks: list[Block], floats: list[Box]) -> list[Block]:
     """Columns are read to their foot, unless something spans them."""
     for heading in blocks:
-        if REFERENCES.fullmatch(bare(heading.text)) and _starts_band(heading, blocks):
-            above = [block for block in blocks if block.box.y1 <= heading.box.y0]
-            return _ordered(above) + _ordered([block for block in blocks if block not in above])
-    return _ordered(blocks)
+        if (
+            len(heading.text) < 40
+            and REFERENCES.fullmatch(bare(heading.text))
+            and _starts_band(heading, blocks)
+        ):
+            return _in_two_bands(blocks, heading.box.y0)
+    # Columns may run on past a wide figure or start afresh under it. Only their sentences tell which.
+    spanning = [box for box in floats if not any(block.box.y_overlap(box) > 0 for block in blocks)]
+    return min(
+        [_ordered(blocks), *(_in_two_bands(blocks, box.y0) for box in spanning)], key=_broken_sentences
+    )
+
+
+def _in_two_bands(blocks: list[Block], y: float) -> list[Block]:
+    return _ordered([b for b in blocks if b.box.y1 <= y]) + _ordered([b for b in blocks if b.box.y1 > y])
+
+
+def _broken_sentences(blocks: list[Block]) -> int:
+    prose = [block for block in blocks if len(block.words) > 3]
+    return sum(ends_sentence(first.text) == second.text[0].islower() for first, second in pairwise(prose))
 
 
 def _starts_band(heading: Block, blocks: list[Block]) -> bool:

@@ -99,9 +99,9 @@ def _read_page(source: pymupdf.Page) -> Page:
         raise UnitError(
             f"page {source.number + 1} has an image over the limit of {MAX_IMAGE_PIXELS:,} pixels"
         )
-    page = _extract(source, source.rotation)
+    page = _extract(source, 0)
     if _characters(page.sideways) > max(2 * _characters(page.lines), _LEAST_TEXT):
-        turned = (_extract(source, (page.turn + turn) % 360) for turn in (90, 180, 270))
+        turned = (_extract(source, turn) for turn in (90, 180, 270))
         page = max(turned, key=lambda candidate: _characters(candidate.lines))
     characters = _characters(page.lines)
     is_garbled = sum(line.text.count("\ufffd") for line in page.lines) > characters / 2
@@ -111,14 +111,18 @@ def _read_page(source: pymupdf.Page) -> Page:
 
 
 def _extract(source: pymupdf.Page, turn: int) -> Page:
-    matrix = pymupdf.Matrix(turn)
-    box = Box(*(source.rect * source.derotation_matrix * matrix))
+    matrix = source.rotation_matrix * pymupdf.Matrix(turn)
+    box = Box(*(source.rect * pymupdf.Matrix(turn)))
     blocks = source.get_textpage(box, _VISIBLE | pymupdf.TEXT_COLLECT_VECTORS, matrix).extractDICT()["blocks"]
     lines, sideways = _lines(blocks)
     marks = [block for block in blocks if block["type"] == _VECTOR_BLOCK and block["color"] != _WHITE]
     vectors = [Box(*mark["bbox"]) for mark in marks]
     has_figure = _characters(lines) < _LEAST_TEXT or any(line.text[:3].lower() == "fig" for line in lines)
-    if has_figure and not turn and any(mark["stroked"] and not mark["isrect"] for mark in marks):
+    if (
+        has_figure
+        and not turn + source.rotation
+        and any(mark["stroked"] and not mark["isrect"] for mark in marks)
+    ):
         vectors = _tightened(vectors, source)
     images = []
     # Images take a second pass, since extractDICT would decode them. Inline ones are not in `get_images`.
@@ -154,7 +158,7 @@ def _recognised(source: pymupdf.Page, page: Page) -> Page:
     except (RuntimeError, pymupdf.mupdf.FzErrorBase):
         return page  # Tesseract has no English data: the page is listed as unread
     result = _extract(recognised[0], 0)
-    return replace(result, number=page.number, turn=source.rotation, is_unread=not result.lines)
+    return replace(result, number=page.number, is_unread=not result.lines)
 
 
 def _characters(lines: list[Line]) -> int:

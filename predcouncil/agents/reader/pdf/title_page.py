@@ -77,7 +77,7 @@ def _heads_text(block: Block, rest: Sequence[Block], body: Body) -> bool:
         not recurs or re.search(r"[,\d*]", block.text)
     )
     return bool(NUMBERING.match(block.text)) or (
-        not is_byline and not style.is_plain and (recurs or len(block.words) < 3)
+        not is_byline and (recurs or (len(block.words) < 3 and not style.is_plain))
     )
 
 
