@@ -77,7 +77,8 @@ def compare(name: str, reader: Reader, papers: Path, pages: int, show_misses: bo
         for form in (letters, words)
     )
     print(
-        f"{name:12} {speed:6.1f} pages per CPU second; of {total} sentences {1 - len(cut) / total:.1%} unbroken, "
+        f"{name:12} {speed:6.1f} pages per CPU second; of {total} sentences "
+        f"{1 - len(cut) / total:.1%} unbroken, "
         f"{1 - len(misspelt) / total:.1%} with every word and hyphen right"
     )
     if show_misses:

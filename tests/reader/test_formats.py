@@ -70,10 +70,12 @@ Methods
 <article-id pub-id-type="doi">10.5555/x.1</article-id><pub-date><year>2031</year></pub-date>
 <title-group><article-title>Rare <italic>tones</italic></article-title></title-group>
 <abstract><p>{ABSTRACT}</p></abstract></article-meta></front><body>
-<sec><title>Results</title><sec><title>By layer</title><p>{RESULT.replace("<", "&lt;").replace("–", "&ndash;")}
+<sec><title>Results</title><sec><title>By layer</title>
+<p>{RESULT.replace("<", "&lt;").replace("–", "&ndash;")}
 <fig><label>Figure 1.</label><caption><title>Responses by layer.</title></caption></fig></p></sec></sec>
 <sec><title>Methods</title><p>{METHOD}</p></sec></body>
-<back><ack><p>We thank the mice.</p></ack><ref-list><ref>A cited work (2020).</ref></ref-list></back></article>""",
+<back><ack><p>We thank the mice.</p></ack>
+<ref-list><ref>A cited work (2020).</ref></ref-list></back></article>""",
 }
 
 
@@ -103,7 +105,7 @@ def test_a_file_saved_on_windows_reads_the_same(name, encoding):
 
 
 def test_markdown_front_block_and_table():
-    text = f"---\ntitle: Rare tones\ndate: 2031-04-02\n---\n{METHOD}\n\n| Layer | Rate |\n|---|---|\n| Deep | 6 |\n"
+    text = f"---\ntitle: Rare tones\ndate: 2031-04-02\n---\n{METHOD}\n\nLayer | Rate\n---|---\nDeep | 6\n"
     paper = read_paper("a.md", text.encode()).paper
     assert (paper.title, paper.year) == ("Rare tones", 2031)
     assert [(p.kind, p.text) for p in paper.passages] == [

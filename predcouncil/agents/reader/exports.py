@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
-import bibtexparser
 import rispy
+from bibtexparser import model
+from bibtexparser.entrypoint import parse_string
 from pylatexenc.latex2text import LatexNodes2Text
 
 from predcouncil.agents.reader.decoding import decode
@@ -29,11 +30,11 @@ def attachments(export: Path, suffixes: Sequence[str]) -> list[Path | Failure]:
 
 
 def _bibtex_entries(text: str, export: Path) -> Iterator[Entry | Failure]:
-    library = bibtexparser.parse_string(text)
+    library = parse_string(text)
     entries = list(library.entries)
     for block in library.failed_blocks:
         # A repeated key or field is an error to BibTeX, but the entry still names its file.
-        if isinstance(block.ignore_error_block, bibtexparser.model.Entry):
+        if isinstance(block.ignore_error_block, model.Entry):
             entries.append(block.ignore_error_block)
         else:
             yield Failure(item=f"{export.name}, line {(block.start_line or 0) + 1}", cause="not valid BibTeX")

@@ -13,8 +13,10 @@ _DATED = [
 ]
 _IMPRINT = re.compile(
     r"©|creative ?commons|all rights reserved|contributed equally|correspond(?:ence|ing author)\b.{0,80}@"
-    r"|\S@[\w-]+\.\w|^\W{0,2}(?:received|accepted|published|edited by|reviewed by)\b.{0,60}\d{4}|^doi\b|^https?:\S+$"
-    r"|article is (?:licensed|distributed) under|to whom correspondence|declares? (?:that )?no (?:\w+ ){0,2}interest",
+    r"|\S@[\w-]+\.\w|^\W{0,2}(?:received|accepted|published|edited by"
+    r"|reviewed by)\b.{0,60}\d{4}|^doi\b|^https?:\S+$"
+    r"|article is (?:licensed|distributed) under|to whom correspondence"
+    r"|declares? (?:that )?no (?:\w+ ){0,2}interest",
     re.I,
 )
 _INSTITUTION = re.compile(
@@ -49,7 +51,7 @@ def first_author(byline: str) -> str | None:
     if re.fullmatch(r"(?:[A-Z]\.?){1,3}", names[-1]) and len(names[0]) > 2:  # "Surname AB"
         return names[0]
     start = next((index for index, name in enumerate(names) if name in _PARTICLES), -1)
-    surname = " ".join(names[start:])
+    surname = " ".join(names[start:]).rstrip(".'’")
     return surname.title() if surname.isupper() else surname
 
 

@@ -23,12 +23,16 @@ _ALWAYS_HYPHENATED = {
     "long",
     "short",
 }
-_PREFIXES = {"anti", "auto", "con", "dis", "for", "inter", "intra", "micro", "multi", "neuro", "out", "over", "per", "pre", "pro", "sub", "there", "trans", "under", "where", "with"}  # fmt: skip
+_PREFIX = re.compile(
+    r"anti|auto|con|dis|for|int(?:er|ra)|micro|multi|neuro|out|over|per|pr[eo]|sub|trans|under"
+    r"|[tw]here|with"
+)
 _SUFFIX = re.compile(
     r"(?:ing|ed|e[rn]|est|ly|al|ic|ness|ment|tion|sion|able|ity|less|ful|ance|ence|ize|ward|ship|wise|out)s?"
 )
 _ENDS_COMPOUND = re.compile(
-    r"based|dependent|specific|related|like|induced|evoked|driven|mediated|type|level|term|down|up|free|order|scale"
+    r"based|dependent|specific|related|like|induced|evoked|driven|mediated|type"
+    r"|level|term|down|up|free|order|scale"
 )
 
 
@@ -52,20 +56,19 @@ class Hyphens:
         if text.endswith(SOFT_HYPHEN):
             return text[:-1] + line
         if halves := _halves(text, line):
-            if (
-                re.match(r"(?:and|or|to|versus)\b", line)
-                and "".join(halves).lower() not in self._words
-                and (halves[0].lower(), halves[1]) not in self._compounds
-                and halves[0].lower() in self._words | _PREFIXES
-            ):
-                return f"{text} {line}"  # "pre- and postsynaptic"
-            return (
-                text + line
-                if self._is_real(*halves) or self._is_in_chain(text, line, *halves)
-                else text[:-1] + line
-            )
+            if self._is_suspended(*halves):
+                return f"{text} {line}"
+            is_real = self._is_real(*halves) or self._is_in_chain(text, line, *halves)
+            return text + line if is_real else text[:-1] + line
         is_closed_up = text[-1:] in ("-", "–", "—", "/") and text[-2:-1] != " "
         return text + line if is_closed_up or not text or line[0] == "—" else f"{text} {line}"
+
+    def _is_suspended(self, left: str, right: str) -> bool:
+        """As in "pre- and postsynaptic"."""
+        left = left.lower()
+        if right not in ("and", "or", "to", "versus") or (left, right) in self._compounds:
+            return False
+        return left + right not in self._words and (left in self._words or bool(_PREFIX.fullmatch(left)))
 
     def _is_in_chain(self, text: str, line: str, left: str, right: str) -> bool:
         """As in "trial-by-trial"."""
@@ -92,7 +95,7 @@ class Hyphens:
             and low_left in self._words
             and (low_right in self._words or low_right[:-2] in self._stems)
         )
-        return low_left in _ALWAYS_HYPHENATED or (are_words and low_left not in _PREFIXES)
+        return low_left in _ALWAYS_HYPHENATED or (are_words and not _PREFIX.fullmatch(low_left))
 
 
 def _halves(text: str, line: str) -> tuple[str, str] | None:

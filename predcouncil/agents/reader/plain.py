@@ -115,8 +115,8 @@ def _paragraphs(lines: list[str], width: int) -> Iterator[list[str]]:
         last = lines[index - 1]
         is_short = len(last) + len(line.split()[0]) < 0.75 * width or len(last) > 200
         is_whole = last.endswith(_STOPS[:4]) or (index - start == 1 and not last.endswith(_STOPS))
-        stands_alone = (
-            is_standard(last) and index - start == 1 or (is_standard(line) and line[0].isupper() and is_whole)
+        stands_alone = (is_standard(last) and index - start == 1) or (
+            is_standard(line) and line[0].isupper() and is_whole
         )
         if stands_alone or (not line[0].islower() and is_whole and (is_short or _LIST_ITEM.match(line))):
             yield lines[start:index]

@@ -8,7 +8,8 @@ from predcouncil.agents.sentences import sentence_spans
 
 NUMBERING = re.compile(r"(\d{1,2}(?:\.\d{1,2})*)\.?\s+(?:\|\s*)?(?=\D)|(?:[IVX]{1,4}|[A-H])\.\s+")
 CAPTION = re.compile(
-    r"(?P<name>(?:(?:Supplementa(?:ry|l)|Extended Data|Appendix(?: \d+)?)[ —-]+)?(?i:fig(?:ure|\.)?|table))\.? ?"
+    r"(?P<name>(?:(?:Supplementa(?:ry|l)|Extended Data"
+    r"|Appendix(?: \d+)?)[ —-]+)?(?i:fig(?:ure|\.)?|table))\.? ?"
     r"(?P<number>[A-Z]?\.?\d+(?:\.\d+)?(?:[—–-]figure supplement \d+)?|[IVX]+\b)"
     r"(?P<stop> ?[.:|—–](?!\d)| -)?\s*"
 )
@@ -33,8 +34,10 @@ _NOTICE = re.compile(
     re.I,
 )
 _BACK_MATTER = re.compile(
-    r"acknowledge?ments?(?: and .*)?|funding(?: information| sources?| statement)?|financial (?:support|disclosures?)"
-    r"|(?:credit )?author(?:s|s?['’]s?|ship)? (?:contributions?|information|details|orcids?|notes?)(?: statement)?"
+    r"acknowledge?ments?(?: and .*)?|funding(?: information| sources?| statement)?"
+    r"|financial (?:support|disclosures?)"
+    r"|(?:credit )?author(?:s|s?['’]s?|ship)? (?:contributions?|information|details"
+    r"|orcids?|notes?)(?: statement)?"
     r"|(?:declarations? of )?(?:competing|conflicts? of|conflicting)(?: financial)? interests?(?: statement)?"
     r"|declarations?(?: of interests?)?|disclosures?(?: statement)?"
     r"|(?:data|code|materials?|resource)(?:,? (?:and )?(?:code|data|materials?|software))* "

@@ -11,7 +11,8 @@ _SAYS_REVIEW = re.compile(
 )
 _STUDY_SECTION = re.compile(r"method|result|procedure|experiment|simulation|finding", re.I)
 _MEASURED = re.compile(
-    r"\b(?:were|was) (?:\w+ly )?(?:recorded|recruited|measured|collected|scanned|imaged|an\w+sthetized|injected"
+    r"\b(?:were|was) (?:\w+ly )?(?:recorded|recruited|measured|collected|scanned"
+    r"|imaged|an\w+sthetized|injected"
     r"|incubated|purified|implanted|acquired|presented|tested|grown|obtained|approved)\b|informed consent"
     r"|\bwe (?:\w+ )?(?:recorded|recruited|measured|collected|scanned|imaged|injected|purified)\b"
     r"|\bparticipants\b|\b[pn] ?[<=] ?0?\.?\d"

@@ -2,14 +2,14 @@
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import combinations
 
 from predcouncil.schemas.paper import Paper
 
-# bioRxiv and medRxiv (whose publisher's journals share 10.1101), arXiv, OSF, Research Square, SSRN, and others.
+# bioRxiv and medRxiv (whose publisher's journals share 10.1101), arXiv, OSF, Research Square, SSRN and more.
 _PREPRINT_DOI = re.compile(r"10\.1101/\d|10\.(?:64898|48550|31234|31219|21203|2139|20944|22541)/")
 _OPENING_WORDS = 300
 _PHRASE_WORDS = 4
@@ -60,13 +60,13 @@ def _marks(paper: Paper) -> _Marks:
     return _Marks(doi, author, tuple(_words(paper.title)), frozenset(map(hash, phrases)))
 
 
-def _candidates(marks: list[_Marks]) -> Iterator[tuple[int, int]]:
+def _candidates(marks: list[_Marks]) -> set[tuple[int, int]]:
     holders = defaultdict(list)
     for index, mark in enumerate(marks):
         for key in filter(None, (mark.doi, mark.title, *mark.phrases)):
             holders[key].append(index)
     groups = (group for group in holders.values() if 1 < len(group) <= _MOST_VERSIONS)
-    yield from Counter(pair for group in groups for pair in combinations(group, 2))
+    return {pair for group in groups for pair in combinations(group, 2)}
 
 
 def _both_published(one: _Marks, other: _Marks) -> bool:

@@ -1,4 +1,4 @@
-"""Reads a PDF in stages, one a file: pages, lines, furniture, blocks, floats, order, flow."""
+"""Reads a PDF in stages: pages, lines, furniture, blocks, captions, tables, figures, order, flow."""
 
 import re
 from collections.abc import Iterator
@@ -11,13 +11,15 @@ from predcouncil.agents.reader.front_matter import find_doi, find_year
 from predcouncil.agents.reader.hyphens import Hyphens
 from predcouncil.agents.reader.pdf.asides import boxed, without_margin_notes
 from predcouncil.agents.reader.pdf.blocks import Block, Body, body_style, to_blocks
-from predcouncil.agents.reader.pdf.captions import as_paragraph, merge_figures
-from predcouncil.agents.reader.pdf.floats import Float, Sheet, take_floats
+from predcouncil.agents.reader.pdf.captions import as_paragraph, merge_figures, take_captions
+from predcouncil.agents.reader.pdf.figures import take_figures
+from predcouncil.agents.reader.pdf.floats import Float, Sheet
 from predcouncil.agents.reader.pdf.flow import joined, to_parts
 from predcouncil.agents.reader.pdf.furniture import strip_furniture, without_line_numbers
 from predcouncil.agents.reader.pdf.lines import whole_lines
 from predcouncil.agents.reader.pdf.order import reading_order
 from predcouncil.agents.reader.pdf.pages import Page, crop, open_pdf, read_pages
+from predcouncil.agents.reader.pdf.tables import take_tables
 from predcouncil.agents.reader.pdf.title_page import GENRE, byline_author, find_title, text_start
 from predcouncil.agents.reader.sources import has_tesseract
 from predcouncil.errors import UnitError
@@ -40,7 +42,9 @@ def _read(pages: list[Page], stated: dict[str, str]) -> tuple[Document, list[Flo
     body = body_style(pages)
     sheets = [Sheet(page, to_blocks(page, body)) for page in pages]
     hyphens = Hyphens([line.text for sheet in sheets for block in sheet.blocks for line in block.lines])
-    take_floats(sheets, body)
+    take_captions(sheets, body)
+    take_tables(sheets, body)
+    take_figures(sheets, body)
     for sheet in sheets:
         sheet.blocks = reading_order(sheet.blocks, [item.box for item in sheet.floats])
 

@@ -9,7 +9,8 @@ from statistics import median_high
 
 from predcouncil.agents.reader.pdf.geometry import Box, union
 from predcouncil.agents.reader.pdf.lines import WORD, same_size
-from predcouncil.agents.reader.pdf.pages import Font, Line, Page
+from predcouncil.agents.reader.pdf.pages import Page
+from predcouncil.agents.reader.pdf.spans import Font, Line
 from predcouncil.agents.reader.sections import CAPTION, REFERENCES, bare, is_standard
 
 _SENTENCE_END = re.compile(r"[.?!:][\"'”’)\]]*(?:\d{1,3}(?:[,–]\d{1,3})*)?$")

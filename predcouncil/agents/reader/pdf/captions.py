@@ -1,17 +1,109 @@
-"""Figures and tables as text."""
+"""Takes captions out of the running text, and makes a paragraph of each float."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from predcouncil.agents.reader.document import Paragraph
 from predcouncil.agents.reader.front_matter import is_imprint
-from predcouncil.agents.reader.hyphens import SOFT_HYPHEN, Hyphens
-from predcouncil.agents.reader.pdf.blocks import Block
-from predcouncil.agents.reader.pdf.floats import CONTINUED, Float, is_continuation
+from predcouncil.agents.reader.hyphens import Hyphens
+from predcouncil.agents.reader.pdf.blocks import (
+    Block,
+    Body,
+    ends_sentence,
+    opens_caption,
+)
+from predcouncil.agents.reader.pdf.floats import Float, Sheet, is_running_text
 from predcouncil.agents.reader.pdf.flow import joined
-from predcouncil.agents.reader.pdf.pages import Line
-from predcouncil.agents.reader.sections import CAPTION
+from predcouncil.agents.reader.pdf.lines import same_size
+from predcouncil.agents.reader.pdf.spans import Line
+from predcouncil.agents.reader.pdf.tables import table_rows
+from predcouncil.agents.reader.sections import CAPTION, caption_label, is_standard
+
+_CONTINUED = re.compile(
+    r"\(?(?:cont(?:inued|\.)|legend (?:continued )?on)(?: on| from)?(?: \w+ page)?\)?\.?\s*", re.I
+)
+
+
+def take_captions(sheets: list[Sheet], body: Body) -> None:
+    for sheet in sheets:
+        _take_captions(sheet, body)
+    for sheet, following in pairwise(sheets):
+        _take_overflow(sheet, following, body)
+
+
+def is_continuation(item: Float) -> bool:
+    text = item.caption[0].text
+    label = CAPTION.match(text)
+    return bool(label and _CONTINUED.match(text, label.end()))
+
+
+def _take_captions(sheet: Sheet, body: Body) -> None:
+    for block in sorted(sheet.blocks, key=lambda block: block.box.y0):
+        label = CAPTION.match(block.text)
+        if not label or block not in sheet.blocks or not opens_caption(block.lines[0]):
+            continue
+        is_plain = body.has_size(block) and block.lines[0].lead_font == body.font
+        if is_plain and not label["stop"] and len(block.lines[0].text) > label.end():
+            continue
+        item = Float(caption_label(label), [block])
+        sheet.take([block])
+        while more := next((b for b in sheet.blocks if _goes_on(item, b, body)), None):
+            item.caption.append(more)
+            sheet.take([more])
+        sheet.floats.append(item)
+
+
+def _take_overflow(sheet: Sheet, following: Sheet, body: Body) -> None:
+    """A caption that ends its page in mid-sentence goes on at the top of the next."""
+    for item in sheet.floats:
+        last = item.caption[-1]
+        is_at_foot = not any(block.box.y0 > last.box.y1 for block in sheet.blocks)
+        if item.is_table or not is_at_foot or ends_sentence(last.text) or not following.blocks:
+            continue
+        top = min(following.blocks, key=lambda block: (round(block.box.y0 / 10), block.box.x0))
+        is_set_apart = not body.has_size(top) or top.font != body.font
+        if top.font == last.font and top.size == last.size and (is_set_apart or top.text[0].islower()):
+            item.caption.append(top)
+            following.take([top])
+
+
+def _goes_on(item: Float, block: Block, body: Body) -> bool:
+    """Whether the block is the caption's next paragraph, or its second column."""
+    last = item.caption[-1]
+    if opens_caption(block.lines[0]) or is_standard(block.text):
+        return False
+    is_bare_label = bool(CAPTION.fullmatch(last.text))
+    is_alike = same_size(block.size, last.size)
+    step = (block.lines[0].baseline - last.lines[-1].baseline) / block.size
+    if block.box.x_overlap(last.box) > 0:
+        is_aligned = abs(block.box.x0 - last.box.x0) < 2 * block.size
+        if item.is_table or not is_aligned:
+            return is_bare_label and 0 < step < body.leading + 1
+        if is_running_text(block, body):
+            return is_alike and 0 < step < body.leading + (1 if is_bare_label else 0.2)
+        return 0 < step < body.leading + 0.8 and (
+            is_alike or (block.size < body.size and len(block.words) > 8)
+        )
+    is_beside = (
+        abs(block.box.y0 - item.box.y0) < 2 * block.size and 0 < block.box.x0 - last.box.x1 < 4 * block.size
+    )
+    is_set_apart = not body.has_size(block) or block.font != body.font
+    is_column = abs(block.box.width - last.box.width) < 0.3 * last.box.width or not ends_sentence(last.text)
+    return (
+        is_beside
+        and is_alike
+        and (
+            is_bare_label
+            or (
+                is_set_apart
+                and is_column
+                and len(block.words) > 2
+                and block.font.name[:5] == last.font.name[:5]
+            )
+        )
+    )
 
 
 def merge_figures(floats: Sequence[Float]) -> list[Float]:
@@ -42,7 +134,7 @@ def as_paragraph(item: Float, hyphens: Hyphens) -> Paragraph:
     caption = joined(blocks or item.caption, hyphens)
     if not item.is_table:
         return replace(caption, kind="figure", figure=item.label)
-    return replace(caption, text="\n".join([caption.text, *_rows(item.cells, hyphens)]), kind="table")
+    return replace(caption, text="\n".join([caption.text, *table_rows(item.cells, hyphens)]), kind="table")
 
 
 def _caption_lines(block: Block) -> tuple[Line, ...]:
@@ -50,39 +142,8 @@ def _caption_lines(block: Block) -> tuple[Line, ...]:
     lines = []
     for line in block.lines:
         label = CAPTION.match(line.text)
-        if notice := CONTINUED.match(line.text, label.end() if label else 0):
+        if notice := _CONTINUED.match(line.text, label.end() if label else 0):
             line = replace(line, text=line.text[notice.end() :])
         if line.text and not (line.text.count(" ") < 2 and is_imprint(line.text)):
             lines.append(line)
     return tuple(lines)
-
-
-def _rows(cells: list[Line], hyphens: Hyphens) -> list[str]:
-    printed: list[list[Line]] = []
-    for cell in sorted(cells, key=lambda cell: cell.baseline):
-        if not printed or cell.baseline - printed[-1][0].baseline > 0.6 * cell.size:
-            printed.append([])
-        printed[-1].append(cell)
-    rows: list[list[Line]] = []
-    for row in printed:
-        row.sort(key=lambda cell: cell.box.x0)
-        if rows and (places := _wrapped_from(rows[-1], row)):
-            for place, cell in zip(places, row, strict=True):
-                above = rows[-1][place]
-                rows[-1][place] = replace(above, text=hyphens.join(above.text, cell.text))
-        elif not is_imprint(row[0].text):
-            rows.append(row)
-    return [" | ".join(cell.text for cell in row).replace(SOFT_HYPHEN, "-") for row in rows]
-
-
-def _wrapped_from(above: list[Line], row: list[Line]) -> list[int]:
-    """The cell above that each cell goes on from, if this printed line is not a row of its own."""
-    places = [max(range(len(above)), key=lambda i: above[i].box.x_overlap(cell.box)) for cell in row]
-    are_phrases = all(
-        above[place].box.x_overlap(cell.box) > 0
-        and len(above[place].text.split()) > 1
-        and re.search("[a-z]{3}", above[place].text)
-        for place, cell in zip(places, row, strict=True)
-    )
-    goes_on = places[0] > 0 or row[0].text[0].islower() or row[0].text[0] == "("
-    return places if are_phrases and goes_on and len(set(places)) == len(places) else []

@@ -13,7 +13,8 @@ from predcouncil.agents.reader.pdf.lines import same_size
 from predcouncil.agents.reader.sections import ABSTRACT, REFERENCES, bare, is_boilerplate, is_standard
 
 _REFERENCE = re.compile(
-    r"(?:\[?\d{1,3}[.\]]? ?)?(?:(?:[a-z]{2,3} )*[A-Z][\w'’-]+,? (?:[A-Z]\.?[ -]?){1,3}(?:[,(&]|et al|\. | ?\d{4})"
+    r"(?:\[?\d{1,3}[.\]]? ?)?(?:(?:[a-z]{2,3} )*[A-Z][\w'’-]+,? (?:[A-Z]\.?[ -]?){1,3}(?:[,(&]|et al|\. | ?\d{4})""
+    r"
     r"|(?:[A-Z]\.[ -]?){1,3}[A-Z][\w'’-]+(?:,| et al)).*\b(?:19|20)\d\d"
 )
 _MOST_ABSTRACT_WORDS = 500
@@ -110,9 +111,9 @@ class _Flow:
 
     def _is_aside(self, block: Block, run: _Run | None) -> bool:
         """Small print that is not the text under a heading: an address, a stray label."""
-        first = next((other for other in self.runs if not other.is_dropped), None)
+        first = next((other for other in self.runs if not other.is_dropped and "." in other.last.text), None)
         if first is None:
-            return False
+            return block.box.width < 0.3 * self.body.width and not ends_sentence(block.text)
         if run and (run is first or run.last.page == block.page):
             return block.box.width < 0.5 * self.body.width and not ends_sentence(block.text)
         return block.box.width < 0.6 * self.body.width or block.page == 1 or not is_prose(block.text)
@@ -205,7 +206,7 @@ def _leads_to_text(head: Block, following: Sequence[Block], style: Style, body: 
 
 
 def _unheaded(items: Sequence[_Run | _Title | Paragraph], body: Body) -> Iterator[str | None]:
-    """For each item, the heading that the paper leaves out before it: of the abstract, or of what follows it."""
+    """For each item, any heading that the paper leaves out before it: the abstract's, or the next one."""
     titles = [i for i, item in enumerate(items) if isinstance(item, _Title)]
     first = items[0] if items else None
     is_headed = isinstance(first, _Title) and bool(ABSTRACT.fullmatch(bare(first.block.text)))

@@ -7,7 +7,8 @@ from dataclasses import replace
 from itertools import pairwise
 
 from predcouncil.agents.reader.pdf.geometry import Box
-from predcouncil.agents.reader.pdf.pages import Line, Page
+from predcouncil.agents.reader.pdf.pages import Page
+from predcouncil.agents.reader.pdf.spans import Line
 
 _MARGIN = 0.12
 _PAGE_NUMBER = re.compile(r"(?:page )?[–-]? ?\d{1,4}(?: ?(?:of|/) ?\d+)? ?[–-]?", re.I)

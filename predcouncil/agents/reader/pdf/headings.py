@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from predcouncil.agents.reader.pdf.blocks import Block, Body, ends_sentence
-from predcouncil.agents.reader.pdf.pages import Line
+from predcouncil.agents.reader.pdf.spans import Line
 from predcouncil.agents.reader.sections import ABSTRACT, NUMBERING, bare, is_boilerplate, is_standard
 
 _MOST_WORDS = 28

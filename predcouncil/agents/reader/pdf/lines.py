@@ -8,7 +8,8 @@ from dataclasses import replace
 
 from predcouncil.agents.reader.hyphens import SOFT_HYPHEN
 from predcouncil.agents.reader.pdf.geometry import Box
-from predcouncil.agents.reader.pdf.pages import Line, Page
+from predcouncil.agents.reader.pdf.pages import Page
+from predcouncil.agents.reader.pdf.spans import Line
 from predcouncil.agents.reader.sections import CAPTION
 
 # Maths fonts often give brackets as ð and Þ, and bars as letters.

@@ -9,7 +9,8 @@ from predcouncil.agents.reader.pdf.headings import could_be_heading, heading_sty
 from predcouncil.agents.reader.sections import NUMBERING, is_boilerplate, is_standard
 
 GENRE = re.compile(
-    r"(?:(?:original|research|review|brief|short|regular|mini|open|access|hypothesis and theory|article|report"
+    r"(?:(?:original|research|review|brief|short|regular|mini|open|access"
+    r"|hypothesis and theory|article|report"
     r"|paper|communication|letter|perspective|opinion|commentary|editorial|essay|study|protocol)s?\W*)+",
     re.I,
 )
