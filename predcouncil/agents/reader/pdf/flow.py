@@ -13,8 +13,8 @@ from predcouncil.agents.reader.pdf.lines import same_size
 from predcouncil.agents.reader.sections import ABSTRACT, REFERENCES, bare, is_boilerplate, is_standard
 
 _REFERENCE = re.compile(
-    r"(?:\[?\d{1,3}[.\]]? ?)?(?:(?:[a-z]{2,3} )*[A-Z][\w'’-]+,? (?:[A-Z]\.?[ -]?){1,3}(?:[,(&]|et al|\. | ?\d{4})""
-    r"
+    r"(?:\[?\d{1,3}[.\]]? ?)?(?:(?:[a-z]{2,3} )*[A-Z][\w'’-]+,? (?:[A-Z]\.?[ -]?){1,3}"
+    r"(?:[,(&]|et al|\. | ?\d{4})"
     r"|(?:[A-Z]\.[ -]?){1,3}[A-Z][\w'’-]+(?:,| et al)).*\b(?:19|20)\d\d"
 )
 _MOST_ABSTRACT_WORDS = 500
