@@ -132,3 +132,23 @@ def test_a_table_is_kept_as_rows():
     table = read_paper("n.pdf", pdf.tobytes()).paper.passages[-1]
     assert table.kind == "table"
     assert table.text == "Table 1. Firing rates.\nLayer | Rare | Common\nUpper | 12.5 | 4.0\nDeep | 6.1 | 5.9"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "In MT, responses to the rare tone were larger than to the common one (Invented Society, 2020).",
+        "Published studies from 2020 onwards agree that the response to the rare tone is the larger.",
+    ],
+)
+def test_text_that_opens_like_a_reference_or_a_date_is_kept(text):
+    paper = read_paper("n.pdf", note((FIRST, "helv", 11), (text, "helv", 11))).paper
+    assert paper.passages[-1].text == text
+
+
+def test_a_reference_list_with_no_heading_is_left_out():
+    entry = (
+        "1. Surname, A. B. & Name, C. The response to a rare tone in an invented cortex. J. Inv. 1, 2 (2020)."
+    )
+    paper = read_paper("n.pdf", note((FIRST, "helv", 11), (entry, "helv", 11))).paper
+    assert [passage.text for passage in paper.passages] == [FIRST]

@@ -12,11 +12,10 @@ _DATED = [
     for lead in ("published(?! by)|posted", "©|copyright", "accepted|available online")
 ]
 _IMPRINT = re.compile(
-    r"©|creative ?commons|all rights reserved|contributed equally|correspond(?:ence|ing author)\b.{0,80}@"
-    r"|\S@[\w-]+\.\w|^\W{0,2}(?:received|accepted|published|edited by"
-    r"|reviewed by)\b.{0,60}\d{4}|^doi\b|^https?:\S+$"
-    r"|article is (?:licensed|distributed) under|to whom correspondence"
-    r"|declares? (?:that )?no (?:\w+ ){0,2}interest",
+    r"© ?(?:\d{4}|the author)|creative ?commons|all rights reserved|contributed equally|\S@[\w-]+\.[a-z]"
+    r"|^\W{0,2}(?:received|accepted|published)(?: online| on)?:? (?:\d|\w{3,9}\.? \d)|^(?:edited|reviewed) by:"
+    r"|^doi\b|^https?:\S+$|article is (?:licensed|distributed) under|to whom correspondence"
+    r"|^(?:the )?authors? declares? (?:that )?no ",
     re.I,
 )
 _INSTITUTION = re.compile(

@@ -113,7 +113,7 @@ def _paragraphs(lines: list[str], width: int) -> Iterator[list[str]]:
     start = 0
     for index, line in enumerate(lines[1:], 1):
         last = lines[index - 1]
-        is_short = len(last) + len(line.split()[0]) < 0.75 * width or len(last) > 200
+        is_short = len(last) + len(line.split()[0]) < 0.75 * width or len(last) > 130
         is_whole = last.endswith(_STOPS[:4]) or (index - start == 1 and not last.endswith(_STOPS))
         stands_alone = (is_standard(last) and index - start == 1) or (
             is_standard(line) and line[0].isupper() and is_whole
@@ -139,7 +139,7 @@ def _text_part(text: str) -> Part:
 
 
 def _document(parts: list[Part], title: str = "") -> Document:
-    if parts and _is_title(parts[0]) and (not title or parts[0].text == title):
+    if len(parts) > 1 and _is_title(parts[0]) and (not title or parts[0].text == title):
         title, parts = parts[0].text.removeprefix("Title: "), parts[1:]
     front = list(takewhile(lambda part: not _opens_text(part), parts))
     if len(front) == len(parts):

@@ -91,7 +91,9 @@ def body_style(pages: list[Page]) -> Body:
     pairs = (pair for column in columns for pair in pairwise(column) if pair[1].text[0].islower())
     steps = Counter(round((below.baseline - above.baseline) / size, 1) for above, below in pairs)
     leading = next((step for step, _ in steps.most_common() if 0.9 <= step <= 3.2), 1.3)
-    return Body(font, size, leading, sorted(line.box.width for line in body)[len(body) * 2 // 3])
+    widths = sorted(line.box.width for line in body)
+    widths = [width for width in widths if width > 0.25 * widths[-1]] or widths
+    return Body(font, size, leading, widths[len(widths) * 2 // 3])
 
 
 def to_blocks(page: Page, body: Body) -> list[Block]:
@@ -134,7 +136,9 @@ def _paragraphs(stack: list[Line]) -> list[list[Line]]:
     for last, line, below in zip(stack, stack[1:], [*stack[2:], None], strict=False):
         first_word = line.box.width * (len(line.text.partition(" ")[0]) + 2) / len(line.text)
         is_short = right - last.box.x1 > first_word + line.size
-        if line.text[0].islower():
+        if line.text.startswith(("• ", "▪ ", "● ")) or (is_short and line.text.startswith("- ")):
+            is_new = True
+        elif line.text[0].islower():
             is_new = False
         elif ends_sentence(last.text):
             is_indented = 0.6 < (line.box.x0 - last.box.x0) / line.size < 5

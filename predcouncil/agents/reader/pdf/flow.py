@@ -12,10 +12,10 @@ from predcouncil.agents.reader.pdf.headings import Style, could_be_heading, head
 from predcouncil.agents.reader.pdf.lines import same_size
 from predcouncil.agents.reader.sections import ABSTRACT, REFERENCES, bare, is_boilerplate, is_standard
 
+_NAME = r"(?:[A-Z][\w'’-]+,? (?:[A-Z]\.?[ -]?){1,3}|(?:[A-Z]\.[ -]?){1,3}[A-Z][\w'’-]+)"
+# For a list with no heading. One name alone proves nothing: "In MT, ..." looks like one.
 _REFERENCE = re.compile(
-    r"(?:\[?\d{1,3}[.\]]? ?)?(?:(?:[a-z]{2,3} )*[A-Z][\w'’-]+,? (?:[A-Z]\.?[ -]?){1,3}"
-    r"(?:[,(&]|et al|\. | ?\d{4})"
-    r"|(?:[A-Z]\.[ -]?){1,3}[A-Z][\w'’-]+(?:,| et al)).*\b(?:19|20)\d\d"
+    rf"(?:\[?\d{{1,3}}[.\]]? ?{_NAME}(?:[,(&]| ?et al)|{_NAME}[,;]? (?:and |& )?{_NAME}[,.( ]).*\b(?:19|20)\d\d"
 )
 _MOST_ABSTRACT_WORDS = 500
 
@@ -42,6 +42,7 @@ class _Flow:
     runs: list[_Run] = field(default_factory=list)  # since the last heading
     styles: list[Style] = field(default_factory=list)
     in_references: bool = False
+    abstract_page: int = 0  # while in the abstract
 
     def add(self, block: Block, following: Sequence[Block]) -> None:
         if self._is_cut_off(block) or not self._add_heading(block, following):
@@ -64,6 +65,8 @@ class _Flow:
         if rest and is_boilerplate(head.text) and (is_run_in or not is_standard(head.text)):
             self._start(rest).is_dropped = True
             return True
+        if is_run_in and self.abstract_page and head.page <= self.abstract_page + 1:
+            return False  # the labels of a structured abstract
         if not is_standard(head.text) and not is_boilerplate(head.text):
             is_known = style in self.styles and not is_run_in and style.font != self.body.font.name
             if self.in_references and not is_known and head.size <= 1.045 * self.body.size:
@@ -76,6 +79,7 @@ class _Flow:
         self.styles.append(style)
         self.runs = []
         self.in_references = bool(REFERENCES.fullmatch(bare(head.text)))
+        self.abstract_page = head.page if bare(head.text).lower() == "abstract" else 0
         if rest and is_run_in:
             self._start(rest)
         elif rest:
@@ -83,7 +87,7 @@ class _Flow:
         return True
 
     def _add_text(self, block: Block) -> None:
-        if self.in_references or is_imprint(block.text) or _REFERENCE.match(block.text[:400]):
+        if self.in_references or is_imprint(block.text) or _is_reference(block, self.body):
             return
         run = self._open_run(block)
         is_wanted = run is not None and not ends_sentence(run.last.text)
@@ -107,7 +111,9 @@ class _Flow:
     def _goes_on(self, run: _Run, block: Block) -> bool:
         if block.text[0].islower():
             return block.font == run.last.font or not ends_sentence(run.last.text)
-        return run.blocks[-1] is not None and _is_unfinished(run.last, self.body)
+        return (
+            run.blocks[-1] is not None and block.text[0] not in "•▪●" and _is_unfinished(run.last, self.body)
+        )
 
     def _is_aside(self, block: Block, run: _Run | None) -> bool:
         """Small print that is not the text under a heading: an address, a stray label."""
@@ -168,9 +174,14 @@ def joined(blocks: Sequence[Block | None], hyphens: Hyphens) -> Paragraph:
     return Paragraph(text.removesuffix(SOFT_HYPHEN), starts[0][1], page_breaks=tuple(starts[1:]))
 
 
+def _is_reference(block: Block, body: Body) -> bool:
+    is_set_apart = not body.has_size(block) or not block.text[0].isalpha()
+    return is_set_apart and bool(_REFERENCE.match(block.text[:400]))
+
+
 def _is_unfinished(block: Block, body: Body) -> bool:
     last = block.lines[-1]
-    is_full = last.box.width > 0.75 * (block.box.width if len(block.lines) > 1 else min(body.width, 250))
+    is_full = last.box.width > 0.75 * (block.box.width if len(block.lines) > 1 else body.width)
     if last.text.endswith(":"):
         return len(block.lines) > 1 and block.box.x1 - last.box.x1 < last.size
     return not ends_sentence(block.text) and (is_full or last.text.endswith((",", "-", ";")))
@@ -201,7 +212,7 @@ def _leads_to_text(head: Block, following: Sequence[Block], style: Style, body: 
         if style.is_run_in or style.is_plain or not could_be_heading(block, body):
             is_text = block.is_wordy and (len(block.words) > 5 or ends_sentence(block.text))
             goes_on = block.text[0].islower() and (style.is_plain or body.has_size(head))
-            return is_text and not goes_on and not _REFERENCE.match(block.text[:400])
+            return is_text and not goes_on and not _is_reference(block, body)
     return False
 
 

@@ -28,28 +28,16 @@ def strip_furniture(pages: list[Page]) -> tuple[list[Page], list[str]]:
     least = 2 if len(pages) <= 6 else 3
 
     def recurs(line: Line, page: Page) -> bool:
-        height = line.baseline - page.box.y0
-        return len({number for number, y in places[_pattern(line)] if abs(y - height) < 4}) >= least
-
-    def is_running(line: Line, page: Page) -> bool:
         if not _in_margin(line.box, page) or _FLOAT_LABEL.match(line.text):
             return False
-        if not recurs(line, page):
-            return _is_lone_page_number(line, page)
-        # A paragraph's last word may recur at the top of a page by chance.
-        adjoining = (
-            x
-            for x in page.lines
-            if x.size == line.size
-            and x.font == line.font
-            and x.box.x_overlap(line.box) > 0
-            and x.box.distance(line.box) < 0.5 * line.size
-        )
-        return all(recurs(other, page) for other in adjoining)
+        height = line.baseline - page.box.y0
+        repeats = {number for number, y in places[_pattern(line)] if abs(y - height) < 4}
+        return len(repeats) >= least or _is_lone_page_number(line, page)
 
     stripped, removed = [], []
     for page in pages:
-        running = {id(line): line.text for line in page.lines if is_running(line, page)}
+        recurring = [line for line in page.lines if recurs(line, page)]
+        running = {id(line): line.text for line in _apart_from_text(recurring, page)}
         removed += [*running.values(), *(line.text for line in page.sideways if len(line.text) > 30)]
         stripped.append(
             replace(
@@ -60,6 +48,20 @@ def strip_furniture(pages: list[Page]) -> tuple[list[Page], list[str]]:
             )
         )
     return stripped, removed
+
+
+def _apart_from_text(recurring: list[Line], page: Page) -> list[Line]:
+    """A paragraph's line may recur at the top of a page by chance, but then the paragraph runs on from it."""
+    ids = set(map(id, recurring))
+    text = [line for line in page.lines if id(line) not in ids]
+    apart = []
+    for line in sorted(recurring, key=lambda line: abs(2 * line.baseline - page.box.y0 - page.box.y1)):
+        alike = (other.box for other in text if other.size == line.size and other.font == line.font)
+        if any(box.x_overlap(line.box) > 0 and box.distance(line.box) < 0.5 * line.size for box in alike):
+            text.append(line)
+        else:
+            apart.append(line)
+    return apart
 
 
 def _in_margin(box: Box, page: Page) -> bool:

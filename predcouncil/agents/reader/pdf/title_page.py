@@ -22,7 +22,9 @@ def _letters(text: str) -> str:
 
 def find_title(blocks: Sequence[Block], body: Body, stated: str, running: Sequence[str]) -> Block | None:
     """The block that the metadata names, if it is printed, or else the most prominent."""
-    start = blocks[0].page if blocks else 0
+    if len(blocks) < 2:
+        return None
+    start = blocks[0].page
     front = [block for block in blocks if block.page <= start + 1 and len(block.text) < 400 and block.words]
     named = [b for b in front if len(b.words) > 2 and _letters(b.text) == _letters(stated)]
     citations = [*running, *(block.text for block in front)]
