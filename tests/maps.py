@@ -61,7 +61,7 @@ def exam_of(**passed):
         return Skill(cases=60, auc_sign=low + 0.1, intervals={"auc_sign": (low, low + 0.2)}, **figures)
 
     members = {name: skill(passes) for name, passes in passed.items()}
-    return Calibration(labels="built-in exam", members=members, council=skill(True))
+    return Calibration(labels="a model-labelled exam", members=members, council=skill(True))
 
 
 def quote_of(study, factor):

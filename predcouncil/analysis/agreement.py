@@ -39,6 +39,12 @@ def mean_correlation(means: Floats) -> Floats:
     return mean(np.array(correlations))
 
 
+def overlap(values: Floats) -> Floats:
+    """Alpha compares only what several members scored. This is how much of the scored cells that is."""
+    raters = defined(values).sum(axis=1)
+    return ratio((raters > 1).sum(), (raters > 0).sum())
+
+
 def effective_judges(members: int, mean_r: float) -> float:
     """Kish's design effect: so many independent judges would give a mean as steady as the council's."""
     return float(members / (1 + (members - 1) * np.clip(mean_r, 0, 1)))

@@ -6,7 +6,7 @@ from itertools import combinations, product
 import numpy as np
 
 from predcouncil.analysis import robustness
-from predcouncil.analysis.agreement import effective_judges, krippendorff_alpha, mean_correlation
+from predcouncil.analysis.agreement import effective_judges, krippendorff_alpha, mean_correlation, overlap
 from predcouncil.analysis.arrays import Floats, defined, mean
 from predcouncil.analysis.consistency import lac_agent, lac_literature, pairwise_ac, pairwise_lc
 from predcouncil.analysis.contexts import contrast
@@ -161,6 +161,7 @@ def _agreement(scores: Scores, weights: Floats) -> Agreement:
         alpha=estimate(krippendorff_alpha(means), alphas, _studies_with(lac_literature(means)), reason),
         alpha_factors=krippendorff_alpha(scores.values),
         correlation=mean_r,
+        overlap=overlap(scores.values),
         effective_judges=effective_judges(int(scores.voting.sum()), mean_r),
     )
 

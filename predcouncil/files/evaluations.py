@@ -9,7 +9,8 @@ from typing import Any
 import pandas as pd
 
 from predcouncil.errors import InputError
-from predcouncil.files.scores import CELL_KEY, ScoreFile, context_names, factor_names, look_up
+from predcouncil.files.scores import CELL_KEY, ScoreFile, context_names, factor_names, look_up, study_type
+from predcouncil.files.tables import number_in
 from predcouncil.schemas.glossary import Glossary
 from predcouncil.schemas.literature import Study
 
@@ -32,7 +33,7 @@ def read_evaluations(path: Path, glossary: Glossary) -> ScoreFile:
         study, model = _identity(content, file)
         rows += [(number, study, model, *cell) for cell in _cells(content, file, *names)]
         year = _YEAR.search(_text(content, "publication_year"))
-        facts = {"year": year and int(year[0]), "type": _text(content, "study_type").casefold()}
+        facts = {"year": year and int(year[0]), "type": study_type(_text(content, "study_type"))}
         studies[study] = {name: value for name, value in facts.items() if value} | studies.get(study, {})
         if log := _text(content, "reasoning_log_text"):
             reasoning[study, model] = log
@@ -92,7 +93,7 @@ def _identity(content: dict[str, Any], file: Path) -> tuple[str, str]:
 
 def _cells(
     content: dict[str, Any], file: Path, contexts: dict[str, str], factors: dict[str, int]
-) -> Iterator[tuple[str, int, float | None]]:
+) -> Iterator[tuple[str, int, float]]:
     for key, scores in content.items():
         if not key.endswith(_SUFFIX) or scores is None:
             continue
@@ -101,6 +102,6 @@ def _cells(
             raise InputError(f"{file}, {key}: it should map each factor's name to a score.")
         for name, score in scores.items():
             factor = look_up(name, factors, "factor", f"{file}, {key}")
-            if score is not None and type(score) not in (int, float):
+            if (value := number_in(str(score))) is None:
                 raise InputError(f"{file}, {key}, {name}: {score!r} is neither a number nor null.")
-            yield context, factor, score
+            yield context, factor, value

@@ -69,6 +69,10 @@ def context_names(glossary: Glossary) -> dict[str, str]:
     return names | ({"": glossary.context_ids[0]} if len(glossary.context_ids) == 1 else {})
 
 
+def study_type(text: str) -> str | None:
+    return text.casefold().strip(". ") or None
+
+
 def look_up(text: str, known: Mapping[str, T], what: str, where: str) -> T:
     if (name := column_name(text)) in known and not text.startswith("-"):
         return known[name]
@@ -147,7 +151,7 @@ def _studies(table: pd.DataFrame, path: Path) -> tuple[Study, ...]:
     if "year" in given:
         facts["year"] = _whole_numbers(given, "year", path)
     if "type" in given:
-        facts["type"] = given["type"].str.casefold().replace("", None)
+        facts["type"] = given["type"].map(study_type)
     return tuple(
         Study(id=id_, **{name: value for name, value in row.items() if not pd.isna(value)})
         for id_, row in facts.groupby("study").first().iterrows()

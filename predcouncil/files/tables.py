@@ -61,15 +61,20 @@ def read_table(path: Path, required: Sequence[str]) -> pd.DataFrame:
     return _named(body[body.ne(grid.iloc[top]).any(axis="columns")], header, path)
 
 
+def number_in(text: str) -> float | None:
+    """NaN for a blank or "NA", None for other words. A comma is a decimal mark."""
+    plain = text.strip().casefold().replace(",", ".").replace("−", "-")
+    return float(plain) if _NUMBER.fullmatch(plain) else np.nan if plain in _NO_NUMBER else None
+
+
 def numbers(table: pd.DataFrame, column: str, source: Path) -> pd.Series:
-    """A column as floats, NaN where it is blank. A comma is a decimal mark."""
-    plain = _each_distinct(table[column], lambda text: text.casefold().replace(",", ".").replace("−", "-"))
-    values = {text: float(text) for text in plain.unique() if _NUMBER.fullmatch(text)}
-    bad = ~plain.isin([*values, *_NO_NUMBER])
-    if bad.any():
-        row = bad.idxmax()
-        raise InputError(f"{source}, row {row}, {column}: {table.at[row, column]!r} is not a number.")
-    return plain.map(values).astype(float)
+    """A column as floats, NaN where it is blank."""
+    first = table[column].drop_duplicates()
+    values = {text: number_in(text) for text in first}
+    for row, text in first.items():
+        if values[text] is None:
+            raise InputError(f"{source}, row {row}, {column}: {text!r} is not a number.")
+    return table[column].map(values).astype(float)
 
 
 def write_table(frame: pd.DataFrame, path: Path) -> None:

@@ -68,6 +68,7 @@ def _read(path: Path, glossary: Glossary) -> tuple[ScoreFile, tuple[int, int, in
     cells = source.cells
     if (wild := cells[cells["score"].abs() > 1]).size:
         raise InputError(f"{_name(source, wild)} is {wild['score'].iloc[0]:g}, outside [-1, 1].")
+    _require_one_spelling(source)
     cells = _without_repeats(source)
     asked = [(context, factor.number) for factor in glossary.factors for context in glossary.scope(factor)]
     inside = pd.MultiIndex.from_frame(cells[["context", "factor"]]).isin(asked)
@@ -85,6 +86,15 @@ def _name(source: ScoreFile, cells: pd.DataFrame) -> str:
     """Where the first of these cells stands, and which cell it is."""
     study, model, context, factor = cells[CELL_KEY].iloc[0]
     return f"{source.place(cells.index[0])}: {context}-F{factor:02} of {study} by {model}"
+
+
+def _require_one_spelling(source: ScoreFile) -> None:
+    """A slip of the shift key would otherwise make two studies, or two members, of one."""
+    for column in ("study", "model"):
+        spellings: dict[str, str] = {}
+        for row, name in source.cells[column].drop_duplicates().items():
+            if (other := spellings.setdefault(name.casefold(), name)) != name:
+                raise InputError(f"{source.place(row)}: the {column} {name!r} is also spelled {other!r}.")
 
 
 def _without_repeats(source: ScoreFile) -> pd.DataFrame:

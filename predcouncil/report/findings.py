@@ -1,5 +1,6 @@
 """What the map shows, and what a reader must know first, in plain sentences."""
 
+import math
 from collections.abc import Iterator
 
 from predcouncil.analysis.effects import holm
@@ -10,7 +11,12 @@ from predcouncil.schemas.metrics import Contrast, Effect, Metrics, Shift
 
 _LEVEL = 0.05
 # Krippendorff's customary bars: 0.8 to rely on the scores, 0.667 for tentative conclusions.
-_AGREEMENT = ((0.8, "well"), (0.667, "well enough for tentative conclusions"), (0.2, "only in part"))
+_AGREEMENT = (
+    (0.8, "well"),
+    (0.667, "well enough for tentative conclusions"),
+    (0.2, "only in part"),
+    (-math.inf, "poorly"),
+)
 _NAMES = 6
 
 
@@ -115,11 +121,17 @@ def _agreement(metrics: Metrics) -> Iterator[str]:
     if alpha.value is None:
         yield f"Agreement among members cannot be measured: {clause(alpha.reasons['value'])}"
         return
-    how = next((words for bar, words in _AGREEMENT if alpha.value >= bar), "poorly")
+    bar, how = next(level for level in _AGREEMENT if alpha.value >= level[0])
+    if alpha.low is None or alpha.high is None or (alpha.low <= 0 and alpha.high >= _AGREEMENT[1][0]):
+        verdict = "How far the members agree is uncertain"
+    else:
+        verdict = f"The members {'agree' if alpha.low >= bar else 'appear to agree'} {how}"
     bounds = [decimal(bound) for bound in (alpha.low, alpha.high) if bound is not None]
     interval = f" (95% interval {' to '.join(bounds)})" if bounds else f" (on {_studies(alpha.n)} only)"
     correlated = "" if r is None else f", and their mean correlation is {decimal(r)}"
-    yield f"The members agree {how}: Krippendorff's alpha is {decimal(alpha.value)}{interval}{correlated}."
+    yield f"{verdict}: Krippendorff's alpha is {decimal(alpha.value)}{interval}{correlated}."
+    if (overlap := metrics.agreement.overlap) is not None and overlap < 0.5:
+        yield f"Only {overlap:.0%} of the scored factors have a score from more than one member."
     if test.p is not None:
         beyond = "beats" if test.p < _LEVEL else "cannot be told from"
         yield (
@@ -156,10 +168,10 @@ def _shifts(contrast: Contrast, metrics: Metrics) -> Iterator[str]:
 def _temperature(metrics: Metrics) -> Iterator[str]:
     known = {context: value for context, value in metrics.temperature.items() if value is not None}
     if not known:
-        reason = next(iter(metrics.dispersion.values())).reasons["temperature"]
+        reason = max(metrics.dispersion.values(), key=lambda cloud: cloud.placed).reasons["temperature"]
         yield f"Temperature, the spread of the map, is undefined: {clause(reason)}"
         return
-    places = [f"{value:.3g}" + f" in {id_}" * (len(metrics.temperature) > 1) for id_, value in known.items()]
+    places = [f"{value:#.3g}" + f" in {id_}" * (len(metrics.temperature) > 1) for id_, value in known.items()]
     yield f"Temperature, the spread of the map, is {listing(places)}."
     for contrast in metrics.contrasts:
         test, typical = contrast.temperature, contrast.temperature_without_outliers

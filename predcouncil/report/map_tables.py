@@ -227,8 +227,8 @@ def _exam(literature: Literature, metrics: Metrics) -> Table:
         "The exam",
         {"Member": "text", "Passed": "text", **dict.fromkeys(figures, "fixed"), "Cases": "count"},
         [row(name, member.exam) for name, member in metrics.members.items() if member.exam],
-        f"A model-labelled exam ({literature.exam and literature.exam.labels}). A member passes if the"
-        " interval of its sign AUC, which tells support from contradiction, lies above 0.5.",
+        "A member passes if the interval of its sign AUC, which tells support from contradiction, lies above"
+        f" 0.5. The cases are from {literature.exam and literature.exam.labels}.",
     )
 
 

@@ -64,6 +64,7 @@ class Agreement(Explained):
     alpha_factors: float | None = Field(description="The same on single factors.")
     correlation: float | None = Field(description="Mean Pearson r of two members across studies.")
     effective_judges: float | None
+    overlap: float | None = Field(description="The share of scored factors that several members scored.")
 
 
 class ShuffleTest(Explained):

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy.stats import t, ttest_1samp
 
-from predcouncil.analysis.agreement import effective_judges, krippendorff_alpha, mean_correlation
+from predcouncil.analysis.agreement import effective_judges, krippendorff_alpha, mean_correlation, overlap
 from predcouncil.analysis.contexts import cosines_to_the_rest, movement
 from predcouncil.analysis.effects import holm, mixed_effect, paired_test
 from predcouncil.analysis.intervals import estimate, resample, weighted_mean
@@ -30,6 +30,10 @@ def test_weighted_alpha_equals_that_of_the_drawn_studies():
     assert krippendorff_alpha(means, times[None] * 1.0)[0] == pytest.approx(
         krippendorff_alpha(means.repeat(times, 0))
     )
+
+
+def test_overlap():
+    assert overlap(np.array([[[0.1, 0.2, np.nan], [0.3, np.nan, np.nan]]])) == 0.5
 
 
 def test_constant_ratings_have_no_alpha():

@@ -74,6 +74,7 @@ def test_the_long_table_names_factors_in_several_ways(run, tmp_path):
         ),
         (WIDE + "A,m,,,high,,,\n", "row 2, lo_f01: 'high' is not a number"),
         (WIDE + ",m,,,0.5,,,\n", "row 2: the study has no name"),
+        (WIDE + "A,m,,,0.5,,,\nB,M,,,0.5,,,\n", "row 3: the model 'M' is also spelled 'm'"),
         (WIDE, "no rows"),
         ("study,model,LO-F01,LO-F37\nA,m,0.1,\nB,m,,0.2\n", "row 3, column LO_F37: unknown factor"),
         ("study,model,XO-F01\nA,m,0.1\n", "unknown context 'xo'"),
@@ -169,7 +170,7 @@ def test_a_folder_of_evaluations(tmp_path):
     }
     evaluation(folder, "A&B2020_gemma-4_HPC_run1.json", lo, **said, reasoning_log_text="Because.")
     evaluation(folder, "A&B2020_my_model.json", lo, agent_name="my_model")
-    evaluation(folder, "eval_001.json", lo, **said)
+    evaluation(folder, "eval_001.json", {"Omission Response": "0.4", "F01": "null"}, **said)
     evaluation(folder, "Other2001_x.json", {"Omission Response": None}, study_name="Given", model="named")
     result = import_scores(folder, tmp_path / "out", permutations=0)
     assert (result.rows, result.scores, result.out_of_scope) == (4, 3, 4)

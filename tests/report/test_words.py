@@ -40,6 +40,12 @@ def test_the_findings_say_what_was_planted():
         assert expected in text
 
 
+def test_a_high_alpha_on_few_studies_is_called_uncertain():
+    metrics = analyse(random_scores(GLOSSARY, 3, 2, density=1, signal=0.8))
+    assert metrics.agreement.alpha.value > 0.8
+    assert "How far the members agree is uncertain" in " ".join(findings(GLOSSARY, metrics))
+
+
 def test_few_studies_get_no_verdict():
     text = " ".join(findings(GLOSSARY, analyse(scores_of(GLOSSARY, np.full((2, 1, 2, 6), 0.9)))))
     assert "too few studies for a verdict" in text

@@ -20,11 +20,11 @@ const sliceMenus = (state, changed) => [
 const entriesOf = ({ context, hypothesis }) =>
   ENTRIES.filter(([c, h]) => (!context || CONTEXTS[c] === context) && (!hypothesis || HYPOTHESES[h].id === hypothesis));
 
-function heatMap(panel, names, matrix, height, clicked) {
+function heatMap(panel, names, matrix, height, clicked, darkest = 0) {
   const text = matrix.map((row, i) => row.map((x, j) => known(x) ? `${literal(names[i])}<br>${literal(names[j])}<br>${FORMATS.fixed(x)}` : ""));
   const trace = {
     type: "heatmap", z: matrix, text, hoverinfo: "text", hoverongaps: false, xgap: 1, ygap: 1, zmin: 0,
-    zmax: Math.max(1e-6, ...matrix.flat()), colorscale: DISTANCE_COLOURS,
+    zmax: Math.max(1e-6, darkest, ...matrix.flat()), colorscale: DISTANCE_COLOURS,
     texttemplate: names.length <= (isNarrow() ? 5 : 10) ? "%{z:.2f}" : "",
     colorbar: { thickness: 10, len: 0.6, outlinewidth: 0, title: { text: "MSD" } },
   };
@@ -102,7 +102,7 @@ figure("lc", (frame) => {
   const [studies, state] = [thinned(ranked, MOST_ROWS), { context: "", hypothesis: "" }];
   const names = studies.map(({ id }) => id);
   const matrix = () => studies.map((a) => studies.map((b) => (a === b ? null : msd(a.position.value, b.position.value, entriesOf(state)))));
-  const height = isNarrow() ? 380 : Math.min(820, 300 + 14 * studies.length);
+  const height = isNarrow() ? 320 : Math.min(820, 300 + 14 * studies.length);
   const compare = (i, j) => showStudyPair(studies[i], studies[j], state.context ? CONTEXTS.indexOf(state.context) : undefined);
   const draw = () => heatMap(frame.panel(0), names, matrix(), height, compare);
   frame.panel(0).style.maxWidth = `${height + 120}px`;
@@ -182,7 +182,9 @@ figure("ac", (frame) => {
 
   async function draw() {
     frame.panel(1); // Both panels take their room before either is measured.
-    await heatMap(frame.panel(0), VOTERS, matrixOf(state), height, (i, j) => showDisagreements(VOTERS[i], [VOTERS[j]], entriesOf(state)));
+    const compare = (i, j) => showDisagreements(VOTERS[i], [VOTERS[j]], entriesOf(state));
+    // The scale reaches chance, so that members who agree never look dark.
+    await heatMap(frame.panel(0), VOTERS, matrixOf(state), isNarrow() ? 290 : height, compare, METRICS.shuffles.study.mean);
     await members();
   }
 

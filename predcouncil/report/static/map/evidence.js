@@ -84,7 +84,7 @@ function studyBlock(study, context) {
     CONTEXTS.length > 1 && html("p", { class: "controls" }, tabs),
     body,
     html("p", { class: "note" },
-      "A dot is not addressed. ",
+      "A dot means that the member found the factor not addressed. ",
       CONTEXTS.length > 1 && study.states.includes(GENERAL) && "A “g” marks general evidence, which names no context and counts for all. ",
       mute.length > 0 && `No score from ${mute.join(", ")}. `,
       study.scores.length > 0 && !study.quotes.length && "These scores came without quotes."),

@@ -146,12 +146,12 @@ figure("map", (frame) => {
 
   function draw() {
     const [axes, studies] = [chosenAxes(state), SCORED.filter(state.subset.has)];
-    const absent = new Set();
+    const absent = [];
     CONTEXTS.forEach((context, c) => {
       const view = viewOf(axes, scale, state, studies, CONTEXTS.map((_, index) => index));
       const all = studies.map((study) => ({ study, at: view.place(pointOf(study, c), study) }));
       const spots = all.filter(({ at }) => at).sort((a, b) => b.at[2] - a.at[2]);
-      for (const { study, at } of all) if (!at && pointOf(study, c).some(known)) absent.add(study.id);
+      for (const { study, at } of all) if (!at && pointOf(study, c).some(known)) absent.push(CONTEXTS.length > 1 ? `${study.id} in ${context}` : study.id);
       const { temperature, ellipsoid, placed } = state.subset.clouds[context];
       const heat = known(temperature) ? `temperature ${FORMATS.small(temperature)}` : "temperature undefined";
       const whole = placed === spots.length ? "" : `, ${FORMATS.count(placed)} fully placed`;
@@ -164,10 +164,10 @@ figure("map", (frame) => {
         nameMarks(view, spots, state.names),
       ]);
     });
-    const names = [...absent].slice(0, 8).join(", ") + (absent.size > 8 ? ` and ${absent.size - 8} more` : "");
+    const names = absent.slice(0, 8).join(", ") + (absent.length > 8 ? ` and ${absent.length - 8} more` : "");
     frame.remark([
       axes.length === 3 && "Drag to turn; the floor shows each point's shadow.",
-      absent.size && `Missing from a panel for lack of a coordinate on these axes: ${names}. Choose other axes, or fewer, to see them.`,
+      absent.length && `Not drawn, for lack of a coordinate on these axes: ${names}. Choose other axes, or fewer, to see them.`,
     ].filter(Boolean).join(" "));
   }
 
