@@ -31,7 +31,7 @@ def seconds(work: Callable[[], object]) -> float:
 
 @torch.inference_mode()
 def compare(engine: ChatEngine, prefix: str, questions: list[str]) -> None:
-    stem, branches = engine.template.prompts(prefix, questions)
+    stem, branches = engine.template.prompts(prefix, questions, engine.context)
     cache = DynamicCache(config=engine.network.config)
 
     def feed(tokens: list[int], cache: DynamicCache) -> None:

@@ -13,7 +13,7 @@ from scipy.special import softmax
 from predcouncil.engines import hub
 from predcouncil.engines.base import Kind, Reply, Request
 from predcouncil.engines.decoding import Decoder, Logits
-from predcouncil.engines.limits import answer_each, context_of, require_fit
+from predcouncil.engines.limits import answer_each, context_of
 from predcouncil.engines.templates import Template, load_tokenizer
 from predcouncil.engines.trie import walk
 from predcouncil.errors import InputError
@@ -63,8 +63,7 @@ class MlxChatEngine:
     def rate(self, prefix: str, questions: Sequence[str], labels: Sequence[str]) -> list[list[float]]:
         if not questions:
             return []
-        stem, branches = self._template.prompts(prefix, questions)
-        require_fit(len(stem) + max(map(len, branches)), 1, self.context)
+        stem, branches = self._template.prompts(prefix, questions, self.context)
         ids, cache = self._template.label_ids(labels), self._new_cache()
         self._prefill(stem, cache)
         logits = walk(branches, cache, lambda tokens, cache: self._feed(tokens, cache)[ids], _fork)

@@ -105,7 +105,9 @@ class Template:
         head, tail = self._frames[think]
         return self.encode(head + self.as_text(text) + tail)
 
-    def prompts(self, prefix: str, questions: Sequence[str]) -> tuple[list[int], list[list[int]]]:
+    def prompts(
+        self, prefix: str, questions: Sequence[str], context: int
+    ) -> tuple[list[int], list[list[int]]]:
         """`prompt(prefix + question)` for each question, as a shared stem and branches that are not empty.
 
         A long prefix is tokenised once.
@@ -121,6 +123,7 @@ class Template:
                 stem, branches = first[: len(first) - exact], [branch[skipped:] for branch in branches]
             else:
                 branches = [self.prompt(prefix + question) for question in questions]
+        require_fit(len(stem) + max(map(len, branches)), 1, context)
         shared = min(shared_length(branches), min(map(len, branches)) - 1)
         return stem + branches[0][:shared], [branch[shared:] for branch in branches]
 

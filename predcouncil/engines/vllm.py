@@ -9,7 +9,7 @@ from scipy.special import softmax
 from predcouncil.engines import hub
 from predcouncil.engines.base import Engine, Kind, Reply, Request
 from predcouncil.engines.images import open_image
-from predcouncil.engines.limits import answer_each, built_for, require_fit
+from predcouncil.engines.limits import answer_each, built_for
 from predcouncil.engines.runtimes import importing
 from predcouncil.engines.templates import Template, load_tokenizer
 from predcouncil.errors import InputError, UnitError
@@ -85,8 +85,7 @@ class VllmEngine:
 
         if not questions:
             return []
-        stem, branches = self._template.prompts(prefix, questions)
-        require_fit(len(stem) + max(map(len, branches)), 1, self.context)
+        stem, branches = self._template.prompts(prefix, questions, self.context)
         ids = self._template.label_ids(labels)
         params = SamplingParams(max_tokens=1, temperature=0, logprob_token_ids=ids, detokenize=False)
         prompts = [stem + branch for branch in branches]

@@ -22,13 +22,17 @@ LABELS = ["Yes", "No", "Maybe"]
 def test_every_cache_family_equals_an_uncached_pass(family, tmp_path, monkeypatch):
     engine = chat.ChatEngine(tiny_model(family, tmp_path))
     assert engine.packs == (family in ("llama", "granite", "mistral", "gemma3_text"))
-    for prefix, size in ((PREFIX, 1024), (PREFIX, 30), ("", 1024)):
+    expected = uncached(tmp_path, "", [PREFIX + question for question in QUESTIONS] + QUESTIONS, LABELS)
+    behind_prefix, alone = np.split(expected, 2)
+    assert behind_prefix.std(axis=0).max() > 0.005, "the questions must matter for this test to tell anything"
+    np.testing.assert_allclose(engine.rate("", QUESTIONS, LABELS), alone, atol=1e-4)
+    for size in (1024, 30) if engine.packs else (1024,):
         monkeypatch.setattr(chat, "PACK_TOKENS", size)
-        expected = uncached(tmp_path, prefix, QUESTIONS, LABELS)
-        assert expected.std(axis=0).max() > 0.005, "the questions must matter for this test to tell anything"
-        np.testing.assert_allclose(engine.rate(prefix, QUESTIONS, LABELS), expected, atol=1e-4)
+        np.testing.assert_allclose(engine.rate(PREFIX, QUESTIONS, LABELS), behind_prefix, atol=1e-4)
 
 
 def test_a_real_model_equals_an_uncached_pass():
-    rows = chat.ChatEngine(SMOL).rate(PREFIX, QUESTIONS, LABELS)
-    np.testing.assert_allclose(rows, uncached(hub.files(SMOL), PREFIX, QUESTIONS, LABELS), atol=1e-3)
+    """The questions are long enough for their pack to be attended to in several blocks."""
+    questions = [f"{question} {PREFIX[:150]}" for question in QUESTIONS[::2]]
+    rows = chat.ChatEngine(SMOL).rate(PREFIX, questions, LABELS)
+    np.testing.assert_allclose(rows, uncached(hub.files(SMOL), PREFIX, questions, LABELS), atol=1e-3)

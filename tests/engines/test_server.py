@@ -1,12 +1,15 @@
 """The guard on where papers go, and the faults that servers are known for, injected on loopback."""
 
+import base64
 import json
 import math
 import socket
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from io import BytesIO
 
 import pytest
+from PIL import Image
 
 from predcouncil.engines import load_engine
 from predcouncil.engines.base import Request
@@ -194,6 +197,16 @@ def test_a_prompt_that_the_server_cuts_in_silence_is_caught(serve, tokenizes):
         engine.generate([Request("word " * 301, 5)])
     with pytest.raises(UnitError, match="cut the prompt to 300 tokens"):
         engine.rate("word " * 301, ["Is it?"], ["Yes", "No"])
+
+
+def test_an_image_travels_inside_the_request(serve):
+    server, jpeg = serve("A red square."), BytesIO()
+    Image.new("RGB", (8, 6), "red").save(jpeg, "JPEG")
+    [reply] = load_engine(at(server.url), vision=True).generate([Request("Well?", 9, image=jpeg.getvalue())])
+    kind, _, encoded = server.seen[-1][2]["messages"][0]["content"][0]["image_url"]["url"].partition(",")
+    sent = Image.open(BytesIO(base64.b64decode(encoded)))
+    assert (kind, sent.format, sent.size) == ("data:image/png;base64", "PNG", (8, 6))
+    assert reply.text == "A red square."
 
 
 def test_a_server_that_counts_nothing_is_not_trusted(serve):

@@ -30,7 +30,7 @@ def with_template(smol, source):
 
 @given(prefix=texts, questions=st.lists(texts, min_size=1, max_size=4))
 def test_a_prefix_tokenised_once_gives_each_prompts_own_tokens(smol, prefix, questions):
-    stem, branches = smol.prompts(prefix, questions)
+    stem, branches = smol.prompts(prefix, questions, 10**6)
     assert all(branches)
     assert [stem + branch for branch in branches] == [
         smol.prompt(prefix + question) for question in questions

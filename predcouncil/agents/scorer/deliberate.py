@@ -45,8 +45,8 @@ may be wrong: cite its caption's number.
 {paper}
 
 # Answer
-{order} The object has every factor as a key, spelled as in the glossary. Each value is null or \
-{{"passage": NUMBER, "score": SCORE}} for each of the factor's slots. For a factor that is not addressed:
+{order} The object has every factor as a key, spelled as in the glossary. Under it, each slot holds \
+{{"passage": NUMBER, "score": SCORE}} or null. A factor that is not addressed looks like this:
 {example}""",
     "contexts": f"""\
 - Put evidence under a context only if it is about that context. Evidence that is tied to none goes under \
@@ -58,7 +58,7 @@ may be wrong: cite its caption's number.
     "reason": "First reason in prose about the evidence. Then give one JSON object in a ```json block.",
     "answer": "Give one JSON object and nothing else.",
     "after_reasoning": AFTER_REASONING,
-    "retry": "\n\nYour last answer could not be used:\n{faults}\nGive it again in full, without these faults.",
+    "retry": "\n\nYour last answer could not be used:\n{faults}\nGive it again, whole and corrected.",
 }
 
 RULES: tuple[str, ...] = (

@@ -10,7 +10,7 @@ from transformers import AutoModelForCausalLM, DynamicCache
 from predcouncil.engines import hub
 from predcouncil.engines.base import Kind, Reply, Request
 from predcouncil.engines.decoding import Decoder
-from predcouncil.engines.limits import answer_each, context_of, require_fit
+from predcouncil.engines.limits import answer_each, context_of
 from predcouncil.engines.templates import Template, load_tokenizer
 from predcouncil.engines.transformers.packing import PACK_TOKENS, enable_packing, packed_logits
 from predcouncil.engines.transformers.runtime import best_device, dtype_for
@@ -48,8 +48,7 @@ class ChatEngine:
     def rate(self, prefix: str, questions: Sequence[str], labels: Sequence[str]) -> list[list[float]]:
         if not questions:
             return []
-        stem, branches = self.template.prompts(prefix, questions)
-        require_fit(len(stem) + max(map(len, branches)), 1, self.context)
+        stem, branches = self.template.prompts(prefix, questions, self.context)
         cache = DynamicCache(config=self.network.config)
         with self._only(self.template.label_ids(labels)):
             if stem:
