@@ -1,6 +1,7 @@
 """Published papers, against their manifest and their publisher's XML."""
 
 import csv
+import re
 
 import pytest
 
@@ -30,6 +31,10 @@ def test_front_matter_and_figures_match_the_manifest(data, papers):
         ]
         assert {p.figure for p in paper.passages if p.kind == "figure"} == {f.label for f in paper.figures}
         assert paper.passages[0].section == "Abstract"
+        # A reference that slips through shows by its volume and pages.
+        assert not [
+            p.text for p in paper.passages if re.search(r"\d, \d+–\d+(?:\. doi| \(\d{4}\)\.)", p.text)
+        ]
 
 
 @pytest.mark.parametrize("form", [letters, words])

@@ -79,7 +79,10 @@ class Body:
 def body_style(pages: list[Page]) -> Body:
     """The commonest style of long lines, up to the references, which can outweigh a short paper's text."""
     lines = [line for page in pages for line in page.lines]
-    end = next((i for i, x in enumerate(lines) if i > 5 and REFERENCES.fullmatch(bare(x.text))), len(lines))
+    end = next(
+        (i for i, x in enumerate(lines) if i > 5 and len(x.text) < 40 and REFERENCES.fullmatch(bare(x.text))),
+        len(lines),
+    )
     styles: Counter[tuple[Font, float]] = Counter()
     for line in lines[:end]:
         styles[line.font, line.size] += min(len(line.text), 60) ** 2

@@ -40,8 +40,8 @@ def is_continuation(item: Float) -> bool:
 
 
 def _take_captions(sheet: Sheet, body: Body) -> None:
-    for block in sorted(sheet.blocks, key=lambda block: block.box.y0):
-        label = CAPTION.match(block.text)
+    for block in list(sheet.blocks):
+        label = CAPTION.match(block.lines[0].text)
         if not label or block not in sheet.blocks or not opens_caption(block.lines[0]):
             continue
         is_plain = body.has_size(block) and block.lines[0].lead_font == body.font

@@ -45,6 +45,8 @@ class _Flow:
     abstract_page: int = 0  # while in the abstract
 
     def add(self, block: Block, following: Sequence[Block]) -> None:
+        if self.in_references and block.size < 0.85 * self.body.size:
+            return
         if self._is_cut_off(block) or not self._add_heading(block, following):
             self._add_text(block)
 
@@ -67,6 +69,8 @@ class _Flow:
             return True
         if is_run_in and self.abstract_page and head.page <= self.abstract_page + 1:
             return False  # the labels of a structured abstract
+        if self.in_references and (is_run_in or style.is_italic) and style not in self.styles:
+            return False  # such as the end of "Nat. Methods"
         if not is_standard(head.text) and not is_boilerplate(head.text):
             is_known = style in self.styles and not is_run_in and style.font != self.body.font.name
             if self.in_references and not is_known and head.size <= 1.045 * self.body.size:

@@ -30,7 +30,7 @@ def whole_lines(page: Page) -> Page:
     gutters = _Gutters(lines)
     lines = _merged(lines, lambda a, b: _is_spaced(a, b) and not gutters.part(a, b))
     spans = [line for line in lines if len(line.text) > 20]
-    lines = _merged(lines, lambda a, b: _is_bridged(a, b, spans) and not gutters.part_columns(a, b))
+    lines = _merged(lines, lambda a, b: not gutters.part_columns(a, b) and _is_bridged(a, b, spans))
     return replace(page, lines=sorted(lines, key=lambda line: line.baseline))
 
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import pymupdf
 
@@ -17,8 +17,7 @@ _BOLD_NAME = re.compile(r"bold|black|heavy|demi|medi(?!um)|\bcmbx|sfbx|[.-]BI?\b
 _ITALIC_NAME = re.compile(r"ital|obli|\bcmti|[.-]B?It?\b", re.I)
 
 
-@dataclass(frozen=True, slots=True)
-class Font:
+class Font(NamedTuple):
     name: str
     bold: bool
     italic: bool
