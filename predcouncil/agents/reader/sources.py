@@ -11,7 +11,7 @@ from predcouncil.errors import InputError
 from predcouncil.schemas.literature import Failure
 
 # Raise this with any change to what the reader returns, so that stored papers are read again.
-_REVISION = 1
+_REVISION = 2
 
 # In order of preference among one reference's attachments.
 PAPER_SUFFIXES = (".pdf", ".xml", ".nxml", ".md", ".markdown", ".txt")

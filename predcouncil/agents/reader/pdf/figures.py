@@ -15,6 +15,7 @@ _EQUATION_NUMBER = re.compile(r"^\(\d{1,2}\)$")
 _LEAST_SIDE = 25
 _PANEL_GAP = 6
 _LABEL_REACH = 22
+_PANEL_REACH = 120
 
 
 def take_figures(sheets: list[Sheet], body: Body) -> None:
@@ -138,8 +139,11 @@ def _grow(figure: Float, region: Box, sheet: Sheet, body: Body) -> None:
     labels += [line.box for line in sheet.page.sideways]
     texts = {b.box for b in sheet.blocks if _is_note_or_heading(b, sheet, body)}
     waiting = dict.fromkeys(labels, _LABEL_REACH) | {
-        p: 120 if _is_large(p) else _LABEL_REACH for p in sheet.pieces
+        p: _PANEL_REACH if _is_large(p) else _LABEL_REACH for p in sheet.pieces
     }
+    # A legend may stand well to the side, so long as it is over the caption.
+    row = Box(figure.box.x0, region.y0, figure.box.x1, region.y1)
+    waiting |= {box: _PANEL_REACH for box in waiting if row.covers(box)}
     waiting |= dict.fromkeys(texts, -2)
     while near := [box for box, reach in waiting.items() if region.distance(box) < reach]:
         for box in sorted(near, key=region.distance):
