@@ -13,7 +13,8 @@ _DATED = [
 ]
 _IMPRINT = re.compile(
     r"© ?(?:\d{4}|the author)|creative ?commons|all rights reserved|contributed equally|\S@[\w-]+\.[a-z]"
-    r"|^\W{0,2}(?:received|accepted|published)(?: online| on)?:? (?:\d|\w{3,9}\.? \d)|^(?:edited|reviewed) by:"
+    r"|^\W{0,2}(?:received|accepted|published)(?: online| on)?:? (?:\d|\w{3,9}\.? \d)"
+    r"|^(?:edited|reviewed) by:"
     r"|^doi\b|^https?:\S+$|article is (?:licensed|distributed) under|to whom correspondence"
     r"|^(?:the )?authors? declares? (?:that )?no ",
     re.I,

@@ -44,7 +44,8 @@ _BACK_MATTER = re.compile(
     r"(?:availability|accessibility)(?: statement)?|availability of data.*|additional (?:information|files)"
     r"|(?:appendix \w\W+)?(?:supplementa\w+|supporting) (?:information|materials?|data|files?)"
     r"|orcid(?: ids?)?|peer review(?: information)?|reporting summary|article ?(?:info|history)"
-    r"|(?:table of )?contents|reprints and permissions?.*|elife digest|editor['’]s evaluation|elife assessment",
+    r"|(?:table of )?contents|reprints and permissions?.*"
+    r"|elife digest|editor['’]s evaluation|elife assessment",
     re.I,
 )
 

@@ -15,7 +15,8 @@ from predcouncil.agents.reader.sections import ABSTRACT, REFERENCES, bare, is_bo
 _NAME = r"(?:[A-Z][\w'’-]+,? (?:[A-Z]\.?[ -]?){1,3}|(?:[A-Z]\.[ -]?){1,3}[A-Z][\w'’-]+)"
 # For a list with no heading. One name alone proves nothing: "In MT, ..." looks like one.
 _REFERENCE = re.compile(
-    rf"(?:\[?\d{{1,3}}[.\]]? ?{_NAME}(?:[,(&]| ?et al)|{_NAME}[,;]? (?:and |& )?{_NAME}[,.( ]).*\b(?:19|20)\d\d"
+    rf"(?:\[?\d{{1,3}}[.\]]? ?{_NAME}(?:[,(&]| ?et al)|{_NAME}[,;]? (?:and |& )?{_NAME}[,.( ])"
+    r".*\b(?:19|20)\d\d"
 )
 _MOST_ABSTRACT_WORDS = 500
 
@@ -215,7 +216,8 @@ def _leads_to_text(head: Block, following: Sequence[Block], style: Style, body: 
     for block in following[:3]:
         if style.is_run_in or style.is_plain or not could_be_heading(block, body):
             is_text = block.is_wordy and (len(block.words) > 5 or ends_sentence(block.text))
-            goes_on = block.text[0].islower() and (style.is_plain or body.has_size(head))
+            opening = block.text[0]
+            goes_on = (opening.islower() and body.has_size(head)) or (style.is_plain and opening.isdigit())
             return is_text and not goes_on and not _is_reference(block, body)
     return False
 
