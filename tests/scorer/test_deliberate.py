@@ -10,11 +10,13 @@ from llguidance import LLMatcher
 from predcouncil.agents.scorer.deliberate import ATTEMPTS, deliberate
 from predcouncil.agents.scorer.deliberate_schema import answer_schema, cells, faults, longest_answer
 from predcouncil.agents.scorer.paper_text import GENERATED, paper_text
+from predcouncil.engines import load_engine
 from predcouncil.engines.base import Reply
 from predcouncil.engines.decoding import json_grammar
 from predcouncil.errors import UnitError
 from predcouncil.schemas.council import Member
 from predcouncil.schemas.glossary import Glossary
+from tests.engines.tiny import tiny_model
 from tests.scorer.small_study import CAPTION, GLOSSARY, PAPER
 
 MEMBER = Member(name="judge", model="judge", protocol="deliberate")
@@ -115,3 +117,11 @@ def test_the_shipped_glossary_gives_a_schema_that_can_be_enforced(hpc):
 def test_the_protocol_imports_no_runtime():
     code = "import sys, predcouncil.agents.scorer.deliberate; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@pytest.mark.heavy
+def test_a_model_that_writes_at_random_still_gives_every_cell_of_the_shipped_glossary(hpc, tmp_path):
+    engine = load_engine(tiny_model("llama", tmp_path, max_position_embeddings=8192, initializer_range=1.0))
+    answer = deliberate(engine, MEMBER.model_copy(update={"reasoning_tokens": 5}), PAPER, hpc)
+    assert (len(answer.cells), len(answer.prompts)) == (70, 1)
+    assert len({cell.score for cell in answer.cells}) > 3
