@@ -1,3 +1,48 @@
 """Map what a literature supports, with a council of local language models."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from predcouncil.errors import InputError as InputError
+    from predcouncil.pipelines.calibrating import calibrate as calibrate
+    from predcouncil.pipelines.diagnosing import doctor as doctor
+    from predcouncil.pipelines.importing import import_scores as import_scores
+    from predcouncil.pipelines.inspecting import explain as explain
+    from predcouncil.pipelines.inspecting import status as status
+    from predcouncil.pipelines.mapping import add_papers as add_papers
+    from predcouncil.pipelines.mapping import map_papers as map_papers
+    from predcouncil.pipelines.mapping import read_papers as read_papers
+    from predcouncil.pipelines.removing import remove as remove
+    from predcouncil.pipelines.reporting import report_map as report_map
+    from predcouncil.pipelines.reviewing import export_review as export_review
+    from predcouncil.pipelines.reviewing import import_review as import_review
+
 __version__ = "0.1.0"
+
+# Imported on first use, so that the command starts at once.
+_MODULES = {
+    "InputError": "errors",
+    "add_papers": "pipelines.mapping",
+    "calibrate": "pipelines.calibrating",
+    "doctor": "pipelines.diagnosing",
+    "explain": "pipelines.inspecting",
+    "export_review": "pipelines.reviewing",
+    "import_review": "pipelines.reviewing",
+    "import_scores": "pipelines.importing",
+    "map_papers": "pipelines.mapping",
+    "read_papers": "pipelines.mapping",
+    "remove": "pipelines.removing",
+    "report_map": "pipelines.reporting",
+    "status": "pipelines.inspecting",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'predcouncil' has no attribute {name!r}")
+    return getattr(import_module(f"predcouncil.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*_MODULES, "__version__"]

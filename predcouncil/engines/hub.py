@@ -1,6 +1,7 @@
 """A model's files: pinned to a revision, and taken from the cache without asking the hub."""
 
 import os
+import re
 from fnmatch import fnmatch
 from pathlib import Path
 
@@ -25,6 +26,11 @@ def pin(model: Model) -> Model:
         return model.model_copy(update={"model": str(folder.resolve()), "revision": digest(stamps)})
     cached = _cached(model)
     return model.model_copy(update={"revision": cached.name if cached else _listing(model)[0]})
+
+
+def is_commit(revision: str) -> bool:
+    """Whether a revision is fixed, as a branch or a tag is not."""
+    return re.fullmatch("[0-9a-f]{40}", revision) is not None
 
 
 def files(model: Model) -> Path:

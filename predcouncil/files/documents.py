@@ -1,7 +1,7 @@
 """YAML files that users write, checked against a record."""
 
 import difflib
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,7 +13,6 @@ from predcouncil.errors import InputError
 from predcouncil.schemas.record import Record
 
 R = TypeVar("R", bound=Record)
-Location = tuple[int | str, ...]
 
 
 def find_named(name: str | Path, presets: Path, what: str) -> Path:
@@ -35,19 +34,17 @@ def read_yaml(path: Path, record: type[R], **defaults: object) -> R:
     return validated(record, defaults | content, path)
 
 
-def name_entries(location: Location) -> str:
+def _place(location: tuple[int | str, ...]) -> str:
     return ", ".join(f"entry {step + 1}" if isinstance(step, int) else step for step in location)
 
 
-def validated(
-    record: type[R], content: Mapping[str, Any], source: Path, name: Callable[[Location], str] = name_entries
-) -> R:
+def validated(record: type[R], content: Mapping[str, Any], source: Path | str) -> R:
     """The record, or an error that names the place of each fault."""
     try:
         return record.model_validate(content)
     except ValidationError as error:
         faults = [
-            f"{name(fault['loc'])}: {_cause(fault, record)}".removeprefix(": ")
+            f"{_place(fault['loc'])}: {_cause(fault, record)}".removeprefix(": ")
             for fault in error.errors()
             # A list whose only entries are faulty is also reported as empty.
             if fault["type"] != "too_short" or not fault["input"]

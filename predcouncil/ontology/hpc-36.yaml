@@ -29,15 +29,15 @@ factors:
     name: Subtractive Inhibition (SST)
     hypothesis: H1
     definition: Somatostatin interneurons subtract the predicted part of a cell's input.
-    claim: Somatostatin (SST) interneurons suppress responses to predicted stimuli.
-    opposite: Somatostatin (SST) interneurons do not suppress responses to predicted stimuli.
+    claim: Somatostatin interneurons suppress responses to predicted stimuli.
+    opposite: Somatostatin interneurons do not suppress responses to predicted stimuli.
     evidence: quantitative
   - number: 2
     name: Divisive Inhibition (PV)
     hypothesis: H1
     definition: Parvalbumin interneurons scale down the gain of responses to predicted input.
-    claim: Parvalbumin (PV) interneurons reduce the gain of responses to predicted stimuli.
-    opposite: Parvalbumin (PV) interneurons do not reduce the gain of responses to predicted stimuli.
+    claim: Parvalbumin interneurons reduce the gain of responses to predicted stimuli.
+    opposite: Parvalbumin interneurons do not reduce the gain of responses to predicted stimuli.
     evidence: quantitative
   - number: 3
     name: Inhibition (GABA)
@@ -80,8 +80,8 @@ factors:
     name: Alpha/Beta Mediated Suppression
     hypothesis: H1
     definition: Rhythms of about 8 to 30 Hz convey predictions and hold error signals down.
-    claim: Alpha or beta oscillations carry top-down predictions.
-    opposite: Alpha and beta oscillations do not carry top-down predictions.
+    claim: Alpha/beta oscillations carry top-down predictions.
+    opposite: Alpha/beta oscillations do not carry top-down predictions.
     evidence: quantitative
   - number: 9
     name: VIP-Mediated Disinhibition
@@ -115,8 +115,8 @@ factors:
     name: Feedforward Deviance Detection
     hypothesis: H2
     definition: A deviant is detected early in the hierarchy, and the mismatch signal ascends from there.
-    claim: Mismatch responses to deviant stimuli travel from lower to higher cortical areas.
-    opposite: Mismatch responses to deviant stimuli do not travel from lower to higher cortical areas.
+    claim: Violations of expectation evoke a mismatch response that spreads to higher areas.
+    opposite: Mismatch responses to violations of expectation do not spread to higher areas.
     evidence: quantitative
   - number: 14
     name: Feedforward AMPA
@@ -143,29 +143,29 @@ factors:
     name: Absence of Feedback Error
     hypothesis: H2
     definition: Errors use ascending connections only; descending ones are left to predictions.
-    claim: Descending feedback connections convey predictions, not prediction errors.
-    opposite: Descending feedback connections convey prediction errors.
+    claim: Prediction errors are conveyed by ascending, forward connections.
+    opposite: Prediction errors are conveyed by descending, feedback connections.
     evidence: quantitative
   - number: 18
     name: Feedforward Non-local Supragranular Activity (L2/3)
     hypothesis: H2
     definition: Error neurons sit in layers 2 and 3 and project to the next area.
-    claim: Neurons in superficial cortical layers (layer 2/3) signal prediction errors.
-    opposite: Neurons in superficial cortical layers (layer 2/3) do not signal prediction errors.
+    claim: Superficial cortical layers, layers 2/3, encode prediction errors.
+    opposite: Superficial cortical layers, layers 2/3, do not encode prediction errors.
     evidence: quantitative
   - number: 19
     name: Feedforward Non-local Granular Activity (L4)
     hypothesis: H2
     definition: Errors from a lower area enter a column through its granular layer.
-    claim: Feedforward prediction errors arrive in the granular layer (layer 4).
-    opposite: Feedforward prediction errors do not arrive in the granular layer (layer 4).
+    claim: Prediction errors arrive in the granular layer 4.
+    opposite: Prediction errors do not arrive in the granular layer 4.
     evidence: quantitative
   - number: 20
     name: Feedforward Non-local Directed Connectivity
     hypothesis: H2
     definition: Granger causality, transfer entropy or a like measure shows errors flowing upward.
-    claim: Unexpected stimuli increase directed feedforward connectivity (Granger causality) between areas.
-    opposite: Unexpected stimuli do not increase directed feedforward connectivity (Granger causality) between areas.
+    claim: Unexpected stimuli increase feedforward Granger causality or directed connectivity.
+    opposite: Unexpected stimuli do not increase feedforward Granger causality or directed connectivity.
     evidence: quantitative
   - number: 21
     name: Feedforward Non-local Activation
@@ -192,28 +192,28 @@ factors:
     name: Subcortical Feedforward Relaying
     hypothesis: H2
     definition: The thalamus or basal ganglia produce or pass on errors bound for the cortex.
-    claim: The thalamus or other subcortical structures relay prediction errors to the cortex.
-    opposite: The thalamus and other subcortical structures do not relay prediction errors to the cortex.
+    claim: Subcortical structures such as the thalamus signal prediction errors.
+    opposite: Subcortical structures such as the thalamus do not signal prediction errors.
     evidence: quantitative
   - number: 25
     name: Canonical Microcircuit Ubiquity
     hypothesis: H3
     definition: Errors in upper layers and predictions in deep ones form a motif that most areas repeat.
-    claim: A canonical microcircuit for predictions and prediction errors is repeated across cortical areas.
-    opposite: Cortical areas do not share a canonical microcircuit for predictions and prediction errors.
+    claim: Predictive inference maps onto a canonical cortical microcircuit.
+    opposite: Predictive inference does not map onto a canonical cortical microcircuit.
     evidence: qualitative
   - number: 26
     name: Hierarchical Mechanism Invariance
     hypothesis: H3
     definition: Predictive coding works alike from primary sensory to prefrontal cortex.
-    claim: The same predictive coding mechanism operates at every level of the cortical hierarchy.
-    opposite: Different levels of the cortical hierarchy do not use the same predictive coding mechanism.
+    claim: The same predictive coding mechanism operates at every hierarchical level.
+    opposite: Predictive coding operates at some hierarchical levels only.
     evidence: qualitative
   - number: 27
     name: Hierarchical Activity Ubiquity
     hypothesis: H3
     definition: Error activity can be found at nearly every level of the hierarchy.
-    claim: Prediction errors occur at every level of the hierarchy.
+    claim: Prediction errors occur at each level of the hierarchy.
     opposite: Prediction errors are absent from most levels of the hierarchy.
     evidence: quantitative
   - number: 28
@@ -241,7 +241,7 @@ factors:
     name: Cross-Modal Ubiquity
     hypothesis: H3
     definition: Vision, hearing and touch all use the mechanism.
-    claim: Predictive coding operates in several sensory modalities, such as vision and hearing.
+    claim: Predictive coding applies to several senses, such as vision and hearing.
     opposite: Predictive coding is limited to a single sensory modality.
     evidence: qualitative
   - number: 32

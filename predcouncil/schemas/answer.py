@@ -19,6 +19,22 @@ class Evidence(Record):
     figure: str | None = None
 
 
+class Excerpt(Record):
+    """A sentence that retrieval found for a factor: `text[start:end]` of a passage."""
+
+    passage: int
+    start: int
+    end: int
+    relevance: float = Field(default=1, description="How much of the factor's wording it covers, up to 1.")
+    nearer_opposite: bool = Field(default=False, description="It covers the opposite better than the claim.")
+    contexts: tuple[str, ...] = Field(default=(), description="Those that it is about. None: it is general.")
+
+
+class Shortlist(Record):
+    raised: bool = Field(description="Whether any sentence covers the factor. If not, these are the nearest.")
+    excerpts: tuple[Excerpt, ...]
+
+
 class Distribution(Record):
     """A `rate` member's belief about a cell. The four parts sum to 1."""
 

@@ -5,7 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from predcouncil.schemas.glossary import Text
-from predcouncil.schemas.record import Record
+from predcouncil.schemas.record import Record, digest
 
 EngineName = Literal["transformers", "mlx", "vllm", "server"]
 ProtocolName = Literal["rate", "deliberate"]
@@ -27,7 +27,7 @@ class Model(Record):
     model: Text = Field(description="A Hugging Face id, a folder, or the name that a server knows it by.")
     revision: str | None = Field(default=None, description="Pinned in the map when it is first used.")
     context: int | None = Field(default=None, ge=64, description="Tokens. The model's own limit if unset.")
-    precision: Literal["auto", "float32", "bfloat16", "float16", "int8"] = "auto"
+    precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
     memory_gb: float | None = Field(default=None, gt=0, description="Estimated from the weights if unset.")
     gpus: int = Field(default=1, ge=1, description="vllm: GPUs to split the model over.")
     kv_bits: Literal[4, 8] | None = Field(default=None, description="mlx: quantise the KV cache.")
@@ -35,10 +35,23 @@ class Model(Record):
     allow_remote: bool = Field(default=False, description="server: papers may be sent to another machine.")
     note: str = Field(default="", description="Printed in the report's methods.")
 
+    @property
+    def identity(self) -> str:
+        """A hash of what decides its answers. What it is called and where it runs do not."""
+        return digest(self.model_dump(exclude={"name", "note", "memory_gb", "gpus", "url", "allow_remote"}))
+
+
+class Correction(Record):
+    """Applied to a `rate` member's log-odds that a text takes a side: (log-odds + bias) / temperature."""
+
+    bias: float = 0
+    temperature: float = Field(default=1, gt=0)
+
 
 class Member(Model):
     name: Text
     protocol: ProtocolName = "rate"
+    correction: Correction = Correction()
     sampling: Sampling = Sampling()
     reasoning_tokens: int = Field(default=4096, ge=0, description="deliberate: 0 turns thinking off.")
 
@@ -49,6 +62,10 @@ class Council(Record):
     members: tuple[Member, ...] = Field(min_length=1, max_length=10)
     vision: Model | None = None
     retriever: Model = Model(model="sentence-transformers/all-MiniLM-L6-v2")
+
+    @property
+    def models(self) -> tuple[Model, ...]:
+        return (*self.members, self.retriever, *([self.vision] if self.vision else []))
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:

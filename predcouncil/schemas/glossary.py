@@ -49,6 +49,12 @@ class Factor(_Entry):
     def code(self) -> str:
         return f"F{self.number:02}"
 
+    @model_validator(mode="after")
+    def _poles_differ(self) -> Self:
+        if self.claim.casefold() == self.opposite.casefold():
+            raise ValueError("opposite: it repeats the claim")
+        return self
+
 
 class Glossary(_Entry):
     name: Text
@@ -79,8 +85,6 @@ class Glossary(_Entry):
             where = f"factor {factor.number} ({factor.name})"
             _require_known(f"{where}, hypothesis", [factor.hypothesis], self.hypothesis_ids)
             _require_known(f"{where}, contexts", factor.contexts, self.context_ids)
-            if factor.claim.casefold() == factor.opposite.casefold():
-                raise ValueError(f"{where}, opposite: it repeats the claim")
         if empty := set(self.hypothesis_ids) - {factor.hypothesis for factor in self.factors}:
             raise ValueError(f"hypothesis {min(empty)!r} has no factor")
         return self

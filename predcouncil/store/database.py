@@ -31,6 +31,7 @@ CREATE TABLE slots (
     PRIMARY KEY (subject, role, model, part)
 ) WITHOUT ROWID;
 CREATE TABLE studies (id TEXT PRIMARY KEY, study TEXT NOT NULL, paper TEXT);
+CREATE TABLE sources (digest TEXT PRIMARY KEY, study TEXT NOT NULL);
 CREATE TABLE imported (study TEXT, model TEXT, cells TEXT NOT NULL, PRIMARY KEY (study, model));
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
@@ -71,8 +72,11 @@ class Store:
         row = self.db.execute("SELECT value FROM records WHERE name = ?", (name,)).fetchone()
         return kind.model_validate_json(row[0]) if row else None
 
-    def set_record(self, name: str, value: Record) -> None:
-        self.db.execute("REPLACE INTO records VALUES (?, ?)", (name, value.model_dump_json()))
+    def set_record(self, name: str, value: Record | None) -> None:
+        if value is None:
+            self.db.execute("DELETE FROM records WHERE name = ?", (name,))
+        else:
+            self.db.execute("REPLACE INTO records VALUES (?, ?)", (name, value.model_dump_json()))
 
     def has(self, key: str) -> bool:
         return self.db.execute("SELECT 1 FROM results WHERE key = ?", (key,)).fetchone() is not None
@@ -92,6 +96,9 @@ class Store:
             else:
                 self.db.execute("REPLACE INTO results VALUES (?, ?)", (key, outcome.model_dump_json()))
                 self.db.execute("DELETE FROM failures WHERE key = ?", (key,))
+
+    def forget(self, key: str) -> None:
+        self.db.execute("DELETE FROM results WHERE key = ?", (key,))
 
     def slots(self, subject: str, role: str) -> dict[tuple[str, str], str]:
         """The current key of each (model, part)."""

@@ -2,6 +2,7 @@
 
 import difflib
 import shutil
+from collections.abc import Container
 from pathlib import Path
 
 from predcouncil.errors import InputError
@@ -9,7 +10,7 @@ from predcouncil.schemas.literature import Failure, Settings, Study
 from predcouncil.schemas.paper import Paper
 from predcouncil.store.database import Store
 
-READ, DESCRIBE, RETRIEVE, SCORE = "read", "describe", "retrieve", "score"
+READ, DESCRIBE, RETRIEVE, SCORE, EXAM = "read", "describe", "retrieve", "score", "exam"
 # A scoring slot's part is a factor's code, or this where one unit answers for them all.
 WHOLE_PAPER = "all factors"
 
@@ -43,9 +44,18 @@ def save_study(store: Store, study: Study, paper: Paper | None = None) -> None:
     )
 
 
+def load_sources(store: Store) -> dict[str, str]:
+    """The study of each file that was given, by the digest of its bytes and by that of its text."""
+    return dict(store.db.execute("SELECT digest, study FROM sources"))
+
+
+def save_source(store: Store, digest: str, study: str) -> None:
+    store.db.execute("REPLACE INTO sources VALUES (?, ?)", (digest, study))
+
+
 def find_study(store: Store, name: str) -> str:
     """The id of the study, or of the unreadable file, that the user means."""
-    ids = [row[0] for row in store.db.execute("SELECT id FROM studies UNION SELECT subject FROM slots")]
+    ids = [row[0] for row in store.db.execute("SELECT id FROM studies UNION SELECT study FROM sources")]
     if name in ids:
         return name
     folded = {id_.casefold(): id_ for id_ in ids}
@@ -57,22 +67,28 @@ def find_study(store: Store, name: str) -> str:
     )
 
 
-def load_failures(store: Store) -> tuple[Failure, ...]:
+def load_failures(store: Store, roles: Container[str] = (READ, DESCRIBE, SCORE, EXAM)) -> tuple[Failure, ...]:
     """What failed, with the parts that share a cause named together."""
     rows = store.db.execute(
         """SELECT subject, role, model, group_concat(part, ', '), cause
            FROM failures JOIN slots USING (key) GROUP BY subject, role, model, cause"""
     )
-    items = {READ: "{0}", DESCRIBE: "{0}, {2}", RETRIEVE: "{0}, retrieval", SCORE: "{0}, {1}, {2}"}
+    items = {
+        READ: "{2}",
+        DESCRIBE: "{0}, {2}",
+        SCORE: "{0}, {1}, {2}",
+        EXAM: "the exam of {1}",
+    }
     return tuple(
         Failure(item=items[role].format(subject, model, parts), cause=cause)
         for subject, role, model, parts, cause in rows
+        if role in roles
     )
 
 
 def remove_study(store: Store, study: str) -> None:
     """Drop a study with its text, its crops and its answers."""
-    had_paper = load_paper(store, study) is not None
+    from_file = study in load_sources(store).values()
     with store.transaction():
         for table in ("results", "failures"):
             store.db.execute(
@@ -82,8 +98,9 @@ def remove_study(store: Store, study: str) -> None:
                 {"id": study},
             )
         store.db.execute("DELETE FROM slots WHERE subject = ?", (study,))
+        store.db.execute("DELETE FROM sources WHERE study = ?", (study,))
         store.db.execute("DELETE FROM imported WHERE study = ?", (study,))
         store.db.execute("DELETE FROM studies WHERE id = ?", (study,))
     # Only a paper's id is known to be a plain folder name: an imported one is any text.
-    if had_paper:
+    if from_file:
         shutil.rmtree(paper_folder(store, study), ignore_errors=True)

@@ -1,8 +1,17 @@
-"""The device and number format in which transformers runs a model."""
+"""The device, number format and batches in which transformers runs a model."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import torch
+from transformers.activations import NewGELUActivation
 
+from predcouncil.engines import hub
 from predcouncil.schemas.council import Model
+
+_BATCH_TOKENS = 4096
+# On a CPU, one more pass through a model costs about as much as this many tokens of padding.
+_PADDING_TOKENS = 64
 
 
 def best_device() -> torch.device:
@@ -10,7 +19,48 @@ def best_device() -> torch.device:
 
 
 def dtype_for(model: Model, device: torch.device) -> torch.dtype:
-    if model.precision in ("float32", "bfloat16", "float16"):
+    if model.precision != "auto":
         dtype: torch.dtype = getattr(torch, model.precision)
         return dtype
     return torch.float32 if device.type == "cpu" else torch.bfloat16
+
+
+def load_small(kind: Any, model: Model) -> Any:
+    """A model that reads short texts. bfloat16 is three times as fast on a CPU that has it, and slower elsewhere."""
+    device = best_device()
+    native = device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16")
+    dtype = torch.bfloat16 if native and model.precision == "auto" else dtype_for(model, device)
+    network = kind.from_pretrained(
+        hub.files(model), dtype=dtype, trust_remote_code=False, use_safetensors=True
+    )
+    for module in list(network.modules()):
+        for name, child in module.named_children():
+            # The same function in one kernel, where T5 spells it out in eight.
+            if isinstance(child, NewGELUActivation):
+                setattr(module, name, torch.nn.GELU("tanh"))
+    return network.to(device).eval()
+
+
+@torch.inference_mode()
+def in_batches(
+    tokenizer: Any, encoded: Any, device: torch.device, forward: Callable[[Any], torch.Tensor]
+) -> list[torch.Tensor]:
+    """`forward` over unpadded texts, in batches of like length. One float32 result a text, in their order."""
+    lengths = [len(ids) for ids in encoded["input_ids"]]
+    results: dict[int, torch.Tensor] = {}
+    for batch in _like_lengths(lengths, _PADDING_TOKENS if device.type == "cpu" else _BATCH_TOKENS):
+        inputs = {name: [values[index] for index in batch] for name, values in encoded.items()}
+        padded = tokenizer.pad(inputs, padding_side="right", return_tensors="pt").to(device)
+        results.update(zip(batch, forward(padded).float().cpu(), strict=True))
+    return [results[index] for index in range(len(lengths))]
+
+
+def _like_lengths(lengths: Sequence[int], most_padding: int) -> Iterator[list[int]]:
+    batch: list[int] = []
+    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
+        padding = sum(lengths[index] - lengths[other] for other in batch)
+        if batch and (padding > most_padding or lengths[index] * (len(batch) + 1) > _BATCH_TOKENS):
+            yield batch
+            batch = []
+        batch.append(index)
+    yield batch

@@ -1,0 +1,3 @@
+from predcouncil.cli import main
+
+main()

@@ -1,0 +1,83 @@
+"""Joining the cluster that a job was submitted to, or starting a Ray that never leaves loopback."""
+
+import logging
+import os
+import site
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+from predcouncil.actors.placement import USABLE_MEMORY, Node, this_machine
+
+_OBJECT_STORE_BYTES = 512 * 2**20
+
+
+def on_cluster() -> bool:
+    """`ray job submit` sets this address for its job. An http one only tells that command where to submit."""
+    address = os.environ.get("RAY_ADDRESS", "")
+    return address not in ("", "local") and not address.startswith("http")
+
+
+def loopback_environment(home: Path) -> dict[str, str]:
+    """The settings under which a Ray head contacts nothing outside this machine."""
+    # Without this file in its HOME, every head probes the cloud metadata addresses.
+    (home / "ray_bootstrap_config.yaml").write_text("{}")
+    return {
+        "HOME": str(home),
+        "PYTHONUSERBASE": site.getuserbase(),
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9/",
+        "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+    }
+
+
+@cache
+def _private_home() -> TemporaryDirectory[str]:
+    """One for the process, because Ray reads its token from there only once."""
+    return TemporaryDirectory(prefix="predcouncil-")
+
+
+@contextmanager
+def ray_session() -> Iterator[Mapping[str, str]]:
+    """Connect to Ray for a block. Yields the variables that workers must put back to find the model cache."""
+    local = not on_cluster()
+    real_home = {"HOME": str(Path.home())}
+    with patch.dict(os.environ, loopback_environment(Path(_private_home().name)) if local else {}):
+        import ray
+        from ray._common.utils import get_system_memory
+        from ray._private import ray_constants
+
+        borrowed = ray.is_initialized()
+        if not borrowed and local:
+            # A caller who imported Ray first has had these read already.
+            ray_constants.ENABLE_RAY_CLUSTER = ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV = False
+            ray.init(
+                "local",
+                include_dashboard=False,
+                object_store_memory=_OBJECT_STORE_BYTES,
+                # Ray's default is what is free at this moment, which would let a browser decide what fits.
+                _memory=int(USABLE_MEMORY * get_system_memory()),
+                log_to_driver=False,
+                logging_level=logging.ERROR,
+            )
+        elif not borrowed:
+            ray.init(log_to_driver=False, logging_level=logging.ERROR)
+    try:
+        yield real_home if local and not borrowed else {}
+    finally:
+        if not borrowed:
+            ray.shutdown()
+
+
+def visible_nodes() -> list[Node]:
+    """The nodes that a job would run on. Starts nothing."""
+    if not on_cluster():
+        return [this_machine()]
+    with ray_session():
+        from predcouncil.actors.host import live_nodes
+
+        return live_nodes()

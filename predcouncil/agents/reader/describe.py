@@ -1,0 +1,51 @@
+"""A vision model's description of each figure."""
+
+from collections.abc import Sequence
+
+from predcouncil.agents.sentences import sentence_spans
+from predcouncil.engines import load_engine
+from predcouncil.engines.base import Reply, Request
+from predcouncil.schemas.council import Model, Sampling
+from predcouncil.schemas.glossary import Glossary
+from predcouncil.schemas.record import Record
+
+# It names the hypotheses and no factor, so that editing a factor describes nothing again.
+PROMPT = (
+    "This figure is from a scientific paper. Its caption:\n{caption}\n\n"
+    "Its readers want to know about these themes, if the figure bears on them: {themes}.\n"
+    "Describe what the figure itself shows, in two sentences: the kind of plot, what is compared, and the trend."
+)
+MAX_TOKENS = 100
+
+
+class Description(Record):
+    text: str
+    prompt: str
+
+
+def figure_prompt(caption: str, glossary: Glossary) -> str:
+    return PROMPT.format(caption=caption, themes="; ".join(each.name for each in glossary.hypotheses))
+
+
+class Describer:
+    def __init__(self, model: Model) -> None:
+        self.engine = load_engine(model, vision=True)
+
+    def __call__(self, crops: dict[str, bytes], figures: Sequence[tuple[str, str]]) -> list[Description]:
+        """Describe each (crop's name, prompt)."""
+        requests = [
+            Request(prompt, MAX_TOKENS, Sampling(temperature=0), image=crops[name])
+            for name, prompt in figures
+        ]
+        replies = self.engine.generate(requests)
+        return [
+            Description(text=_whole_sentences(reply), prompt=request.prompt)
+            for request, reply in zip(requests, replies, strict=True)
+        ]
+
+
+def _whole_sentences(reply: Reply) -> str:
+    """Without the sentence that the token limit cut, and without those that a small model repeats."""
+    text = " ".join(reply.text.split())
+    sentences = [text[start:end] for start, end in sentence_spans(text)]
+    return " ".join(dict.fromkeys(sentences if reply.finished else sentences[:-1] or sentences))

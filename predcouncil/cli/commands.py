@@ -1,0 +1,201 @@
+"""The commands and their options."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import predcouncil as jobs
+
+app = typer.Typer(
+    help="Map what a literature supports, with a council of local language models.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+review = typer.Typer(help="Compare the council with an expert, on a blind sample.", no_args_is_help=True)
+
+Papers = Annotated[
+    list[Path], typer.Argument(help="Files or folders: PDF, JATS XML, Markdown, text, BibTeX, RIS.")
+]
+Out = Annotated[Path, typer.Option(help="The map's folder.", metavar="DIR")]
+Folder = Annotated[Path, typer.Argument(help="The map's folder.", metavar="DIR")]
+Study = Annotated[str, typer.Argument(help="A study's id, as in scores.csv.")]
+Council = Annotated[
+    str | None,
+    typer.Option(
+        help="A preset or a YAML file. Default: the map's own, else by hardware.", metavar="NAME|FILE"
+    ),
+]
+Ontology = Annotated[
+    str | None,
+    typer.Option(
+        help="A glossary, YAML or spreadsheet. Default: the map's own, else hpc-36.", metavar="NAME|FILE"
+    ),
+]
+Permutations = Annotated[int | None, typer.Option(help="Shuffles for each permutation test.")]
+Seed = Annotated[int, typer.Option(help="Seeds all random draws.", min=0)]
+_FIGURES = typer.Option("--figures/--no-figures", help="Have a vision model describe the figures.")
+
+
+@app.command("map")
+def map_(
+    papers: Papers,
+    out: Out,
+    council: Council = None,
+    ontology: Ontology = None,
+    figures: Annotated[bool | None, _FIGURES] = None,
+) -> None:
+    """Read, score, analyse and report. Run again, it does only what is missing."""
+    from predcouncil.cli import output, progress
+
+    with progress.watching() as observer:
+        mapped = jobs.map_papers(
+            papers, out, council=council, ontology=ontology, figures=figures, observer=observer
+        )
+    output.findings(mapped.metrics, mapped.folder)
+    output.finish(mapped.failures)
+
+
+@app.command()
+def add(papers: Papers, out: Out) -> None:
+    """Add papers with the map's own settings, and say where each lands."""
+    from predcouncil.cli import output, progress
+
+    with progress.watching() as observer:
+        mapped = jobs.add_papers(papers, out, observer=observer)
+    output.additions(mapped)
+    output.finish(mapped.failures)
+
+
+@app.command()
+def read(papers: Papers, out: Out, figures: Annotated[bool, _FIGURES] = True) -> None:
+    """Write each paper as the council would read it, and score nothing."""
+    from predcouncil.cli import output, progress
+
+    with progress.watching() as observer:
+        done = jobs.read_papers(papers, out, figures=figures, observer=observer)
+    output.say(f"Papers read: {len(done.studies)}, in {done.folder.resolve() / 'papers'}")
+    output.finish(done.failures)
+
+
+@app.command("import")
+def import_(
+    table: Annotated[
+        Path, typer.Argument(help="A wide or long score table, or a folder of JSON evaluations.")
+    ],
+    out: Out,
+    ontology: Annotated[
+        str, typer.Option(help="The glossary that was scored.", metavar="NAME|FILE")
+    ] = "hpc-36",
+    permutations: Permutations = None,
+    seed: Seed = 0,
+) -> None:
+    """Take scores made elsewhere, then analyse and report."""
+    from predcouncil.cli import output
+
+    imported = jobs.import_scores(table, out, ontology=ontology, permutations=permutations, seed=seed)
+    output.say(imported.message)
+    output.findings(imported.metrics, out)
+
+
+@app.command()
+def report(
+    folder: Folder,
+    exclude: Annotated[
+        list[str] | None, typer.Option(help="Leave a study out. May be repeated.", metavar="STUDY")
+    ] = None,
+    reference: Annotated[
+        str | None, typer.Option(help="List distances to this study.", metavar="STUDY")
+    ] = None,
+    all_members: Annotated[
+        bool, typer.Option("--all-members", help="Count members that failed the exam.")
+    ] = False,
+    permutations: Permutations = None,
+    seed: Seed = 0,
+) -> None:
+    """Analyse and report again. Needs neither Ray nor a model."""
+    from predcouncil.cli import output
+
+    metrics = jobs.report_map(
+        folder,
+        exclude=exclude or (),
+        reference=reference,
+        all_members=all_members,
+        permutations=permutations,
+        seed=seed,
+    )
+    output.findings(metrics, folder)
+
+
+@app.command()
+def status(folder: Folder) -> None:
+    """Show progress and failures."""
+    from predcouncil.cli import output
+
+    output.status(jobs.status(folder))
+
+
+@app.command()
+def explain(
+    folder: Folder, study: Study, factor: Annotated[str, typer.Argument(help="Its number or name.")]
+) -> None:
+    """Show the evidence behind a cell."""
+    from predcouncil.cli import output
+
+    output.explanation(jobs.explain(folder, study, factor))
+
+
+@app.command()
+def remove(folder: Folder, study: Study) -> None:
+    """Drop a study from the map, and report again."""
+    typer.echo(f"Removed {jobs.remove(folder, study)}.")
+
+
+@app.command()
+def calibrate(
+    out: Out,
+    council: Council = None,
+    labels: Annotated[
+        Path | None, typer.Option(help="A table of claim, evidence, label. Default: the exam.")
+    ] = None,
+) -> None:
+    """Measure each member against labelled cases."""
+    from predcouncil.cli import judges, output, progress
+
+    with progress.watching() as observer:
+        result, failures = jobs.calibrate(out, council=council, labels=labels, observer=observer)
+    judges.calibration(result)
+    output.finish(failures)
+
+
+@review.command("export")
+def review_export(
+    folder: Folder,
+    file: Annotated[Path, typer.Argument(help="The .xlsx or .csv to write.")],
+    cells: Annotated[int, typer.Option(help="How many cells to draw.", min=1)] = 60,
+    seed: Seed = 0,
+) -> None:
+    """Write a blind, stratified sample of cells for an expert to score."""
+    count = jobs.export_review(folder, file, cells=cells, seed=seed)
+    typer.echo(f"Wrote {count} cells to {file}. Fill in `score`: -1 to 1, or `not addressed`.")
+
+
+@review.command("import")
+def review_import(folder: Folder, file: Annotated[Path, typer.Argument(help="The filled-in sheet.")]) -> None:
+    """Set the expert's agreement with the council beside the council's own."""
+    from predcouncil.cli import judges
+
+    judges.review(jobs.import_review(folder, file))
+
+
+app.add_typer(review, name="review")
+
+
+@app.command()
+def doctor(council: Council = None) -> None:
+    """Check the hardware, engines and models, and whether a council fits."""
+    from predcouncil.cli import output
+
+    output.diagnosis(jobs.doctor(council))

@@ -1,0 +1,160 @@
+"""What the commands print. Text from papers and users is never read as markup."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import typer
+from rich.console import Console
+from rich.table import Table
+
+from predcouncil.pipelines.places import output_folder
+
+if TYPE_CHECKING:
+    from predcouncil.pipelines.diagnosing import Diagnosis
+    from predcouncil.pipelines.inspecting import Explanation, Status
+    from predcouncil.pipelines.mapping import Mapped
+    from predcouncil.schemas.answer import Cell
+    from predcouncil.schemas.literature import Failure
+    from predcouncil.schemas.metrics import Metrics
+    from predcouncil.schemas.summary import Coordinate, Summary
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_STAGES = {
+    "read": "reading",
+    "describe": "figures",
+    "retrieve": "retrieval",
+    "exam": "exam",
+    "score": "scoring",
+}
+
+
+def say(text: str = "", style: str | None = None, *, stderr: bool = False) -> None:
+    console = Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    console.print(_CONTROL.sub("", text), style=style)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    grid = Table(*header, box=None, pad_edge=False)
+    for column in grid.columns:
+        column.overflow = "fold"
+    for row in rows:
+        grid.add_row(*(_CONTROL.sub("", str(value)) for value in row))
+    Console(markup=False, highlight=False, emoji=False).print(grid)
+
+
+def number(value: float | None, form: str = ".3f") -> str:
+    return "undefined" if value is None else format(value, form)
+
+
+def finish(failures: Sequence[Failure]) -> None:
+    for failure in failures:
+        say(f"Failed: {failure.item}: {failure.cause}", "red", stderr=True)
+    if failures:
+        raise typer.Exit(1)
+
+
+def findings(metrics: Metrics, folder: Path) -> None:
+    for sentence in metrics.cautions:
+        say(sentence, "yellow")
+    for sentence in metrics.findings:
+        say(sentence)
+    _report_path(folder)
+
+
+def additions(mapped: Mapped) -> None:
+    assert mapped.before
+    for study in mapped.studies:
+        say(study + (" (already in the map)" if study in mapped.before.positions else ""), "bold")
+        for context, position in mapped.metrics.positions.get(study, {}).items():
+            say(
+                f"  {context}: " + ", ".join(f"{name} {_coordinate(each)}" for name, each in position.items())
+            )
+    before, after = _headline(mapped.before), _headline(mapped.metrics)
+    table(
+        ("", "before", "after"),
+        [(name, number(before[name], ".4g"), number(after[name], ".4g")) for name in after],
+    )
+    _report_path(mapped.folder)
+
+
+def status(found: Status) -> None:
+    settings = found.settings
+    made = f"council {settings.council.name}" if settings and settings.council else "imported scores"
+    say(
+        f"Studies: {found.studies}. "
+        + (f"Glossary {settings.glossary.name}, {made}." if settings else "Not scored.")
+    )
+    if tallies := sorted(found.tallies, key=lambda tally: list(_STAGES).index(tally.role)):
+        table(
+            ("stage", "member", "done", "failed", "to do"),
+            [(_STAGES[role], *rest) for role, *rest in tallies],
+        )
+    for failure in found.failures:
+        say(f"Failed: {failure.item}: {failure.cause}", "red")
+
+
+def explanation(found: Explanation) -> None:
+    factor = found.factor
+    say(
+        f"{found.study}: factor {factor.number}, {factor.name} ({factor.hypothesis}, {factor.evidence})",
+        "bold",
+    )
+    say(f"+1  {factor.claim}\n-1  {factor.opposite}")
+    descriptions = {figure.label: figure.description for figure in found.paper.figures} if found.paper else {}
+    for opinion in found.opinions:
+        say(f"\n{opinion.member}", "bold")
+        if opinion.trouble:
+            say(f"  {opinion.trouble}")
+        for cell in opinion.cells:
+            _cell(cell)
+            if cell.evidence and (description := descriptions.get(cell.evidence.figure or "")):
+                say(f"    Generated description of the figure: {description}", "dim")
+        if opinion.reasoning:
+            say(f"  Reasoning: {opinion.reasoning}", "dim")
+
+
+def diagnosis(found: Diagnosis) -> None:
+    for node in found.nodes:
+        kind = "Apple silicon, " if node.apple else ""
+        say(
+            f"Node {node.id[:12]}: {kind}{node.cores} cores, {node} for models. Engines: {', '.join(sorted(node.engines))}."
+        )
+    say(f"\nCouncil {found.council}", "bold")
+    table(("role", "model", "engine", "memory", "weights"), found.models)
+    for remark in found.remarks:
+        say(remark)
+    for problem in found.problems:
+        say(problem, "red")
+    if found.problems:
+        raise typer.Exit(1)
+    say("The council can run.", "green")
+
+
+def _cell(cell: Cell) -> None:
+    score = "not addressed" if cell.score is None else f"{cell.score:+.2f}"
+    say(f"  {cell.context}: {score}" + (" (general evidence)" if cell.general else ""))
+    if found := cell.evidence:
+        place = [found.section, found.page and f"page {found.page}"]
+        say(f"    “{found.quote}”\n    {', '.join(part for part in place if part)}")
+    if belief := cell.distribution:
+        shown = "the paper" if cell.shown == "paper" else f"passages {', '.join(map(str, cell.shown))}"
+        odds = ", ".join(f"{name} {value:.2f}" for name, value in belief)
+        say(f"    Read {shown}: {odds}" if cell.shown else "    No sentence of the paper raises it.", "dim")
+
+
+def _coordinate(each: Coordinate) -> str:
+    plural = "s" * (each.factors != 1)
+    return "not addressed" if each.value is None else f"{each.value:+.2f} ({each.factors} factor{plural})"
+
+
+def _headline(summary: Summary) -> dict[str, float | None]:
+    temperatures = {f"temperature {context}": value for context, value in summary.temperature.items()}
+    return {"AC": summary.ac, "LC": summary.lc, "LAC": summary.lac, **temperatures}
+
+
+def _report_path(folder: Path) -> None:
+    say(f"Report: {output_folder(folder).resolve() / 'report.html'}", "bold")

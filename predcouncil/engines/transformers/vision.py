@@ -1,0 +1,63 @@
+"""Vision-language models in transformers."""
+
+from collections.abc import Sequence
+from io import BytesIO
+from typing import Any
+
+import torch
+from PIL import Image
+from transformers import AutoModelForImageTextToText, AutoProcessor
+
+from predcouncil.engines import hub
+from predcouncil.engines.base import Reply, Request
+from predcouncil.engines.templates import control_pattern, defuse
+from predcouncil.engines.transformers.runtime import load_small
+from predcouncil.schemas.council import Model
+
+_IMAGES_AT_ONCE = 8
+
+
+class VisionEngine:
+    """Describes images greedily, several at a time."""
+
+    def __init__(self, model: Model) -> None:
+        self.network = load_small(AutoModelForImageTextToText, model)
+        self.processor: Any = AutoProcessor.from_pretrained(hub.files(model), trust_remote_code=False)
+        self.processor.tokenizer.padding_side = "left"
+        # Tiling multiplies the cost of a figure by up to 17, which only an accelerator can bear.
+        if self.network.device.type == "cpu":
+            self.processor.image_processor.do_image_splitting = False
+        self._control = control_pattern(self.processor.tokenizer)
+
+    def generate(self, requests: Sequence[Request]) -> list[Reply]:
+        starts = range(0, len(requests), _IMAGES_AT_ONCE)
+        return [
+            reply for start in starts for reply in self._answer(requests[start : start + _IMAGES_AT_ONCE])
+        ]
+
+    @torch.inference_mode()
+    def _answer(self, requests: Sequence[Request]) -> list[Reply]:
+        inputs = self.processor(
+            text=[self._turn(request.prompt) for request in requests],
+            images=[[Image.open(BytesIO(request.image or b"")).convert("RGB")] for request in requests],
+            padding=True,
+            add_special_tokens=False,
+            return_tensors="pt",
+        ).to(self.network.device, self.network.dtype)
+        limit = max(request.max_tokens for request in requests)
+        tokens = self.network.generate(**inputs, do_sample=False, max_new_tokens=limit)
+        special = self.processor.tokenizer.all_special_ids
+        return [
+            Reply(
+                self.processor.decode(answer, skip_special_tokens=True).strip(),
+                finished=answer[-1] in special,
+            )
+            for answer in tokens[:, inputs["input_ids"].shape[1] :].tolist()
+        ]
+
+    def _turn(self, prompt: str) -> str:
+        content = [{"type": "image"}, {"type": "text", "text": defuse(prompt, self._control)}]
+        turn: str = self.processor.apply_chat_template(
+            [{"role": "user", "content": content}], add_generation_prompt=True
+        )
+        return turn

@@ -1,0 +1,45 @@
+"""Labelled cases: a glossary's exam, or a table that a user brings."""
+
+from pathlib import Path
+
+from predcouncil.errors import InputError
+from predcouncil.files.documents import find_named, validated
+from predcouncil.ontology import DEFAULT_GLOSSARY, SHIPPED, load_glossary
+from predcouncil.schemas.cases import Exam, LabelledCase
+from predcouncil.schemas.glossary import Glossary
+
+_LABELS = {"support": "supports", "supported": "supports", "refute": "refutes", "refuted": "refutes"}
+
+
+def exam_for(name: str | Path = DEFAULT_GLOSSARY) -> Exam:
+    """The cases in NAME.exam.csv beside a glossary, or else those of hpc-36."""
+    table = find_named(name, SHIPPED, "glossary").with_suffix(".exam.csv")
+    if not table.is_file():
+        return exam_for(DEFAULT_GLOSSARY)
+    exam = load_cases(table, load_glossary(name))
+    shipped = table.parent == SHIPPED
+    return exam.model_copy(update={"source": f"the model-labelled exam of {name}"}) if shipped else exam
+
+
+def load_cases(path: Path, glossary: Glossary | None = None) -> Exam:
+    """A table of `claim, evidence, label`. With a glossary, `factor` and `context` may stand for the claim."""
+    from predcouncil.files.tables import read_table
+
+    table = read_table(path, ["claim|factor" if glossary else "claim", "evidence", "label"])
+    factors = {str(factor.number): factor for factor in glossary.factors} if glossary else {}
+    cases = []
+    for row, given in table.to_dict("index").items():
+        fields = {name: given[name] for name in ("claim", "opposite", "evidence") if given.get(name)}
+        fields["label"] = _LABELS.get(label := given["label"].lower(), label)
+        if given["claim"].isdigit():
+            if given["claim"] not in factors:
+                raise InputError(f"{path}, row {row}, factor: the glossary has no factor {given['claim']}.")
+            fields |= factors[given["claim"]].model_dump(include={"claim", "opposite"})
+        if glossary and given.get("context"):
+            if given["context"] not in glossary.context_ids:
+                raise InputError(f"{path}, row {row}, context: the glossary has no {given['context']!r}.")
+            fields["context"] = given["context"]
+        cases.append(validated(LabelledCase, fields, f"{path}, row {row}"))
+    if not cases:
+        raise InputError(f"{path} has no cases under its header.")
+    return Exam(source=path.name, contexts=glossary.contexts if glossary else (), cases=tuple(cases))
