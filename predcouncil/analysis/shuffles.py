@@ -21,21 +21,22 @@ _BATCH_CELLS = 200_000
 
 @dataclass(frozen=True)
 class _Rows:
-    cells: Floats  # (row, in-scope cell)
-    entries: Ints  # The (context, hypothesis) entry to which each cell of each row adds, numbered throughout.
+    entries: Ints  # (row, in-scope cell): the place in `means` to which each cell adds
+    scored: Ints  # The cells that hold a score, counted through all rows
+    scores: Floats  # Their scores
     means: Floats  # (study, model, context, hypothesis), without the studies and members that have no row
 
     def means_of(self, destinations: Ints) -> Floats:
         """The hypothesis means once each score has moved to its entry in (permutation, score)."""
         count, size = len(destinations), self.means.size
         entries = (destinations + size * np.arange(count)[:, None]).ravel()
-        sums = np.bincount(entries, np.tile(self.cells[defined(self.cells)], count), count * size)
+        sums = np.bincount(entries, np.tile(self.scores, count), count * size)
         return ratio(sums, np.bincount(entries, minlength=count * size)).reshape(count, *self.means.shape)
 
 
 def full_shuffle(rows: _Rows, count: int, rng: np.random.Generator) -> Floats:
     """Definition 1.8: every cell may go anywhere."""
-    scored, entries = int(defined(rows.cells).sum()), rows.entries.ravel()
+    scored, entries = len(rows.scored), rows.entries.ravel()
     return rows.means_of(np.stack([rng.choice(entries, scored, replace=False) for _ in range(count)]))
 
 
@@ -43,7 +44,7 @@ def hypothesis_shuffle(rows: _Rows, count: int, rng: np.random.Generator) -> Flo
     """Definition 1.9: cells move across contexts and factors, within their own row."""
     entries = np.tile(rows.entries, (count, 1, 1))
     rng.permuted(entries, axis=2, out=entries)
-    return rows.means_of(entries.reshape(count, -1).take(np.flatnonzero(defined(rows.cells)), axis=1))
+    return rows.means_of(entries.reshape(count, -1).take(rows.scored, axis=1))
 
 
 def study_shuffle(rows: _Rows, count: int, rng: np.random.Generator) -> Floats:
@@ -67,7 +68,7 @@ def shuffle_test(scores: Scores, shuffle: Shuffle, permutations: int, seed: int)
     if np.isnan(observed):
         return explained(ShuffleTest, why_members_cannot_be_compared(scores.means), permutations=0)
     rows, rng = _rows(scores), np.random.default_rng(seed)
-    batch = max(1, _BATCH_CELLS // max(rows.cells.size, rows.means.size))
+    batch = max(1, _BATCH_CELLS // max(rows.entries.size, rows.means.size))
     counts = [min(batch, permutations - done) for done in range(0, permutations, batch)]
     null = np.concatenate([[], *(grand_ac(SHUFFLES[shuffle](rows, count, rng)) for count in counts)])
     null = null[defined(null)]
@@ -89,4 +90,5 @@ def _rows(scores: Scores) -> _Rows:
     contexts, factors = np.nonzero(in_scope(scores.glossary))
     hypotheses = membership(scores.glossary).argmax(axis=1)[factors]
     entries = np.arange(means.size).reshape(means.shape)[has_row][:, contexts, hypotheses]
-    return _Rows(scores.values[taking_part][has_row][:, contexts, factors], entries.copy("C"), means)
+    cells = scores.values[taking_part][has_row][:, contexts, factors]
+    return _Rows(entries.copy("C"), np.flatnonzero(defined(cells)), cells[defined(cells)], means)

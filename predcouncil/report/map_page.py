@@ -14,7 +14,7 @@ from predcouncil.report.page import render_page
 from predcouncil.schemas.literature import Literature, Study
 from predcouncil.schemas.metrics import Metrics
 
-_SCRIPTS = ("map/data.js", "map/evidence.js", "map/views.js", "map/space.js", "map/charts.js", "map/lists.js")
+_SCRIPTS = ("data", "evidence", "views", "space", "points", "arrows", "charts", "distances", "lists")
 _EVIDENCE = ["quote", "section", "page", "figure"]
 # The page works these out for whichever studies it shows.
 _NOT_SENT: dict[str, Any] = {
@@ -53,7 +53,7 @@ def map_page(literature: Literature, scores: Scores, metrics: Metrics) -> str:
             "studies": studies,
             "metrics": metrics.model_dump(exclude=_NOT_SENT),
         },
-        scripts=_SCRIPTS,
+        scripts=[f"map/{name}.js" for name in _SCRIPTS],
         styles=["map/map.css"],
         literature=literature,
         glossary=glossary,

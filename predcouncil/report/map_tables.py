@@ -1,19 +1,12 @@
 """The tables of a map's report."""
 
-from collections.abc import Iterable, Mapping, Sequence
-
-from predcouncil.report.page import Format, Table
+from predcouncil.report.tables import Fields, Format, Row, Table, record_table
 from predcouncil.schemas.calibration import Skill
 from predcouncil.schemas.literature import Literature
 from predcouncil.schemas.metrics import Metrics
-from predcouncil.schemas.summary import Explained, Headline
+from predcouncil.schemas.summary import Headline
 
-# A row's leading labels, and the record from which the rest is taken.
-_Row = tuple[Sequence[object], Explained]
-# A column's heading, and the record's field with its format.
-_Fields = Mapping[str, tuple[str, Format]]
-
-_CONSISTENCIES: _Fields = {
+_CONSISTENCIES: Fields = {
     "AC": ("ac", "fixed"),
     "LC": ("lc", "fixed"),
     "LAC": ("lac", "fixed"),
@@ -46,29 +39,12 @@ def map_tables(literature: Literature, metrics: Metrics) -> dict[str, Table]:
     }
 
 
-def _table(title: str, labels: Sequence[str], fields: _Fields, rows: Iterable[_Row], note: str = "") -> Table:
-    """Rows taken from records. A field may reach into a dictionary, as in "temperature.LO"."""
-    cells, reasons = [], []
-    for leading, record in rows:
-        cells.append([*leading, *(_field(record, path) for path, _ in fields.values())])
-        reasons += [record.reasons[path] for path, _ in fields.values() if path in record.reasons]
-    columns: dict[str, Format] = dict.fromkeys(labels, "text")
-    columns |= {heading: format_ for heading, (_, format_) in fields.items()}
-    return Table(title, columns, cells, note, list(dict.fromkeys(reasons)))
-
-
-def _field(record: Explained, path: str) -> object:
-    name, _, key = path.partition(".")
-    value = getattr(record, name, None)
-    return value[key] if key and value else value
-
-
 def _interval(heading: str, format_: Format) -> dict[str, tuple[str, Format]]:
     return {heading: ("value", format_), "95% from": ("low", format_), "95% to": ("high", format_)}
 
 
 def _means(metrics: Metrics) -> Table:
-    return _table(
+    return record_table(
         "Mean support",
         ["Context", "Hypothesis"],
         _interval("Mean", "signed") | {"Studies": ("n", "count")},
@@ -78,7 +54,7 @@ def _means(metrics: Metrics) -> Table:
 
 
 def _shifts(metrics: Metrics) -> Table:
-    return _table(
+    return record_table(
         "Change between contexts",
         ["Contexts", "Hypothesis", "Test"],
         _interval("Change", "signed") | {"p": ("p", "p"), "Observations": ("n", "count")},
@@ -98,10 +74,10 @@ def _shifts(metrics: Metrics) -> Table:
 
 
 def _temperature(metrics: Metrics) -> Table:
-    rows: list[_Row] = [(("All", context), one) for context, one in metrics.dispersion.items()]
+    rows: list[Row] = [(("All", context), one) for context, one in metrics.dispersion.items()]
     if metrics.distances.outliers:
         rows += [(("Without outliers", id_), one) for id_, one in metrics.dispersion_without_outliers.items()]
-    fields: _Fields = {
+    fields: Fields = {
         "Placed": ("placed", "count"),
         "Temperature": ("temperature", "small"),
         "One study dropped, from": ("low", "small"),
@@ -110,17 +86,17 @@ def _temperature(metrics: Metrics) -> Table:
         "Its SEM": ("member_sem", "small"),
     }
     note = "The volume of the least ellipsoid that holds the placed studies, divided by their number."
-    return _table("Temperature", ["Studies", "Context"], fields, rows, note)
+    return record_table("Temperature", ["Studies", "Context"], fields, rows, note)
 
 
 def _temperature_tests(metrics: Metrics) -> Table:
-    rows: list[_Row] = []
+    rows: list[Row] = []
     for contrast in metrics.contrasts:
         contexts = f"{contrast.first}, {contrast.second}"
         rows.append((("All", contexts), contrast.temperature))
         if contrast.temperature_without_outliers.n < contrast.temperature.n:
             rows.append((("Without outliers", contexts), contrast.temperature_without_outliers))
-    fields: _Fields = {
+    fields: Fields = {
         "Placed in both": ("n", "count"),
         "First": ("first", "small"),
         "Second": ("second", "small"),
@@ -129,7 +105,7 @@ def _temperature_tests(metrics: Metrics) -> Table:
         "Swaps": ("swaps", "count"),
     }
     note = "Both contexts on the same studies. The test swaps the two contexts within studies."
-    return _table("Temperature between contexts", ["Studies", "Contexts"], fields, rows, note)
+    return record_table("Temperature between contexts", ["Studies", "Contexts"], fields, rows, note)
 
 
 def _temperature_by_member(metrics: Metrics) -> Table:
@@ -157,13 +133,15 @@ def _years(metrics: Metrics) -> Table:
         for year, clouds in reversed(metrics.by_year.items())
         for context, cloud in clouds.items()
     ]
-    return _table("The map by year", ["Up to", "Context"], fields, rows, "Undated studies are left out.")
+    return record_table(
+        "The map by year", ["Up to", "Context"], fields, rows, "Undated studies are left out."
+    )
 
 
 def _agreement(metrics: Metrics) -> Table:
-    rows: list[_Row] = [(["Krippendorff's alpha"], metrics.agreement.alpha)]
+    rows: list[Row] = [(["Krippendorff's alpha"], metrics.agreement.alpha)]
     rows += [([heading], metrics.intervals[name]) for heading, (name, _) in _CONSISTENCIES.items()]
-    return _table(
+    return record_table(
         "Agreement and consistency",
         ["Figure"],
         _interval("Value", "fixed") | {"Studies": ("n", "count")},
@@ -179,13 +157,13 @@ def _shuffles(metrics: Metrics) -> Table:
         "hypothesis": "Factors, within each row",
         "full": "All cells",
     }
-    fields: _Fields = {
+    fields: Fields = {
         "Mean AC": ("mean", "fixed"),
         "SD": ("sd", "fixed"),
         "p": ("p", "p"),
         "Shuffles": ("permutations", "count"),
     }
-    return _table(
+    return record_table(
         "AC by chance",
         ["Shuffled"],
         fields,
@@ -196,7 +174,7 @@ def _shuffles(metrics: Metrics) -> Table:
 
 
 def _parts(metrics: Metrics) -> Table:
-    return _table(
+    return record_table(
         "Consistency by context and hypothesis",
         ["Context", "Hypothesis"],
         {"Alpha": ("alpha", "fixed"), **_CONSISTENCIES},
@@ -205,7 +183,7 @@ def _parts(metrics: Metrics) -> Table:
 
 
 def _members(metrics: Metrics) -> Table:
-    fields: _Fields = {
+    fields: Fields = {
         "Studies scored": ("studies", "count"),
         "Cells scored": ("scored", "count"),
         "Coverage": ("coverage", "percent"),
@@ -213,7 +191,7 @@ def _members(metrics: Metrics) -> Table:
         "Mean absolute score": ("strength", "fixed"),
     }
     rows = [((name, "yes" if one.counted else "left out"), one) for name, one in metrics.members.items()]
-    return _table("Coverage by member", ["Member", "Counted"], fields, rows)
+    return record_table("Coverage by member", ["Member", "Counted"], fields, rows)
 
 
 def _exam(literature: Literature, metrics: Metrics) -> Table:
@@ -241,7 +219,7 @@ def _variants(metrics: Metrics) -> Table:
     fields = dict(list(_CONSISTENCIES.items())[:3])
     fields |= {f"Temperature {id_}": (f"temperature.{id_}", "small") for id_ in metrics.temperature}
     fields |= {"Mean move": ("mean_move", "fixed"), "Largest move": ("largest_move", "fixed")}
-    return _table(
+    return record_table(
         "Other councils and subsets",
         ["Map"],
         fields,

@@ -4,11 +4,10 @@ A report is a template that extends frame.html, which gives it sortable tables a
 """
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -16,22 +15,9 @@ from pydantic_core import to_jsonable_python
 
 from predcouncil import __version__
 from predcouncil.report import wording
-
-# "fixed" shows three decimals, "signed" two and a sign, and "small" three significant digits.
-Format = Literal["text", "count", "fixed", "signed", "small", "percent", "p"]
+from predcouncil.report.tables import Table
 
 _STATIC = Path(__file__).parent / "static"
-
-
-@dataclass(frozen=True)
-class Table:
-    """A template places it with {{ table(NAME) }}. `reasons` explain its empty cells."""
-
-    title: str
-    columns: Mapping[str, Format]
-    rows: Sequence[Sequence[object]]
-    note: str = ""
-    reasons: Sequence[str] = ()
 
 
 def render_page(

@@ -18,7 +18,8 @@ function fill(node, attributes, children) {
 }
 
 const html = (tag, attributes = {}, ...children) => fill(document.createElement(tag), attributes, children);
-const svg = (tag, attributes = {}, ...children) => fill(document.createElementNS(SVG, tag), attributes, children);
+const svg = (tag, attributes = {}, ...children) =>
+  fill(document.createElementNS(SVG, tag), attributes, children);
 const action = (label, onclick) => html("button", { class: "action", type: "button", onclick }, label);
 const link = (label, onclick) => html("button", { class: "link", type: "button", onclick }, label);
 const colourOf = (index) => PALETTE[index % PALETTE.length];
@@ -46,8 +47,15 @@ function save(name, type, text) {
 // A menu of [label, value] pairs, which keeps the chosen value in state[key]. One option needs no menu.
 function choice(label, options, state, key, changed) {
   if (options.length < 2) return null;
-  const menu = html("select", { "aria-label": label }, options.map(([text]) => html("option", {}, text)));
-  menu.selectedIndex = Math.max(0, options.findIndex(([, value]) => value === state[key]));
+  const menu = html(
+    "select",
+    { "aria-label": label },
+    options.map(([text]) => html("option", {}, text)),
+  );
+  menu.selectedIndex = Math.max(
+    0,
+    options.findIndex(([, value]) => value === state[key]),
+  );
   menu.addEventListener("change", () => {
     state[key] = options[menu.selectedIndex][1];
     changed();
@@ -57,7 +65,12 @@ function choice(label, options, state, key, changed) {
 
 function openDialog(title, ...content) {
   const dialog = document.querySelector("dialog");
-  const bar = html("div", { class: "bar" }, html("h2", {}, title), action("Close", () => dialog.close()));
+  const bar = html(
+    "div",
+    { class: "bar" },
+    html("h2", {}, title),
+    action("Close", () => dialog.close()),
+  );
   dialog.replaceChildren();
   fill(dialog, { "aria-label": title }, [bar, content]);
   hideTip();
@@ -90,12 +103,16 @@ function figure(name, draw) {
       while (panels.children.length <= index) panels.append(html("div"));
       return panels.children[index];
     },
-    controls: (...items) => node.querySelector(".controls").replaceChildren(...items.flat().filter(Boolean), saver),
+    controls: (...items) =>
+      node.querySelector(".controls").replaceChildren(...items.flat().filter(Boolean), saver),
     remark: (text) => (node.querySelector(".remark").textContent = text),
     drop: () => node.remove(),
   };
   frame.controls();
-  drawing = drawing.then(() => new Promise(setTimeout)).then(() => draw(frame)).catch(reportError);
+  drawing = drawing
+    .then(() => new Promise(setTimeout))
+    .then(() => draw(frame))
+    .catch(reportError);
 }
 
 // The panels side by side, as one vector file.
@@ -133,19 +150,27 @@ async function chart(panel, traces, layout, clicked) {
     },
   };
   panel.style.height = `${layout.height}px`;
-  await Plotly.react(panel, traces, { template, ...layout, height: undefined }, { displayModeBar: false, responsive: true });
+  await Plotly.react(
+    panel,
+    traces,
+    { template, ...layout, height: undefined },
+    { displayModeBar: false, responsive: true },
+  );
   panel.removeAllListeners("plotly_click");
   if (clicked) panel.on("plotly_click", (event) => clicked(event.points[0]));
 }
 
 for (const section of document.querySelectorAll("main > section")) {
-  document.querySelector("nav").append(html("a", { href: `#${section.id}` }, section.querySelector("h2").textContent));
+  document
+    .querySelector("nav")
+    .append(html("a", { href: `#${section.id}` }, section.querySelector("h2").textContent));
 }
 
 // The dialog's own padding belongs to it too, so tell the backdrop by position.
 document.querySelector("dialog").addEventListener("click", (event) => {
   const { left, right, top, bottom } = event.currentTarget.getBoundingClientRect();
-  const inside = event.clientX >= left && event.clientX <= right && event.clientY >= top && event.clientY <= bottom;
+  const inside =
+    event.clientX >= left && event.clientX <= right && event.clientY >= top && event.clientY <= bottom;
   if (event.target === event.currentTarget && !inside) event.currentTarget.close();
 });
 

@@ -20,7 +20,12 @@ function saveCsv(name, rows) {
 // the search and the CSV.
 function dataTable(node, { name, title, columns, rows, note = "", reasons = [] }) {
   if (!node || !rows.length) return;
-  const state = { words: [], by: null, sign: 1, limit: rows.length > 2 * PAGE_ROWS ? PAGE_ROWS : rows.length };
+  const state = {
+    words: [],
+    by: null,
+    sign: 1,
+    limit: rows.length > 2 * PAGE_ROWS ? PAGE_ROWS : rows.length,
+  };
   const visible = columns.filter((column) => !column.hidden);
   const textual = columns.filter((column) => column.format === "text");
   const [body, footer] = [html("tbody"), html("p", { class: "note" })];
@@ -43,16 +48,29 @@ function dataTable(node, { name, title, columns, rows, note = "", reasons = [] }
   function cell(column, row) {
     const value = column.value(row);
     const kind = column.format !== "text" ? null : value?.length > 40 ? "text long" : "text";
-    return html("td", { class: kind }, column.show?.(row) ?? (value == null ? "–" : FORMATS[column.format](value)));
+    return html(
+      "td",
+      { class: kind },
+      column.show?.(row) ?? (value == null ? "–" : FORMATS[column.format](value)),
+    );
   }
 
   function draw() {
     const found = chosen();
     const shown = found.slice(0, state.limit);
-    body.replaceChildren(...shown.map((row) => html("tr", {}, visible.map((column) => cell(column, row)))));
+    body.replaceChildren(
+      ...shown.map((row) =>
+        html(
+          "tr",
+          {},
+          visible.map((column) => cell(column, row)),
+        ),
+      ),
+    );
     footer.hidden = shown.length === rows.length;
     footer.replaceChildren(`${FORMATS.count(shown.length)} of ${FORMATS.count(found.length)} rows. `);
-    if (shown.length < found.length) footer.append(link("Show more", () => draw((state.limit += 5 * PAGE_ROWS))));
+    if (shown.length < found.length)
+      footer.append(link("Show more", () => draw((state.limit += 5 * PAGE_ROWS))));
   }
 
   function sortBy(column, heading) {
@@ -68,13 +86,25 @@ function dataTable(node, { name, title, columns, rows, note = "", reasons = [] }
   }
 
   const headings = visible.map((column, index) =>
-    html("th", { scope: "col", class: column.format === "text" && "text" },
-      html("button", { type: "button", onclick: () => sortBy(column, headings[index]) }, column.label)));
+    html(
+      "th",
+      { scope: "col", class: column.format === "text" && "text" },
+      html("button", { type: "button", onclick: () => sortBy(column, headings[index]) }, column.label),
+    ),
+  );
   const values = () => chosen().map((row) => columns.map((column) => column.value(row)));
-  const controls = html("div", { class: "controls" },
+  const controls = html(
+    "div",
+    { class: "controls" },
     (rows.length > 12 || columns.some((column) => column.show)) &&
-      html("input", { type: "search", placeholder: "Search", "aria-label": `Search ${title}`, oninput: search }),
-    action("CSV", () => saveCsv(name, [columns.map((column) => column.label), ...values()])));
+      html("input", {
+        type: "search",
+        placeholder: "Search",
+        "aria-label": `Search ${title}`,
+        oninput: search,
+      }),
+    action("CSV", () => saveCsv(name, [columns.map((column) => column.label), ...values()])),
+  );
   fill(node, {}, [
     html("div", { class: "bar" }, html("h3", {}, title), controls),
     html("div", { class: "scroll" }, html("table", {}, html("thead", {}, html("tr", {}, headings)), body)),
@@ -86,6 +116,10 @@ function dataTable(node, { name, title, columns, rows, note = "", reasons = [] }
 }
 
 for (const [name, table] of Object.entries(DATA.tables)) {
-  const columns = Object.entries(table.columns).map(([label, format], i) => ({ label, format, value: (row) => row[i] }));
+  const columns = Object.entries(table.columns).map(([label, format], i) => ({
+    label,
+    format,
+    value: (row) => row[i],
+  }));
   dataTable(document.getElementById(`table-${name}`), { ...table, name, columns });
 }

@@ -9,7 +9,10 @@ const [FOR, AGAINST] = ["#2166ac", "#b2182b"];
 const STUDY = new Map(STUDIES.map((study) => [study.id, study]));
 const SCORED = STUDIES.filter((study) => study.position?.value.flat().some((x) => x != null));
 const VOTERS = MODELS.filter((name) => METRICS.members[name].counted && METRICS.members[name].scored);
-const [OUTLIERS, GENERAL_ONLY] = [new Set(METRICS.distances.outliers), new Set(METRICS.selection.general_only)];
+const [OUTLIERS, GENERAL_ONLY] = [
+  new Set(METRICS.distances.outliers),
+  new Set(METRICS.selection.general_only),
+];
 const MEAN_DISTANCE = new Map(Object.entries(METRICS.distances.mean));
 
 const known = (x) => x != null;
@@ -21,12 +24,16 @@ const ENTRIES = CONTEXTS.flatMap((_, c) => HYPOTHESES.map((_, h) => [c, h]));
 
 function contextName(c) {
   const context = DATA.glossary.contexts[c];
-  return context ? `${context.name[0].toUpperCase()}${context.name.slice(1)} (${context.id})` : "All evidence";
+  return context
+    ? `${context.name[0].toUpperCase()}${context.name.slice(1)} (${context.id})`
+    : "All evidence";
 }
 
 // The mean-square difference of two [context][hypothesis] arrays, over the entries that both have.
 function msd(a, b, entries = ENTRIES) {
-  return average(entries.filter(([c, h]) => known(a[c][h]) && known(b[c][h])).map(([c, h]) => (a[c][h] - b[c][h]) ** 2));
+  return average(
+    entries.filter(([c, h]) => known(a[c][h]) && known(b[c][h])).map(([c, h]) => (a[c][h] - b[c][h]) ** 2),
+  );
 }
 
 // A study's cells, as a function from (member, context, factor) to { state, score, evidence }.
@@ -49,12 +56,19 @@ const NOTES = new Map([
   ...METRICS.distances.central.map((id) => [id, "central"]),
   ...METRICS.distances.outliers.map((id) => [id, "outlier"]),
   ...METRICS.selection.silent.map((id) => [id, "addresses no factor"]),
-  ...(METRICS.selection.members.length ? METRICS.selection.unjudged : []).map((id) => [id, "not fully judged"]),
+  ...(METRICS.selection.members.length ? METRICS.selection.unjudged : []).map((id) => [
+    id,
+    "not fully judged",
+  ]),
   ...METRICS.selection.excluded.map((id) => [id, "excluded"]),
-  ...Object.entries(METRICS.selection.versions).map(([id, kept]) => [id, `another version of ${kept}, not counted`]),
+  ...Object.entries(METRICS.selection.versions).map(([id, kept]) => [
+    id,
+    `another version of ${kept}, not counted`,
+  ]),
 ]);
 
-const noteOn = (study) => [NOTES.get(study.id), GENERAL_ONLY.has(study.id) && "names no context"].filter(Boolean).join("; ");
+const noteOn = (study) =>
+  [NOTES.get(study.id), GENERAL_ONLY.has(study.id) && "names no context"].filter(Boolean).join("; ");
 
 function scoreChip(score, ...extra) {
   const strength = Math.round(8 + 42 * Math.abs(score));
