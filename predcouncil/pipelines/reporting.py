@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from predcouncil import __version__
 from predcouncil.analysis.metrics import analyse
 from predcouncil.analysis.scores import score_array
 from predcouncil.analysis.summary import summarise
@@ -20,7 +21,7 @@ from predcouncil.store.studies import find_study
 REPORT_FILE = "report.html"
 
 
-def report(
+def report_map(
     out: str | Path,
     *,
     exclude: Iterable[str] = (),
@@ -71,7 +72,7 @@ def publish(
     write_table(long_table(literature), store.folder / "scores.csv")
     write_table(wide_table(scores), store.folder / "table.csv")
     write_file(store.folder / "metrics.json", metrics.model_dump_json(indent=1))
-    write_file(store.folder / REPORT_FILE, map_page(literature, scores, metrics))
+    write_file(store.folder / REPORT_FILE, map_page(literature, scores, metrics, __version__))
     return metrics
 
 

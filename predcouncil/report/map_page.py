@@ -25,7 +25,7 @@ _NOT_SENT: dict[str, Any] = {
 _ADDRESSES: dict[str, Any] = {"members": {"__all__": {"url"}}, "vision": {"url"}, "retriever": {"url"}}
 
 
-def map_page(literature: Literature, scores: Scores, metrics: Metrics) -> str:
+def map_page(literature: Literature, scores: Scores, metrics: Metrics, version: str) -> str:
     """`scores` holds every study and member, so that the evidence of uncounted ones can be read too."""
     glossary, council, evidence = scores.glossary, literature.settings.council, _evidence(literature, scores)
     studies = [
@@ -45,6 +45,7 @@ def map_page(literature: Literature, scores: Scores, metrics: Metrics) -> str:
     return render_page(
         "map.html",
         title=glossary.title or glossary.name,
+        version=version,
         tables=map_tables(literature, metrics),
         data={
             "glossary": glossary,

@@ -13,7 +13,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from pydantic_core import to_jsonable_python
 
-from predcouncil import __version__
 from predcouncil.report import wording
 from predcouncil.report.tables import Table
 
@@ -24,6 +23,7 @@ def render_page(
     template: str,
     *,
     title: str,
+    version: str,
     tables: Mapping[str, Table],
     data: Mapping[str, object],
     scripts: Iterable[str] = (),
@@ -42,7 +42,7 @@ def render_page(
     payload = json.dumps({**data, "tables": tables}, default=to_jsonable_python, separators=(",", ":"))
     return environment.get_template(template).render(
         title=title,
-        version=__version__,
+        version=version,
         # With no "<" in it, no text can close the script element that holds it.
         payload=Markup(payload.replace("<", "\\u003c")),
         styles=[_inline(_STATIC / name) for name in ("frame.css", *styles)],

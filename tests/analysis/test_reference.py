@@ -10,7 +10,7 @@ from predcouncil.analysis.arrays import mean
 from predcouncil.analysis.consistency import pairwise_lc
 from predcouncil.analysis.scores import council_means
 from predcouncil.pipelines.importing import import_scores
-from predcouncil.pipelines.reporting import report
+from predcouncil.pipelines.reporting import report_map
 
 OUTLIER = "Westerberg&Xiong2025"
 
@@ -47,7 +47,7 @@ def test_the_outlier_and_the_temperature_without_it(published):
         id_: one.temperature for id_, one in result.metrics.dispersion_without_outliers.items()
     } == expected
     assert {id_: one.low for id_, one in result.metrics.dispersion.items()} == expected
-    assert report(out, exclude=[OUTLIER.lower()], permutations=0).temperature == expected
+    assert report_map(out, exclude=[OUTLIER.lower()], permutations=0).temperature == expected
 
 
 def test_shifts(published):

@@ -8,7 +8,7 @@ import pytest
 from predcouncil.errors import InputError
 from predcouncil.files.tables import write_table
 from predcouncil.pipelines.importing import import_scores
-from predcouncil.pipelines.reporting import report, snapshot
+from predcouncil.pipelines.reporting import report_map, snapshot
 from predcouncil.store.database import open_store
 from predcouncil.store.literature import load_literature
 from predcouncil.store.studies import remove_study
@@ -122,7 +122,7 @@ def test_the_last_study_may_be_removed(run, tmp_path):
     run(WIDE + "A,m,,,0.5,,,\n")
     with open_store(tmp_path / "out", write=True) as store:
         remove_study(store, "A")
-    assert report(tmp_path / "out").positions == {}
+    assert report_map(tmp_path / "out").positions == {}
 
 
 def test_a_councils_map_and_another_glossary_are_refused(run, tmp_path, hpc):
@@ -140,7 +140,7 @@ def test_a_councils_map_and_another_glossary_are_refused(run, tmp_path, hpc):
 def test_our_own_tables_come_back(tmp_path, shape):
     glossary, first = glossary_of(*shape), tmp_path / "first"
     (tmp_path / "own.yaml").write_text(glossary.model_dump_json())
-    before = report(write_map(first, random_scores(glossary, 6, 2, general=[1])), permutations=20)
+    before = report_map(write_map(first, random_scores(glossary, 6, 2, general=[1])), permutations=20)
     with open_store(first) as store:
         assert snapshot(store).positions == before.positions
     write_table(pd.read_csv(first / "scores.csv"), first / "scores.xlsx")
@@ -219,7 +219,7 @@ def test_a_bad_evaluation_names_its_file(tmp_path, name, content, message):
 def test_reporting_loads_no_heavy_library(run, tmp_path):
     run(WIDE + "A,m,,,0.5,,,\n")
     script = (
-        "import sys; from predcouncil.pipelines.reporting import report; report(sys.argv[1]);"
+        "import sys; from predcouncil.pipelines.reporting import report_map; report_map(sys.argv[1]);"
         "print({'ray', 'torch', 'plotly', 'sklearn', 'statsmodels', 'scipy.stats'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path / "out"], text=True) == "set()\n"

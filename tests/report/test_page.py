@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from predcouncil.files.tables import read_table
-from predcouncil.pipelines.reporting import report
+from predcouncil.pipelines.reporting import report_map
 from predcouncil.schemas.answer import Evidence
 from predcouncil.schemas.paper import Figure, Paper
 from tests.maps import exam_of, glossary_of, random_scores, write_map
@@ -42,7 +42,7 @@ def mapped(tmp_path_factory, visit):
     write_map(
         folder, scores, papers={"s00": paper}, evidence=evidence, reasoning=MARKUP, prompts={"rate": MARKUP}
     )
-    metrics = report(folder, permutations=50)
+    metrics = report_map(folder, permutations=50)
     return visit(folder), scores, metrics
 
 
@@ -197,7 +197,7 @@ def test_it_fits_a_phone(page):
 )
 def test_maps_of_other_shapes(visit, tmp_path, hypotheses, contexts, studies, models, density):
     scores = random_scores(glossary_of(hypotheses, contexts), studies, models, density=density)
-    report(write_map(tmp_path, scores), permutations=10)
+    report_map(write_map(tmp_path, scores), permutations=10)
     page = visit(tmp_path)
     menus = page.locator("#figure-map select").evaluate_all("nodes => nodes.map((node) => node.value)")
     axes = [int(value[1]) for value in menus if re.fullmatch(r"H\d", value)] or [0]
@@ -211,7 +211,7 @@ def test_maps_of_other_shapes(visit, tmp_path, hypotheses, contexts, studies, mo
 
 def test_with_no_member_passing_only_the_evidence_and_the_exam_are_shown(visit, tmp_path):
     write_map(tmp_path, random_scores(glossary_of(3, 2), 5, 2), exam=exam_of(m0=False, m1=False))
-    report(tmp_path)
+    report_map(tmp_path)
     page = visit(tmp_path)
     assert "draws no conclusion" in page.locator("#findings").inner_text()
     assert page.locator("figure").count() == 0

@@ -6,7 +6,7 @@ import pytest
 
 from predcouncil.analysis.metrics import analyse
 from predcouncil.errors import InputError
-from predcouncil.pipelines.reporting import report
+from predcouncil.pipelines.reporting import report_map
 from predcouncil.report.findings import findings
 from predcouncil.schemas.council import Council, Member
 from predcouncil.store.database import Fault, open_store
@@ -72,7 +72,7 @@ def test_the_report_owns_up_to_how_the_map_was_made(tmp_path):
     with open_store(tmp_path, write=True) as store:
         store.set_slots("s00", SCORE, {("m0", WHOLE_PAPER): "broken", ("m1", WHOLE_PAPER): "to do"})
         store.save("broken", Fault("The model ran out of memory.", lasting=False))
-    cautions = " ".join(report(tmp_path, exclude=["s01"], permutations=9).cautions)
+    cautions = " ".join(report_map(tmp_path, exclude=["s01"], permutations=9).cautions)
     for expected in (
         "unfinished",
         "1 item failed",
@@ -101,6 +101,6 @@ def test_the_report_owns_up_to_how_the_map_was_made(tmp_path):
 
 
 def test_a_plain_map_has_no_cautions(tmp_path):
-    assert report(write_map(tmp_path, random_scores(GLOSSARY, 3, 2)), permutations=0).cautions == ()
+    assert report_map(write_map(tmp_path, random_scores(GLOSSARY, 3, 2)), permutations=0).cautions == ()
     with pytest.raises(InputError, match="No study 's0'"):
-        report(tmp_path, exclude=["s0"])
+        report_map(tmp_path, exclude=["s0"])
