@@ -152,3 +152,16 @@ def test_a_reference_list_with_no_heading_is_left_out():
     )
     paper = read_paper("n.pdf", note((FIRST, "helv", 11), (entry, "helv", 11))).paper
     assert [passage.text for passage in paper.passages] == [FIRST]
+
+
+def test_an_equations_number_does_not_join_the_next_column():
+    pdf = pymupdf.open()
+    page = pdf.new_page()
+    page.insert_textbox((60, 100, 290, 300), f"{FIRST} " * 3, fontsize=9, align=pymupdf.TEXT_ALIGN_JUSTIFY)
+    page.insert_textbox((304, 100, 534, 400), f"{SECOND} " * 20, fontsize=9)
+    baseline = page.get_text("dict", clip=(300, 0, 595, 842))["blocks"][-1]["lines"][-2]["spans"][0][
+        "origin"
+    ][1]
+    page.insert_text((290 - pymupdf.get_text_length("(1)", fontsize=9), baseline), "(1)", fontsize=9)
+    text = " ".join(passage.text for passage in read_paper("n.pdf", pdf.tobytes()).paper.passages)
+    assert (text.count(FIRST), text.count(SECOND), text.count("(1)")) == (3, 20, 0)

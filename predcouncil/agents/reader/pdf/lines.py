@@ -26,7 +26,11 @@ def same_size(one: float, other: float) -> bool:
 def whole_lines(page: Page) -> Page:
     # Bold is sometimes faked by printing twice.
     pieces = {(x.text, round(x.box.x0 / 2), round(x.baseline / 2)): x for x in _with_drop_caps(page.lines)}
-    lines = _merged(list(pieces.values()), lambda a, b: _touches(a, b) or _is_labelled(a, b))
+    lines = _merged(list(pieces.values()), _touches)
+    ends = Counter(round(line.box.x1) for line in lines if len(line.text) > 25)
+    margins = [x for x, count in ends.items() if count >= 3]
+    # What ends at a column's right margin, as an equation's number does, labels nothing.
+    lines = _merged(lines, lambda a, b: _is_labelled(a, b) and all(abs(a.box.x1 - x) > 2 for x in margins))
     gutters = _Gutters(lines)
     lines = _merged(lines, lambda a, b: _is_spaced(a, b) and not gutters.part(a, b))
     spans = [line for line in lines if len(line.text) > 20]
