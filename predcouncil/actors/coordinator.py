@@ -58,10 +58,10 @@ class Coordinator:
         if not self.has_work:
             yield lambda: None
             return
-        with ray_session() as environment:
+        with ray_session():
             from predcouncil.actors.fleet import Fleet
 
-            yield Fleet(self, roles, environment).run
+            yield Fleet(self, roles).run
 
     def settle(self, ticket: Ticket, outcomes: Sequence[Any]) -> None:
         """Store a batch's results and faults, all or none."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -29,12 +29,9 @@ class _Replica:
 
 
 class Fleet:
-    def __init__(
-        self, coordinator: Coordinator, roles: Sequence[Role], environment: Mapping[str, str]
-    ) -> None:
+    def __init__(self, coordinator: Coordinator, roles: Sequence[Role]) -> None:
         self.coordinator = coordinator
         self.roles = roles
-        self.environment = environment
         self.replicas: list[_Replica] = []
         self.broken: dict[Role, str] = {}
         self.load_deaths: Counter[Role] = Counter()
@@ -103,7 +100,7 @@ class Fleet:
         if claim is None:
             return False
         actor = start_host(claim)
-        self.replicas.append(_Replica(role, claim, actor, actor.load.remote(role.build, self.environment)))
+        self.replicas.append(_Replica(role, claim, actor, actor.load.remote(role.build)))
         self.coordinator.observer.loading(role.name, claim.node.id)
         return True
 

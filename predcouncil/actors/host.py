@@ -1,8 +1,7 @@
 """The Ray actor that hosts a role's worker, and the view of the cluster that places it."""
 
-import os
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,14 +9,15 @@ import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from predcouncil.actors.placement import GB, Claim, Node, this_machine
+from predcouncil.actors.session import restore_home
 from predcouncil.actors.work import Worker
 from predcouncil.errors import InputError, UnitError
 from predcouncil.store.database import Fault
 
 
 class Host:
-    def load(self, build: Callable[[], Worker], environment: Mapping[str, str]) -> Fault | None:
-        os.environ.update(environment)
+    def load(self, build: Callable[[], Worker]) -> Fault | None:
+        restore_home()
         try:
             self._worker = build()
         except Exception as error:  # noqa: BLE001 (the job names the cause, and its other roles go on)

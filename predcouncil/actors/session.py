@@ -2,8 +2,9 @@
 
 import logging
 import os
+import secrets
 import site
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -11,8 +12,10 @@ from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 from predcouncil.actors.placement import USABLE_MEMORY, Node, this_machine
+from predcouncil.files.atomic import write_file
 
 _OBJECT_STORE_BYTES = 512 * 2**20
+_REAL_HOME = "PREDCOUNCIL_REAL_HOME"
 
 
 def on_cluster() -> bool:
@@ -21,32 +24,40 @@ def on_cluster() -> bool:
     return address not in ("", "local") and not address.startswith("http")
 
 
-def loopback_environment(home: Path) -> dict[str, str]:
-    """The settings under which a Ray head contacts nothing outside this machine."""
+def private_environment(home: Path, *, loopback: bool = True) -> dict[str, str]:
+    """The settings under which Ray contacts nothing but its own nodes, and with `loopback`, only this one."""
     # Without this file in its HOME, every head probes the cloud metadata addresses.
     (home / "ray_bootstrap_config.yaml").write_text("{}")
     return {
         "HOME": str(home),
+        _REAL_HOME: str(Path.home()),
         "PYTHONUSERBASE": site.getuserbase(),
-        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0" if loopback else "1",
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9/",
         "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
     }
 
 
+def restore_home() -> None:
+    """In a process that Ray started, find the user's own model cache and files again."""
+    if _REAL_HOME in os.environ:
+        os.environ["HOME"] = os.environ[_REAL_HOME]
+
+
 @cache
 def _private_home() -> TemporaryDirectory[str]:
     """One for the process, because Ray reads its token from there only once."""
-    return TemporaryDirectory(prefix="predcouncil-")
+    home = TemporaryDirectory(prefix="predcouncil-")
+    write_file(Path(home.name, ".ray", "auth_token"), secrets.token_hex(32))
+    return home
 
 
 @contextmanager
-def ray_session() -> Iterator[Mapping[str, str]]:
-    """Connect to Ray for a block. Yields the variables that workers must put back to find the model cache."""
+def ray_session() -> Iterator[None]:
+    """Connect to Ray for a block. A connection that the caller already has is used, and left open."""
     local = not on_cluster()
-    real_home = {"HOME": str(Path.home())}
-    with patch.dict(os.environ, loopback_environment(Path(_private_home().name)) if local else {}):
+    with patch.dict(os.environ, private_environment(Path(_private_home().name)) if local else {}):
         import ray
         from ray._common.utils import get_system_memory
         from ray._private import ray_constants
@@ -67,7 +78,7 @@ def ray_session() -> Iterator[Mapping[str, str]]:
         elif not borrowed:
             ray.init(log_to_driver=False, logging_level=logging.ERROR)
     try:
-        yield real_home if local and not borrowed else {}
+        yield
     finally:
         if not borrowed:
             ray.shutdown()

@@ -3,11 +3,13 @@
 import sqlite3
 import sys
 
+from predcouncil.actors.session import restore_home
 from predcouncil.cli.commands import app
 from predcouncil.errors import InputError
 
 
 def main() -> None:
+    restore_home()
     try:
         app(prog_name="predcouncil")
     except InputError as error:

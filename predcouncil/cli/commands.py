@@ -199,3 +199,15 @@ def doctor(council: Council = None) -> None:
     from predcouncil.cli import output
 
     output.diagnosis(jobs.doctor(council))
+
+
+@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def node(
+    context: typer.Context,
+    join: Annotated[str | None, typer.Option(help="The head to join.", metavar="HOST:PORT")] = None,
+    ip: Annotated[str | None, typer.Option(help="Its address in the cluster. Default: loopback.")] = None,
+) -> None:
+    """Run a Ray node that reports to no one, until Ctrl-C. Other options go to `ray start`."""
+    from predcouncil.pipelines.nodes import run_node
+
+    run_node(join, ip, context.args)

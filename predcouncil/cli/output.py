@@ -50,6 +50,10 @@ def number(value: float | None, form: str = ".3f") -> str:
     return "undefined" if value is None else format(value, form)
 
 
+def verdict(score: float | None) -> str:
+    return "not addressed" if score is None else f"{score:+.2f}"
+
+
 def finish(failures: Sequence[Failure]) -> None:
     for failure in failures:
         say(f"Failed: {failure.item}: {failure.cause}", "red", stderr=True)
@@ -135,8 +139,7 @@ def diagnosis(found: Diagnosis) -> None:
 
 
 def _cell(cell: Cell) -> None:
-    score = "not addressed" if cell.score is None else f"{cell.score:+.2f}"
-    say(f"  {cell.context}: {score}" + (" (general evidence)" if cell.general else ""))
+    say(f"  {cell.context}: {verdict(cell.score)}" + (" (general evidence)" if cell.general else ""))
     if found := cell.evidence:
         place = [found.section, found.page and f"page {found.page}"]
         say(f"    “{found.quote}”\n    {', '.join(part for part in place if part)}")

@@ -1,7 +1,7 @@
 """YAML files that users write, checked against a record."""
 
 import difflib
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,6 +15,17 @@ from predcouncil.schemas.record import Record
 R = TypeVar("R", bound=Record)
 
 
+class _Loader(yaml.SafeLoader):
+    """PyYAML lets a repeated key replace the first in silence."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        names = [key.value for key, _ in node.value]
+        for index, (key, _) in enumerate(node.value):
+            if key.value in names[:index]:
+                raise yaml.YAMLError(f"line {key.start_mark.line + 1} repeats the key {key.value!r}")
+        return super().construct_mapping(node, deep)
+
+
 def find_named(name: str | Path, presets: Path, what: str) -> Path:
     """The preset of that name, or else the file."""
     known = {path.stem: path for path in sorted(presets.glob("*.yaml"))}
@@ -26,7 +37,7 @@ def find_named(name: str | Path, presets: Path, what: str) -> Path:
 
 def read_yaml(path: Path, record: type[R], **defaults: object) -> R:
     try:
-        content = yaml.safe_load(path.read_bytes())
+        content = yaml.load(path.read_bytes(), _Loader)
     except (OSError, yaml.YAMLError) as error:
         raise InputError(f"{path} cannot be read as YAML: {error}") from error
     if not isinstance(content, dict):

@@ -94,8 +94,8 @@ factors:
     name: Precision Weighting (Gain)
     hypothesis: H1
     definition: Top-down signals turn up error units whose input is attended or reliable.
-    claim: Precision or attention modulates the gain of prediction errors.
-    opposite: Precision and attention do not modulate the gain of prediction errors.
+    claim: Prediction errors are modulated by their precision or by attention.
+    opposite: Prediction errors are not modulated by their precision or by attention.
     evidence: qualitative
   - number: 11
     name: E/I Balance Shift
@@ -150,15 +150,15 @@ factors:
     name: Feedforward Non-local Supragranular Activity (L2/3)
     hypothesis: H2
     definition: Error neurons sit in layers 2 and 3 and project to the next area.
-    claim: Superficial cortical layers, layers 2/3, encode prediction errors.
-    opposite: Superficial cortical layers, layers 2/3, do not encode prediction errors.
+    claim: Prediction errors are signalled in superficial, supragranular layers (2/3).
+    opposite: Prediction errors are not signalled in superficial, supragranular layers (2/3).
     evidence: quantitative
   - number: 19
     name: Feedforward Non-local Granular Activity (L4)
     hypothesis: H2
     definition: Errors from a lower area enter a column through its granular layer.
-    claim: Prediction errors arrive in the granular layer 4.
-    opposite: Prediction errors do not arrive in the granular layer 4.
+    claim: Ascending prediction errors arrive in the granular layer.
+    opposite: Ascending prediction errors do not arrive in the granular layer.
     evidence: quantitative
   - number: 20
     name: Feedforward Non-local Directed Connectivity
@@ -220,8 +220,8 @@ factors:
     name: Hierarchical CSD Ubiquity
     hypothesis: H3
     definition: The laminar pattern of current sinks and sources looks alike at most levels.
-    claim: Laminar current source density profiles of prediction errors are similar across cortical areas.
-    opposite: Laminar current source density profiles of prediction errors differ between cortical areas.
+    claim: Laminar current source density profiles are similar across cortical areas.
+    opposite: Laminar current source density profiles differ between cortical areas.
     evidence: quantitative
   - number: 29
     name: Cross-Scale Hierarchical Ubiquity

@@ -11,6 +11,7 @@ from predcouncil.errors import InputError
 from predcouncil.files.evaluations import read_evaluations
 from predcouncil.files.scores import CELL_KEY, ScoreFile, read_score_table
 from predcouncil.ontology import DEFAULT_GLOSSARY, load_glossary
+from predcouncil.pipelines.places import output_folder
 from predcouncil.pipelines.reporting import publish
 from predcouncil.report.wording import counted
 from predcouncil.schemas.glossary import Glossary
@@ -55,7 +56,7 @@ def import_scores(
     check_sampling(permutations, seed)
     glossary = load_glossary(ontology)
     source, counts = _read(Path(table), glossary)
-    with open_store(Path(out), create=True) as store:
+    with open_store(output_folder(out), create=True) as store:
         _save(store, glossary, source)
         del source
         return Imported(*counts, metrics=publish(store, permutations=permutations, seed=seed))

@@ -9,6 +9,7 @@ from predcouncil.analysis.scores import score_array
 from predcouncil.analysis.summary import summarise
 from predcouncil.files.atomic import write_file
 from predcouncil.files.tables import write_table
+from predcouncil.pipelines.places import output_folder
 from predcouncil.report.exports import long_table, wide_table
 from predcouncil.report.findings import cautions, findings
 from predcouncil.report.map_page import map_page
@@ -31,7 +32,7 @@ def report_map(
     seed: int = 0,
 ) -> Metrics:
     """Analyse the map in `out` again. The options are those of `publish`."""
-    with open_store(Path(out), write=True) as store:
+    with open_store(output_folder(out), write=True) as store:
         return publish(
             store,
             exclude=exclude,

@@ -89,6 +89,8 @@ def load_failures(store: Store, roles: Container[str] = (READ, DESCRIBE, SCORE, 
 def remove_study(store: Store, study: str) -> None:
     """Drop a study with its text, its crops and its answers."""
     from_file = study in load_sources(store).values()
+    # Otherwise the text would linger in the file's free pages.
+    store.db.execute("PRAGMA secure_delete = ON")
     with store.transaction():
         for table in ("results", "failures"):
             store.db.execute(

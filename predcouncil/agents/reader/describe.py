@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from predcouncil.agents.sentences import sentence_spans
 from predcouncil.engines import load_engine
 from predcouncil.engines.base import Reply, Request
+from predcouncil.errors import UnitError
 from predcouncil.schemas.council import Model, Sampling
 from predcouncil.schemas.glossary import Glossary
 from predcouncil.schemas.record import Record
@@ -13,7 +14,8 @@ from predcouncil.schemas.record import Record
 PROMPT = (
     "This figure is from a scientific paper. Its caption:\n{caption}\n\n"
     "Its readers want to know about these themes, if the figure bears on them: {themes}.\n"
-    "Describe what the figure itself shows, in two sentences: the kind of plot, what is compared, and the trend."
+    "Describe what the figure itself shows, in two sentences: "
+    "the kind of plot, what is compared, and the trend."
 )
 MAX_TOKENS = 100
 
@@ -38,6 +40,9 @@ class Describer:
             for name, prompt in figures
         ]
         replies = self.engine.generate(requests)
+        for reply in replies:
+            if reply.refusal:
+                raise UnitError(reply.refusal)
         return [
             Description(text=_whole_sentences(reply), prompt=request.prompt)
             for request, reply in zip(requests, replies, strict=True)

@@ -100,7 +100,12 @@ class Judge:
 
     def weigh_paper(self, paper: str, contexts: str, cases: Sequence[Case]) -> list[Belief]:
         """Judge a whole paper, which is read once for all cases."""
-        self._ask(PAPER_WORDING, [(case, pole) for case in cases for pole in range(2 - case.is_negated)], paper, contexts)
+        self._ask(
+            PAPER_WORDING,
+            [(case, pole) for case in cases for pole in range(2 - case.is_negated)],
+            paper,
+            contexts,
+        )
         return [self._belief(case) for case in cases]
 
     def fits(self, text: str, statement: str, wording: Wording | None = None, *, paper: str = "") -> bool:

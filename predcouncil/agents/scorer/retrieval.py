@@ -1,5 +1,6 @@
 """The sentences of a paper that speak to a factor, found once for all members."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 from itertools import islice
@@ -14,7 +15,7 @@ from predcouncil.schemas.glossary import Factor, Glossary
 from predcouncil.schemas.paper import Paper
 
 # The relevance at which a sentence raises a factor, and how many such sentences are kept for each context.
-FLOOR, STATEMENTS = 0.55, 3
+FLOOR, STATEMENTS = 0.55, 4
 # Results are written in a paper's own shorthand. Where the paper as a whole covers a factor, they need cover less.
 PAPER_FLOOR, RESULT_FLOOR, RESULTS = 0.8, 0.3, 15
 _FEWEST_WORDS, _MOST_CHARACTERS = 4, 900
@@ -26,17 +27,19 @@ RULES = (
     f"The {STATEMENTS} most relevant such sentences are retrieved for each context, and as many general ones. "
     f"Where a study as a whole covers a quantitative factor to {PAPER_FLOOR}, so are up to {RESULTS} of its "
     f"sentences with a statistic and a relevance of {RESULT_FLOOR}.",
+    f"Questions, and sentences of under {_FEWEST_WORDS} words or over {_MOST_CHARACTERS} characters, are not retrieved.",
     "A sentence is about a context if it, an earlier sentence of its passage or its heading uses one of the "
     "context's terms. Any other sentence is general.",
 )
 
 
 def sentences_of(paper: Paper, glossary: Glossary) -> list[tuple[str, Excerpt]]:
-    """The sentences that could state something, with their contexts. A question states nothing."""
+    """The sentences and table rows that could state something, with their contexts. A question states nothing."""
     finder = ContextFinder(glossary.contexts, " ".join(passage.text for passage in paper.passages))
     found = []
     for passage in paper.passages:
-        spans = sentence_spans(passage.text)
+        rows = [row.span() for row in re.finditer(".+", passage.text)]
+        spans = rows if passage.kind == "table" else sentence_spans(passage.text)
         texts = [passage.text[start:end] for start, end in spans]
         about = finder.of_sentences(passage.section, texts)
         found += [

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import torch
-from transformers.activations import NewGELUActivation
 
 from predcouncil.engines import hub
+from predcouncil.engines.transformers.shortcuts import take_shortcuts
 from predcouncil.schemas.council import Model
 
 _BATCH_TOKENS = 4096
@@ -33,11 +33,7 @@ def load_small(kind: Any, model: Model) -> Any:
     network = kind.from_pretrained(
         hub.files(model), dtype=dtype, trust_remote_code=False, use_safetensors=True
     )
-    for module in list(network.modules()):
-        for name, child in module.named_children():
-            # The same function in one kernel, where T5 spells it out in eight.
-            if isinstance(child, NewGELUActivation):
-                setattr(module, name, torch.nn.GELU("tanh"))
+    take_shortcuts(network)
     return network.to(device).eval()
 
 

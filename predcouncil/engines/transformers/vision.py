@@ -1,15 +1,14 @@
 """Vision-language models in transformers."""
 
 from collections.abc import Sequence
-from io import BytesIO
 from typing import Any
 
 import torch
-from PIL import Image
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
 from predcouncil.engines import hub
 from predcouncil.engines.base import Reply, Request
+from predcouncil.engines.images import open_image
 from predcouncil.engines.templates import control_pattern, defuse
 from predcouncil.engines.transformers.runtime import load_small
 from predcouncil.schemas.council import Model
@@ -39,7 +38,7 @@ class VisionEngine:
     def _answer(self, requests: Sequence[Request]) -> list[Reply]:
         inputs = self.processor(
             text=[self._turn(request.prompt) for request in requests],
-            images=[[Image.open(BytesIO(request.image or b"")).convert("RGB")] for request in requests],
+            images=[[open_image(request.image or b"")] for request in requests],
             padding=True,
             add_special_tokens=False,
             return_tensors="pt",

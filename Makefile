@@ -1,0 +1,31 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+TORCH := $(shell grep '^torch==' constraints.txt)
+
+.PHONY: demo test test-heavy lint
+
+demo: $(VENV)/installed
+	$(BIN)/python examples/demo/typeset.py out/demo-papers
+	$(BIN)/predcouncil map out/demo-papers --out out/demo --council light
+
+test: $(VENV)/installed
+	$(BIN)/pytest -m "not heavy"
+
+test-heavy: $(VENV)/installed
+	$(BIN)/pytest -m heavy
+
+lint: $(VENV)/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# On Linux, PyPI's torch brings 5 GB of CUDA. Take the CPU build from pip's own sources, or else from PyTorch's.
+$(VENV)/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	[ "$$(uname)" != Linux ] || $(PIP) $(TORCH)+cpu 2>/dev/null \
+		|| $(PIP) --no-deps --index-url https://download.pytorch.org/whl/cpu $(TORCH) || true
+	$(PIP) --editable ".[dev]"
+	touch $@

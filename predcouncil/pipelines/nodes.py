@@ -1,0 +1,40 @@
+"""`node`: a lasting Ray node for `ray job submit`, started so that it contacts only its own cluster."""
+
+import os
+import secrets
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from platformdirs import user_cache_path
+
+from predcouncil.actors.session import private_environment
+from predcouncil.errors import InputError
+
+
+def run_node(join: str | None, ip: str | None, ray_options: Sequence[str] = ()) -> NoReturn:
+    """Become `ray start`. A head makes the cluster's token if there is none, where Ray's clients look for it."""
+    token = Path(os.environ.get("RAY_AUTH_TOKEN_PATH", Path.home() / ".ray" / "auth_token"))
+    if not token.is_file():
+        if join:
+            raise InputError(f"{token} is missing. Copy it from the head, so that this node may join.")
+        token.parent.mkdir(parents=True, exist_ok=True)
+        token.touch(mode=0o600)
+        token.write_text(secrets.token_hex(32))
+    home = user_cache_path("predcouncil") / "ray-home"
+    home.mkdir(parents=True, exist_ok=True)
+    environment = os.environ | private_environment(home, loopback=ip is None)
+    # A job's `python` is then this one, whether or not its virtual environment is active.
+    environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
+    environment["RAY_AUTH_TOKEN_PATH"] = str(token)
+    options = [
+        f"--address={join}" if join else "--head",
+        *([f"--node-ip-address={ip}"] if ip else []),
+        *ray_options,
+    ]
+    os.execve(
+        sys.executable,
+        [sys.executable, "-m", "ray.scripts.scripts", "start", "--block", *options],
+        environment,
+    )

@@ -1,0 +1,33 @@
+"""How an expert's scores compare with a council's."""
+
+from predcouncil.schemas.record import Record
+
+
+class Concord(Record):
+    """Agreement over pairs of verdicts: for, against, neutral or not addressed. Null where undefined."""
+
+    pairs: int
+    same_verdict: float | None
+    kappa: float | None
+    scored_pairs: int
+    msd: float | None
+
+
+class Disagreement(Record):
+    study: str
+    context: str
+    factor: int
+    claim: str
+    expert: float | None
+    council: float | None
+    quote: str | None
+    page: int | None
+
+
+class Review(Record):
+    expert_council: Concord
+    # Like `council_council`, this compares single raters, so it is the fair one to set beside it.
+    expert_members: Concord
+    council_council: Concord
+    by_member: dict[str, Concord]
+    disagreements: tuple[Disagreement, ...]

@@ -1,0 +1,161 @@
+"""`ray job submit` to two nodes on loopback, each with the memory for one member of ten."""
+
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from types import SimpleNamespace
+
+import psutil
+import pytest
+import yaml
+
+import predcouncil as jobs
+from tests.jobs.commands import COMMAND, ROOT, assert_same_scores, few_factors, scores, wait_until, write_yaml
+
+MEMBERS = [
+    {"name": f"m{n}", "model": "google/flan-t5-small", "correction": {"bias": 1 + n / 10}, "memory_gb": 2}
+    for n in range(10)
+]
+FIRST, LATER = ["laminar-support", "null-results"], "local-not-global"
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def kill(node):
+    with suppress(psutil.NoSuchProcess):
+        for process in [*psutil.Process(node.pid).children(recursive=True), node]:
+            with suppress(psutil.NoSuchProcess):
+                process.send_signal(signal.SIGKILL)
+    node.wait()
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    root = tmp_path_factory.mktemp("cluster")
+    # Ray's sockets need a short path.
+    scratch = tempfile.mkdtemp(prefix="ray")
+    port, dashboard = free_port(), free_port()
+    environment = os.environ | {
+        "PREDCOUNCIL_HOME": str(root / "lasting"),
+        "RAY_AUTH_TOKEN_PATH": str(root / "token"),
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+        "RAY_health_check_period_ms": "1000",
+    }
+    nodes = []
+
+    def start(*options):
+        log = root / f"node{len(nodes)}.log"
+        sizes = ["--num-cpus=1", f"--memory={int(3.8 * 2**30)}", f"--object-store-memory={2**27}"]
+        ports = [f"--dashboard-agent-listen-port={free_port()}", "--min-worker-port=0", "--max-worker-port=0"]
+        with log.open("w") as stream:
+            command = [*COMMAND, "node", *options, *sizes, *ports]
+            nodes.append(
+                subprocess.Popen(
+                    command, env=environment | {"PYTHONUNBUFFERED": "1"}, stdout=stream, stderr=stream
+                )
+            )
+        wait_until(lambda: "Ray runtime started" in log.read_text() or nodes[-1].poll() is not None, 120)
+        assert nodes[-1].poll() is None, log.read_text()
+
+    def submit(folder, *arguments):
+        ray = [
+            Path(sys.executable).with_name("ray"),
+            "job",
+            "submit",
+            f"--address=http://127.0.0.1:{dashboard}",
+        ]
+        command = [*ray, "--working-dir", ".", "--", "python", "-m", "predcouncil", *arguments]
+        return subprocess.Popen(
+            command, cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        )
+
+    try:
+        start(
+            f"--port={port}",
+            f"--dashboard-port={dashboard}",
+            f"--temp-dir={scratch}",
+            f"--ray-client-server-port={free_port()}",
+        )
+        start("--join", f"127.0.0.1:{port}")
+        yield SimpleNamespace(submit=submit, worker=nodes[1], maps=root / "lasting")
+    finally:
+        for node in nodes:
+            kill(node)
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def finished(job):
+    log = job.communicate(timeout=900)[0]
+    assert job.returncode == 0, log
+    return log
+
+
+def loads(log):
+    return Counter(re.findall(r"^(m\d): starting on node (\w+)", log, re.MULTILINE))
+
+
+@pytest.fixture(scope="module")
+def first(cluster, demo_papers, hpc, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("first")
+    (folder / "papers").mkdir()
+    for study in FIRST:
+        shutil.copy(demo_papers / f"{study}.pdf", folder / "papers")
+    write_yaml(folder / "ten.yaml", {"members": MEMBERS})
+    few_factors(hpc, folder / "few.yaml")
+    arguments = ["map", "papers", "--council", "ten.yaml", "--ontology", "few.yaml", "--out"]
+    log = finished(cluster.submit(folder, *arguments, "whole"))
+    return SimpleNamespace(folder=folder, arguments=arguments, log=log, scores=scores(cluster.maps / "whole"))
+
+
+@pytest.mark.heavy
+def test_ten_members_take_turns_on_both_nodes_and_each_replica_loads_once(first):
+    assert {member for member, _ in loads(first.log)} == {member["name"] for member in MEMBERS}
+    assert len({node for _, node in loads(first.log)}) == 2
+    assert set(loads(first.log).values()) == {1}
+    assert len(first.scores) == len(FIRST) * len(MEMBERS) * 7
+    assert set(first.scores["status"]) == {"scored", "not_addressed"}
+
+
+@pytest.mark.heavy
+def test_a_job_from_another_folder_adds_to_that_map(cluster, first, demo_papers, tmp_path):
+    shutil.copy(demo_papers / f"{LATER}.pdf", tmp_path)
+    finished(cluster.submit(tmp_path, "add", f"{LATER}.pdf", "--out", "whole"))
+    assert_same_scores(scores(cluster.maps / "whole").drop(LATER), first.scores)
+
+
+@pytest.mark.heavy
+def test_losing_a_node_part_way_loses_and_doubles_nothing(cluster, first):
+    out = cluster.maps / "broken"
+    job = cluster.submit(first.folder, *first.arguments, "broken")
+
+    def scored():
+        return sum(tally.done for tally in jobs.status(out).tallies if tally.role == "score")
+
+    wait_until(lambda: (out / "papers").exists() and scored() >= 6 * len(FIRST) * 4)
+    kill(cluster.worker)
+    assert "died" in finished(job)
+    assert_same_scores(scores(out), first.scores)
+
+
+def test_the_launchers_file_fits_rays_schema_and_reports_to_no_one():
+    from ray.autoscaler._private.util import prepare_config, validate_config
+
+    config = yaml.safe_load((ROOT / "cluster.yaml").read_text())
+    starts = [config[f"{kind}_start_ray_commands"][-1] for kind in ("head", "worker")]
+    assert all(
+        "RAY_USAGE_STATS_ENABLED=0 RAY_USAGE_STATS_REPORT_URL=http://127.0.0.1" in each for each in starts
+    )
+    validate_config(prepare_config(config))
+    with pytest.raises(Exception, match="max_worker"):
+        validate_config(prepare_config(config) | {"max_worker": 1})

@@ -1,0 +1,75 @@
+"""The shipped council on the shipped examples, traced where the machine allows."""
+
+import json
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from predcouncil.engines import hub
+from predcouncil.pipelines.councils import load_council
+from tests.jobs.commands import ROOT, metrics, predcouncil, scores
+
+pytestmark = pytest.mark.heavy
+
+# A network with nothing but loopback, so that even an attempt to leave goes nowhere.
+ISOLATED = ["unshare", "--net", "--map-root-user", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
+
+
+def can_trace():
+    return (
+        all(map(shutil.which, ("unshare", "strace", "ip")))
+        and not subprocess.run([*ISOLATED, "true"]).returncode
+    )
+
+
+@pytest.fixture(scope="module")
+def demo(demo_papers, tmp_path_factory):
+    out = tmp_path_factory.mktemp("demo")
+    for model in load_council("light").models:
+        hub.files(model)
+    calls = "trace=connect,bind,sendto,sendmsg,sendmmsg"
+    traced = [*ISOLATED, "strace", "-f", "--seccomp-bpf", "-qq", "-s0", "-e", calls, "-o", str(out / "trace")]
+    predcouncil("map", demo_papers, "--out", out, "--council", "light", prefix=traced if can_trace() else ())
+    return out
+
+
+def test_a_whole_map_contacts_and_listens_on_loopback_only(demo):
+    if not (demo / "trace").exists():
+        pytest.skip("needs strace, iproute2 and network namespaces")
+    trace = (demo / "trace").read_text(errors="replace")
+    addresses = set(re.findall(r'(?:inet_addr\(|inet_pton\(AF_INET6, )"([^"]+)"', trace))
+    assert addresses
+    assert {address.removeprefix("::ffff:") for address in addresses} <= {"127.0.0.1", "::1"}
+    assert "htons(53)" not in trace
+
+
+def test_the_demos_papers_land_where_they_argue(demo):
+    means = scores(demo).groupby(["study", "context", "hypothesis"])["score"].mean()
+    assert (means["laminar-support"] > 0).all()
+    assert (means["null-results"] < 0).all()
+    assert means["interneuron-support"].mean() > 0 > means["feedback-errors"].mean()
+    assert (means["local-not-global", "LO"] > 0).all()
+    assert (means["local-not-global", "GO"] < 0).all()
+    assert means["off-topic"].isna().all()
+    assert all(value > 0 for value in metrics(demo)["temperature"].values())
+    assert "first-pass" in (demo / "report.html").read_text()
+
+
+def test_each_figure_has_a_crop_and_a_description_marked_as_generated(demo):
+    for folder in (demo / "papers").iterdir():
+        [figure] = json.loads((folder / "paper.json").read_text())["figures"]
+        assert (folder / figure["image"]).is_file()
+        assert len(figure["description"].split()) > 3
+        assert "generated" in (folder / "paper.md").read_text().lower()
+
+
+def test_a_glossary_from_another_field_runs(demo, tmp_path):
+    reef = ROOT / "examples/reef"
+    predcouncil(
+        "map", reef / "papers", "--out", tmp_path, "--ontology", reef / "reef.csv", "--council", "light"
+    )
+    signs = (scores(tmp_path).groupby(["study", "factor"])["score"].mean() // 1 * 2 + 1).unstack()
+    assert signs.loc["open-reefs"].tolist() == [1, 1, 1, 1]
+    assert signs.loc["closed-reefs"].tolist() == [1, -1, -1, -1]
