@@ -1,4 +1,4 @@
-"""`predcouncil map` on the real PDFs with the light council: time, memory, what it finds, and what the VLM changes.
+"""`predcouncil map` on the real PDFs with `light`: time, memory, findings, and what the VLM changes.
 
 Run: PREDCOUNCIL_TEST_DATA=... python benchmarks/mapping.py DIR, where DIR is new.
 """

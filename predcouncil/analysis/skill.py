@@ -81,7 +81,7 @@ def calibration_error(truth: Labels, probabilities: Array, weights: Array) -> Ar
 
 
 def _verdict(cell: Cell | None) -> tuple[float, float, float, float]:
-    """The score (NaN if not addressed), the belief in the claim and in its opposite, and the log of their ratio."""
+    """The score (NaN if not addressed), the beliefs in the claim and its opposite, and their log ratio."""
     score = np.nan if cell is None or cell.score is None else cell.score
     supports, opposes = np.fmax(score, 0), np.fmax(-score, 0)
     if cell and (belief := cell.distribution):

@@ -125,7 +125,8 @@ def diagnosis(found: Diagnosis) -> None:
     for node in found.nodes:
         kind = "Apple silicon, " if node.apple else ""
         say(
-            f"Node {node.id[:12]}: {kind}{node.cores} cores, {node} for models. Engines: {', '.join(sorted(node.engines))}."
+            f"Node {node.id[:12]}: {kind}{node.cores} cores, {node} for models. Engines: "
+            f"{', '.join(sorted(node.engines))}."
         )
     say(f"\nCouncil {found.council}", "bold")
     table(("role", "model", "engine", "memory", "weights"), found.models)

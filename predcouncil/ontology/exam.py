@@ -22,7 +22,7 @@ def exam_for(name: str | Path = DEFAULT_GLOSSARY) -> Exam:
 
 
 def load_cases(path: Path, glossary: Glossary | None = None) -> Exam:
-    """A table of `claim, evidence, label`. With a glossary, `factor` and `context` may stand for the claim."""
+    """A table of `claim, evidence, label`. With a glossary, a `factor` may stand for the claim."""
     from predcouncil.files.tables import read_table
 
     table = read_table(path, ["claim|factor" if glossary else "claim", "evidence", "label"])

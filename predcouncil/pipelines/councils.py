@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeVar
 
 from predcouncil.actors.placement import Node, possible_claims
 from predcouncil.actors.session import visible_nodes
@@ -10,9 +9,7 @@ from predcouncil.engines import hub
 from predcouncil.engines.server import require_local
 from predcouncil.files.documents import find_named, read_yaml
 from predcouncil.pipelines.roles import needs_of
-from predcouncil.schemas.council import Council, Model
-
-M = TypeVar("M", bound=Model)
+from predcouncil.schemas.council import Council
 
 PRESETS = Path(__file__).parents[1] / "councils"
 
@@ -43,7 +40,7 @@ def pinned(council: Council, before: Council | None = None, *, vision: bool = Tr
     """The council with every revision fixed. A model that the map has used keeps the one that it had."""
     earlier = {model.model: model.revision for model in before.models} if before else {}
 
-    def pin(model: M) -> M:
+    def pin(model: hub.M) -> hub.M:
         revision = model.revision or earlier.get(model.model)
         if revision and not Path(model.model).is_dir() and hub.is_commit(revision):
             return model.model_copy(update={"revision": revision})

@@ -115,7 +115,7 @@ def _imported_opinions(store: Store, study: str, factor: Factor) -> list[Opinion
     def cell(row: Any) -> Cell:
         # Imported scores may come without evidence, which a council's never do.
         evidence = (
-            Evidence.model_construct(section=row.section, page=row.page, quote=row.quote)
+            Evidence.model_construct(passage=row.passage, section=row.section, page=row.page, quote=row.quote)
             if row.quote
             else None
         )

@@ -10,8 +10,8 @@ from predcouncil.errors import InputError
 def output_folder(out: str | Path) -> Path:
     """The folder that `out` means.
 
-    Under `ray job submit` the working directory is a temporary copy, so a relative path is taken from a lasting
-    root on the head node: $PREDCOUNCIL_HOME, or ~/predcouncil.
+    Under `ray job submit` the working directory is a temporary copy, so a relative path is taken from a
+    lasting root on the head node: $PREDCOUNCIL_HOME, or ~/predcouncil.
     """
     if "RAY_JOB_CONFIG_JSON_ENV_VAR" not in os.environ:
         return Path(out).expanduser()

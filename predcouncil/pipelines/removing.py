@@ -11,7 +11,7 @@ from predcouncil.store.studies import find_study, remove_study
 
 
 def remove(out: str | Path, study: str) -> str:
-    """Delete a study's text, crops and answers, and report again. Returns its id. The user's file is not touched."""
+    """Delete a study's text, crops and answers, and report again. Returns its id."""
     with open_store(output_folder(out), write=True) as store:
         study = find_study(store, study)
         remove_study(store, study)

@@ -43,7 +43,7 @@ def export_review(out: str | Path, file: str | Path, *, cells: int = 60, seed: i
 
 
 def import_review(out: str | Path, file: str | Path) -> Review:
-    """Compare a filled-in sheet with the council, and write review.json. A blank score is a cell not reviewed."""
+    """Compare a filled-in sheet with the council, and write review.json. Blank scores are skipped."""
     with open_store(output_folder(out), write=True) as store:
         literature = load_literature(store)
         cells = _judged(literature).set_index(CELL)
@@ -64,7 +64,7 @@ def import_review(out: str | Path, file: str | Path) -> Review:
 
 
 def _judged(literature: Literature) -> pd.DataFrame:
-    """The cells behind the council's figures: those that did not fail, of members that did not fail the exam."""
+    """The cells behind the council's figures: none that failed, and none of a member left out."""
     skills = literature.exam.members if literature.exam else {}
     cells = literature.cells
     cells = cells[

@@ -71,7 +71,7 @@ class ScoreFlow:
     def reserve(
         self, study: str, paper: Paper
     ) -> tuple[dict[Factor, str], dict[Member, dict[str, Factor | None]]]:
-        """Point the study's slots at the keys that it now needs. Returns those of retrieval and of each member."""
+        """Point the study's slots at the keys that it now needs. Returns retrieval's and each member's."""
         text = digest(paper.passages, paper.type)
         whole = digest(text, paper.title, [figure.description for figure in paper.figures])
         searches = {

@@ -99,5 +99,5 @@ def test_a_glossary_takes_the_exam_beside_it_or_else_the_built_in_one(tmp_path):
 
 def test_a_bad_label_names_its_row(tmp_path):
     (tmp_path / "l.csv").write_text("claim,evidence,label\nA.,B.,Supports\nA.,C.,maybe\n")
-    with pytest.raises(InputError, match="row 3: label: .*'maybe'"):
+    with pytest.raises(InputError, match=r"row 3: label: .*'maybe'"):
         load_cases(tmp_path / "l.csv")

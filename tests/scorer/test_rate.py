@@ -1,4 +1,4 @@
-"""The rules of `rate`. A scripted engine injects the answers, right and wrong, that judges are known to give."""
+"""The rules of `rate`. A scripted engine injects the right and wrong answers that judges give."""
 
 import pytest
 from hypothesis import given
@@ -111,7 +111,7 @@ def test_a_score_for_the_whole_paper_needs_a_sentence_that_bears_it_out():
 
 
 def test_a_chat_model_too_short_for_the_paper_reads_the_retrieved_sentences():
-    cell, _ = cells((AGAINST, "Results", ()), *[(SILENT, "Results", ())] * 8, paper=FOR, context=310)
+    cell, _ = cells((AGAINST, "Results", ()), *[(SILENT, "Results", ())] * 8, paper=FOR, context=340)
     assert (cell.score < -0.9, len(cell.shown)) == (True, 9)
 
 

@@ -41,7 +41,8 @@ SENTENCE_WORDING: dict[Kind, Wording] = {
     ),
 }
 PAPER_WORDING = Wording(
-    "{paper}\n\n---\nJudge a claim by the paper above, not by what you know.{contexts} Answer {options}.\n\nClaim:",
+    "{paper}\n\n---\nJudge a claim by the paper above, not by what you know.{contexts} Answer "
+    "{options}.\n\nClaim:",
     " {statement}{text}",
     _CHAT_LABELS,
     _CHAT_OPTIONS,
@@ -155,7 +156,7 @@ _TEMPLATE_TOKENS: dict[Kind, int] = {"chat": 256, "seq2seq": 2, "entailment": 4}
 def support(yes: float, rival_denied: float) -> float:
     """The log-odds that a text supports a statement, from a yes to it and a no to its rival.
 
-    A small judge says no to whatever a text fails to establish, so a no can weaken a yes and never replace it.
+    A small judge says no to whatever a text fails to establish, so a no never stands in for a yes.
     Both statements are asked in the same words, so a leaning toward one label favours neither.
     """
     return min(yes, (2 * yes + rival_denied) / 3)

@@ -18,26 +18,30 @@ IRRELEVANCE = 5.0
 UNREPORTED_STRENGTH = 0.5
 CITATION_CANDIDATES = 3
 
-_CONTEXTS = (
-    " A context follows the claim in brackets. Evidence that is tied to no context counts for each.{each}"
-)
+_CONTEXTS = " A context may follow in brackets. Evidence that is tied to no context counts for each.{each}"
 _CONTEXT = "\n{name}: {definition}\n"
+# Stands for any factor, so that whether a paper fits does not depend on the glossary's other factors.
+_LONG_CLAIM = "word " * 100
 _IN_CONTEXT = "For the {name}: {statement}"
 
 # These go into each unit's key: reword them whenever the protocol changes.
 PROMPTS = {
-    **{kind: wording.prefix + wording.question for kind, wording in SENTENCE_WORDING.items()},
+    **{str(kind): wording.prefix + wording.question for kind, wording in SENTENCE_WORDING.items()},
     "whole paper": PAPER_WORDING.prefix + PAPER_WORDING.question,
     "contexts": _CONTEXTS + _CONTEXT,
     "sentence about several contexts": _IN_CONTEXT,
 }
 RULES = (
-    "A member is asked about a factor's claim and about its opposite in the same words, and its probabilities of "
-    "yes, no and unclear are read. A side needs a yes of its own: a no to the other side can only confirm it.",
+    "A member is asked about a factor's claim and about its opposite in the same words, and its "
+    "probabilities of "
+    "yes, no and unclear are read. A side needs a yes of its own: a no to the other side can only "
+    "confirm it.",
     "A chat model whose context holds the paper reads all of it, then rates up to "
-    f"{CITATION_CANDIDATES} retrieved sentences alone to find its citation. Any other member rates each retrieved "
+    f"{CITATION_CANDIDATES} retrieved sentences alone to find its citation. Any other member rates each "
+    "retrieved "
     f"sentence alone, with prior log-odds of {IRRELEVANCE:g} × (1 − relevance) that it is silent.",
-    f"A cell is scored only if a sentence supports one side with a probability above {BORNE_OUT}. Otherwise it is "
+    f"A cell is scored only if a sentence supports one side with a probability above {BORNE_OUT}. "
+    "Otherwise it is "
     "not addressed. The score is the probability of the claim less that of the opposite.",
     "Evidence about a context outranks general evidence, and a reported result outranks a statement. A "
     f"quantitative factor that rests on no reported result is scaled by {UNREPORTED_STRENGTH}.",
@@ -60,8 +64,7 @@ def rate(judge: Judge, paper: Paper, glossary: Glossary, tasks: Sequence[Task]) 
         # Rounding depends on what shares a batch, and a unit's result must depend on its own key alone.
         return [answer for task in tasks for answer in _from_sentences(judge, paper, glossary, [task])]
     text = paper_text(paper)
-    longest = max((statement for factor in glossary.factors for statement in _poles(factor)), key=len)
-    if judge.fits(_contexts(glossary), longest, PAPER_WORDING, paper=text):
+    if judge.fits(_contexts(glossary), _LONG_CLAIM, PAPER_WORDING, paper=text):
         return _from_paper(judge, paper, text, glossary, tasks)
     return _from_sentences(judge, paper, glossary, tasks)
 
@@ -87,33 +90,35 @@ def _from_sentences(judge: Judge, paper: Paper, glossary: Glossary, tasks: Seque
 def _from_paper(
     judge: Judge, paper: Paper, text: str, glossary: Glossary, tasks: Sequence[Task]
 ) -> list[Answer]:
-    labels = {context.id: f" ({context.name})" for context in glossary.contexts}
-    cases = {
-        (factor.number, context): Case(labels.get(context, ""), _poles(factor))
-        for factor, _ in tasks
-        for context in glossary.scope(factor)
+    names = {context.id: f" ({context.name})" for context in glossary.contexts}
+
+    def question(task: Task, context: str) -> tuple[Factor, str]:
+        """Where no sentence ties a factor to a context, one general question serves them all."""
+        return task.factor, names[context] if any(each.contexts for each in task.shortlist.excerpts) else ""
+
+    asked = {
+        (task.factor, context): question(task, context)
+        for task in tasks
+        for context in glossary.scope(task.factor)
     }
-    overall = dict(
+    cases = {(factor, label): Case(label, _poles(factor)) for factor, label in asked.values()}
+    beliefs = dict(
         zip(cases, judge.weigh_paper(text, _contexts(glossary), list(cases.values())), strict=True)
     )
     sheet = _Sheet(judge, paper, glossary, with_prior=False)
     for factor, shortlist in tasks:
         for context in glossary.scope(factor):
-            if max(overall[factor.number, context]) > BORNE_OUT:
+            if max(beliefs[asked[factor, context]]) > BORNE_OUT:
                 sheet.add(factor, context, shortlist.excerpts, most=CITATION_CANDIDATES)
     sheet.weigh()
     return [
         Answer(
             cells=tuple(
-                _cell(paper, factor, context, sheet.rated(factor, context), overall[factor.number, context])
+                _cell(paper, factor, context, sheet.rated(factor, context), beliefs[asked[factor, context]])
                 for context in glossary.scope(factor)
             ),
             prompts=(
-                *(
-                    prompt
-                    for context in glossary.scope(factor)
-                    for prompt in cases[factor.number, context].prompts
-                ),
+                *(prompt for (of, _), case in cases.items() if of is factor for prompt in case.prompts),
                 *sheet.prompts(factor),
             ),
         )

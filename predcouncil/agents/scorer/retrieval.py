@@ -16,25 +16,28 @@ from predcouncil.schemas.paper import Paper
 
 # The relevance at which a sentence raises a factor, and how many such sentences are kept for each context.
 FLOOR, STATEMENTS = 0.55, 4
-# Results are written in a paper's own shorthand. Where the paper as a whole covers a factor, they need cover less.
+# Results use a paper's own shorthand. Where the paper as a whole covers a factor, they need cover less.
 PAPER_FLOOR, RESULT_FLOOR, RESULTS = 0.8, 0.3, 15
 _FEWEST_WORDS, _MOST_CHARACTERS = 4, 900
 
 # These go into each unit's key: reword them whenever retrieval changes.
 RULES = (
-    "A sentence's relevance to a factor is the mean, over the content words of the claim or its opposite, of the "
+    "A sentence's relevance to a factor is the mean, over the content words of the claim or its "
+    "opposite, of the "
     f"cosine to the sentence's closest word. A paper raises a factor if some sentence reaches {FLOOR}.",
-    f"The {STATEMENTS} most relevant such sentences are retrieved for each context, and as many general ones. "
+    f"The {STATEMENTS} most relevant such sentences are retrieved for each context, and as many general "
+    "ones. "
     f"Where a study as a whole covers a quantitative factor to {PAPER_FLOOR}, so are up to {RESULTS} of its "
     f"sentences with a statistic and a relevance of {RESULT_FLOOR}.",
-    f"Questions, and sentences of under {_FEWEST_WORDS} words or over {_MOST_CHARACTERS} characters, are not retrieved.",
+    f"Questions, and sentences of under {_FEWEST_WORDS} words or over {_MOST_CHARACTERS} characters, are "
+    "not retrieved.",
     "A sentence is about a context if it, an earlier sentence of its passage or its heading uses one of the "
     "context's terms. Any other sentence is general.",
 )
 
 
 def sentences_of(paper: Paper, glossary: Glossary) -> list[tuple[str, Excerpt]]:
-    """The sentences and table rows that could state something, with their contexts. A question states nothing."""
+    """The sentences and table rows that could state something, with their contexts."""
     finder = ContextFinder(glossary.contexts, " ".join(passage.text for passage in paper.passages))
     found = []
     for passage in paper.passages:

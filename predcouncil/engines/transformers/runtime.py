@@ -26,7 +26,7 @@ def dtype_for(model: Model, device: torch.device) -> torch.dtype:
 
 
 def load_small(kind: Any, model: Model) -> Any:
-    """A model that reads short texts. bfloat16 is three times as fast on a CPU that has it, and slower elsewhere."""
+    """A model that reads short texts. bfloat16 is faster on a CPU that has it, and slower on any other."""
     device = best_device()
     native = device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16")
     dtype = torch.bfloat16 if native and model.precision == "auto" else dtype_for(model, device)

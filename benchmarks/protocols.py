@@ -1,0 +1,86 @@
+"""`rate` against `deliberate`, the paper's protocol, with one model, one engine and one 6,000-token paper.
+
+Run: PREDCOUNCIL_TEST_DATA=... python benchmarks/protocols.py [MODEL]
+"""
+
+import json
+import os
+import shutil
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from itertools import accumulate
+from pathlib import Path
+
+import pandas as pd
+import torch
+
+from predcouncil.agents.reader.read import read_paper
+from predcouncil.agents.scorer.deliberate import deliberate
+from predcouncil.agents.scorer.member import Dossier, Scorer
+from predcouncil.agents.scorer.paper_text import paper_text
+from predcouncil.agents.scorer.retrieval import Retriever
+from predcouncil.analysis.expert import concord, paired
+from predcouncil.engines import hub
+from predcouncil.ontology import load_glossary
+from predcouncil.pipelines.councils import load_council
+from predcouncil.schemas.answer import Answer
+from predcouncil.schemas.council import Member, Model
+
+TOKENS = 6000
+
+
+def with_longer_context(model: str, folder: Path) -> str:
+    """The glossary, the paper and a JSON answer outgrow a small model's 8,192 tokens."""
+    shutil.copytree(hub.files(Model(model=model)), folder)
+    config = json.loads((folder / "config.json").read_text())
+    config["max_position_embeddings"] = max(config["max_position_embeddings"], 16384)
+    (folder / "config.json").write_text(json.dumps(config))
+    return str(folder)
+
+
+def timed(what: str, work: Callable[[], list[Answer]]) -> tuple[float, pd.Series]:
+    start = time.process_time()
+    answers = work()
+    seconds = time.process_time() - start
+    scores = pd.Series(
+        {(cell.factor, cell.context): cell.score for each in answers for cell in each.cells}, dtype=float
+    )
+    prompts = sum(len(each.prompts) for each in answers)
+    print(
+        f"{what}: {seconds:.1f} s, {len(scores)} valid cells, {scores.count()} scored, {prompts} prompts",
+        flush=True,
+    )
+    return seconds, scores
+
+
+def main(model: str, folder: Path) -> None:
+    torch.set_num_threads(1)
+    member = Member(name="member", model=with_longer_context(model, folder / "model"), reasoning_tokens=0)
+    scorer, retriever, glossary = Scorer(member), Retriever(load_council("light").retriever), load_glossary()
+    file = Path(os.environ["PREDCOUNCIL_TEST_DATA"], "papers/pdf/Adams2013.pdf")
+    paper = read_paper(file.name, file.read_bytes(), render=False).paper
+    lengths = accumulate(scorer.engine.count_tokens(passage.text) + 6 for passage in paper.passages)
+    paper = paper.model_copy(
+        update={"passages": paper.passages[: sum(length <= TOKENS for length in lengths)]}
+    )
+    print(f"{model}, {scorer.engine.count_tokens(paper_text(paper)):,} tokens, CPU seconds on one thread")
+
+    def rate() -> list[Answer]:
+        found = retriever((paper, glossary), glossary.factors)
+        shortlists = {factor.number: each for factor, each in zip(glossary.factors, found, strict=True)}
+        return scorer.score(Dossier(paper, glossary, shortlists), glossary.factors)
+
+    prefill, _ = timed("prefill", lambda: scorer.engine.rate(paper_text(paper), [""], ["Yes", "No"])[:0])
+    ours, rated = timed("rate, with retrieval and citations", rate)
+    theirs, deliberated = timed("deliberate", lambda: [deliberate(scorer.engine, member, paper, glossary)])
+    print(
+        f"rate gives {theirs / ours:.1f}× the cells a second, in {ours / prefill:.2f}× the time of a prefill"
+    )
+    print(f"Agreement: {concord(paired(rated, deliberated))}")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(sys.argv[1] if sys.argv[1:] else "HuggingFaceTB/SmolLM2-135M-Instruct", Path(scratch))
