@@ -4,7 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from predcouncil.agents.encoder.scoring import brain_score as brain_score
     from predcouncil.errors import InputError as InputError
+    from predcouncil.pipelines.brain.sweeping import brain_sweep as brain_sweep
     from predcouncil.pipelines.calibrating import calibrate as calibrate
     from predcouncil.pipelines.diagnosing import doctor as doctor
     from predcouncil.pipelines.importing import import_scores as import_scores
@@ -24,6 +26,8 @@ __version__ = "0.1.0"
 _MODULES = {
     "InputError": "errors",
     "add_papers": "pipelines.mapping",
+    "brain_score": "agents.encoder.scoring",
+    "brain_sweep": "pipelines.brain.sweeping",
     "calibrate": "pipelines.calibrating",
     "doctor": "pipelines.diagnosing",
     "explain": "pipelines.inspecting",

@@ -194,6 +194,22 @@ app.add_typer(review, name="review")
 
 
 @app.command()
+def brain(
+    sweep: Annotated[Path, typer.Argument(help="A YAML file that names the scans and the models.")],
+    out: Annotated[Path, typer.Option(help="The sweep's folder.", metavar="DIR")],
+) -> None:
+    """Score language models against fMRI. Run again, it does only what is missing."""
+    from predcouncil.cli import output, progress
+
+    with progress.watching() as observer:
+        swept = jobs.brain_sweep(sweep, out, observer=observer)
+    for sentence in swept.findings:
+        output.say(sentence)
+    output.say(f"Report: {swept.report.resolve()}", "bold")
+    output.finish(swept.failures)
+
+
+@app.command()
 def doctor(council: Council = None) -> None:
     """Check the hardware, engines and models, and whether a council fits."""
     from predcouncil.cli import output

@@ -1,0 +1,98 @@
+"""Whether a scan's timing can be right. A fault is an InputError, and a doubt is returned as a remark."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from predcouncil.agents.encoder.recordings import Recording
+from predcouncil.agents.encoder.timeline import Array, volume_of
+from predcouncil.agents.encoder.words import Transcript
+from predcouncil.errors import InputError
+from predcouncil.schemas.space import StoredScan
+
+_TR_RANGE = (0.05, 30)
+_MOST_WORDS_OUTSIDE = 0.1
+# A scan that outlasts its words by both of these may have been given too long a TR.
+_IDLE_SECONDS, _IDLE_SHARE = 30, 0.15
+_VOLUMES_PER_FOLD = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """A scan that has been read, with what was heard in it."""
+
+    recording: Recording
+    transcript: Transcript
+    key: str
+    scan: StoredScan
+    tr: float
+
+    @property
+    def word_volumes(self) -> Array:
+        return volume_of(self.transcript.onsets, self.tr, self.recording.offset, self.scan.volumes)
+
+    @property
+    def times(self) -> Array:
+        return self.recording.offset + self.tr * np.arange(self.scan.volumes)
+
+
+def agreed_tr(given: float | None, *stated: float | None) -> float:
+    """The sweep's TR, or else the one that the scan's header or sidecar states. They may not differ."""
+    known = [tr for tr in stated if tr]
+    if given is None and not known:
+        raise InputError("it has no tr, and its file states none.")
+    tr = known[0] if given is None else given
+    if tr > _TR_RANGE[1]:
+        raise InputError(f"a TR of {tr:g} looks like milliseconds. Give tr in seconds.")
+    if tr < _TR_RANGE[0]:
+        raise InputError(f"a TR of {tr:g} s is too short for fMRI. Give tr in seconds.")
+    for other in known:
+        # Some converters write milliseconds under the unit of seconds.
+        if not any(math.isclose(tr * unit, other, rel_tol=0.005) for unit in (1, 1000)):
+            raise InputError(
+                f"its TR is given as {tr:g} s, but the scan says {other:g} s. Correct one of them."
+            )
+    return tr
+
+
+def check_coverage(run: Run, siblings: Sequence[Run], *, partial: bool) -> str:
+    """`siblings` are the subject's runs: a story may be spread over several."""
+    onsets = run.transcript.onsets
+    same = [other for other in siblings if other.recording.words == run.recording.words]
+    outside = np.isfinite(onsets) & np.all([other.word_volumes < 0 for other in same], axis=0)
+    first, last = np.nanmin(onsets), np.nanmax(onsets)
+    start, end = run.times[0], run.times[-1] + run.tr
+    spans = (
+        f"the words run from {first:.0f} to {last:.0f} s, and its {run.scan.volumes} volumes at a TR of"
+        f" {run.tr:g} s from {start:.0f} to {end:.0f} s. Check tr and offset"
+        + (", and that rows are volumes" if run.scan.space.kind == "columns" else "")
+    )
+    if (run.word_volumes < 0).all():
+        raise InputError(f"all words lie outside the scan: {spans}.")
+    if outside.any() and not partial:
+        found = f"{outside.sum():,} of {len(onsets):,} words lie outside the scan: {spans}."
+        if outside.mean() > _MOST_WORDS_OUTSIDE:
+            raise InputError(f"{found} If that is meant, set `partial_stories: true`.")
+        return found
+    if end - last > max(_IDLE_SECONDS, _IDLE_SHARE * (end - start)):
+        return f"the scan goes on for {end - last:.0f} s after the last word: {spans}."
+    return ""
+
+
+def check_joins(run: Run, earlier: Sequence[Run]) -> None:
+    """A subject's runs are fitted as one series."""
+    for other in earlier:
+        theirs = f"{other.recording.place}, of the same subject"
+        if run.recording.bold == other.recording.bold:
+            raise InputError(f"it repeats the scan of {theirs}.")
+        if not math.isclose(run.tr, other.tr, rel_tol=0.005):
+            raise InputError(f"its TR is {run.tr:g} s, but {other.tr:g} s in {theirs}.")
+        if run.scan.space != other.scan.space:
+            raise InputError(f"its {run.scan.space} are not the {other.scan.space} of {theirs}.")
+
+
+def check_length(runs: Sequence[Run], folds: int) -> None:
+    if (volumes := sum(run.scan.volumes for run in runs)) < _VOLUMES_PER_FOLD * folds:
+        raise InputError(f"{folds} folds need {_VOLUMES_PER_FOLD * folds} volumes, and it has {volumes}.")

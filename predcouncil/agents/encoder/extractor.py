@@ -1,0 +1,53 @@
+"""The worker that turns stories into a model's features."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from predcouncil.agents.encoder.timeline import Array
+from predcouncil.agents.encoder.words import Text
+from predcouncil.schemas.council import Model
+from predcouncil.schemas.sweep import Sweep, SweepModel, Variant
+
+
+@dataclass(frozen=True)
+class Extracted:
+    # (word, feature)
+    values: Array
+    remark: str = ""
+
+
+class Extractor:
+    """Takes a story and a variant of the model, and gives a result for each layer."""
+
+    def __init__(self, model: SweepModel, sweep: Sweep, weights: Model) -> None:
+        from predcouncil.agents.encoder.language import LanguageModel
+
+        self.sweep = sweep
+        self.load = partial(LanguageModel, model, weights)
+        self.loaded: dict[bool, LanguageModel] = {}
+
+    def __call__(self, shared: tuple[Text, Variant], layers: Sequence[int]) -> list[Extracted]:
+        text, variant = shared
+        untrained = variant == "untrained"
+        if untrained not in self.loaded:
+            # The role's memory is reckoned for one set of weights.
+            self.loaded.clear()
+            self.loaded[untrained] = self.load(self.sweep.seed if untrained else None)
+        texts, remark = self._futures(text) if variant == "syntactic" else ([text], "")
+        total = np.asarray(sum(self.loaded[untrained].activations(each, layers) for each in texts))
+        return [Extracted(layer / len(texts), remark) for layer in total]
+
+    def _futures(self, text: Text) -> tuple[list[Text], str]:
+        """X_syn is the mean of the activations over these."""
+        from predcouncil.agents.encoder.syntax import alternative_futures, load_parser
+
+        forecast = self.sweep.forecast
+        assert forecast, "only a forecast asks for syntax"
+        futures = alternative_futures(text, load_parser(forecast.parser), forecast.futures, self.sweep.seed)
+        return futures.texts, (
+            f"in its alternative futures {futures.changed:.0%} of the words are new, and a second parse"
+            f" gives {futures.confirmed:.0%} of all words their old tag, dependency and head."
+        )

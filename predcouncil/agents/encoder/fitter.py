@@ -1,0 +1,124 @@
+"""The worker that fits encoding models. Subjects who heard the same runs share every decomposition."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from predcouncil.agents.encoder.timeline import Array, block_permutation, forecast_window
+from predcouncil.schemas.sweep import Block, Condition
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from predcouncil.agents.encoder.scoring import Encoding
+
+_REDUCED_BYTES = 2**27
+_POSITION_WAVES = 8
+
+
+@dataclass(frozen=True)
+class Design:
+    """The runs that some subjects share, and how they are fitted."""
+
+    # For each run: the volume of each word, and the number of volumes.
+    runs: Sequence[tuple[Array, int]]
+    tr: float
+    delays: int
+    components: int | None
+    folds: int
+
+    @property
+    def run_of_volume(self) -> Array:
+        return np.repeat(np.arange(len(self.runs)), [volumes for _, volumes in self.runs])
+
+
+@dataclass(frozen=True)
+class Material:
+    """What a batch of fits shares."""
+
+    design: Design
+    # A hash of each block under this design, and each run's (word, feature) for it.
+    keys: Mapping[Block, str]
+    features: Mapping[Block, Sequence[Array]]
+    # (volume, target) of each piece of a subject's targets.
+    responses: Mapping[int, Array]
+
+    def key(self, condition: Condition) -> str:
+        return " ".join(self.keys[block] for block in condition.blocks)
+
+
+@dataclass(frozen=True)
+class Fit:
+    condition: Condition
+    piece: int
+    # Keep each fold's scores, with which a lone subject's best layer is chosen.
+    by_fold: bool = False
+    permutations: int = 0
+    seed: int = 0
+
+
+def control_features(variant: str, words: int) -> Array:
+    """(word, feature) for a control that knows nothing of what the words are."""
+    if variant == "word_rate":
+        return np.ones((words, 1), np.float32)
+    index = np.arange(words)[:, None]
+    waves = np.cos(np.pi * np.arange(1, _POSITION_WAVES + 1) * (index + 0.5) / words)
+    return np.hstack([np.log1p(index), waves]).astype(np.float32)
+
+
+class Fitter:
+    """Gives for each fit `r` (target), and if asked `fold_r`, `fold_fit` and `null` (permutation, target)."""
+
+    def __init__(self) -> None:
+        from predcouncil.agents.encoder import scoring
+
+        self.scoring = scoring
+        self.reduced: dict[str, list[Tensor]] = {}
+        # Those of the last batch: the next is most often the same designs for other targets.
+        self.encodings: dict[str, Encoding] = {}
+
+    def __call__(self, material: Material, fits: Sequence[Fit]) -> list[dict[str, Array]]:
+        design = material.design
+        keys = {fit.condition: material.key(fit.condition) for fit in fits}
+        self.encodings = {key: self.encodings[key] for key in keys.values() if key in self.encodings}
+        for condition, key in keys.items():
+            if key not in self.encodings:
+                blocks = [self._reduce(material, block) for block in condition.blocks]
+                self.encodings[key] = self.scoring.prepare_encoding(
+                    blocks, design.run_of_volume, design.delays
+                )
+        return [
+            self._score(self.encodings[keys[fit.condition]], design, material.responses[fit.piece], fit)
+            for fit in fits
+        ]
+
+    def _score(self, encoding: Encoding, design: Design, responses: Array, fit: Fit) -> dict[str, Array]:
+        r, explained = encoding.score(responses)
+        result = {"r": self.scoring.mean_over_folds(r)}
+        if fit.by_fold:
+            result |= {"fold_r": r, "fold_fit": explained}
+        if fit.permutations:
+            # Each fold trains on the others' test rows, so only a whole new fit gives the null's true spread.
+            rng = np.random.default_rng(fit.seed)
+            orders = (
+                block_permutation(design.run_of_volume, design.tr, rng) for _ in range(fit.permutations)
+            )
+            null = [self.scoring.mean_over_folds(encoding.score(responses[order])[0]) for order in orders]
+            result["null"] = np.stack(null)
+        return result
+
+    def _reduce(self, material: Material, block: Block) -> list[Tensor]:
+        key, design = material.keys[block], material.design
+        if key not in self.reduced:
+            if sum(fold.nbytes for folds in self.reduced.values() for fold in folds) > _REDUCED_BYTES:
+                self.reduced.clear()
+            rows = [
+                forecast_window(values, volume, volumes, block.distance or 0, block.width)
+                for values, (volume, volumes) in zip(material.features[block], design.runs, strict=True)
+            ]
+            self.reduced[key] = self.scoring.reduce(np.vstack(rows), design.components, design.folds)
+        return self.reduced[key]

@@ -1,0 +1,127 @@
+"""Ridge regression with a leave-one-out penalty for each target.
+
+With the centred training design X = U S Vᵀ and z = Uᵀy, a penalty α shrinks by d = s² / (s² + α). Its
+leave-one-out error is Σ w (y − U d z)², where w = 1 / (1 − leverage)². Multiplied out, that is
+
+    Σ w y²  −  2 (d z)ᵀ Uᵀ (w y)  +  zᵀ Q z,        Q = d Uᵀ w U d
+
+so no residuals are formed. Over all penalties, w and Q are mixtures of a few patterns, and only those meet
+the responses. All that depends on the design alone is found once, in float64, for any number of targets.
+"""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+PENALTIES = torch.logspace(1, 8, 10, dtype=torch.float64)
+
+# What the patterns may leave out of a penalty's error, as a share of that error's spread under noise.
+_TOLERANCE = 1e-3
+_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+
+
+def product(a: Tensor, b: Tensor) -> Tensor:
+    """a @ b. On AMD's processors torch's BLAS leaves AVX-512 unused, and its oneDNN is twice as fast."""
+    if _ONEDNN and a.is_cpu and a.dtype == torch.float32 and a.numel() and b.numel():
+        result: Tensor = torch.ops.mkldnn._linear_pointwise(a, b.T, None, "none", [], "")
+        return result
+    return a @ b
+
+
+def principal_axes(x: Tensor) -> tuple[Tensor, Tensor]:
+    """U and s² of x = U S Vᵀ, largest first and without the null space, from the smaller Gram matrix."""
+    tall = x.shape[0] > x.shape[1]
+    gram = product(x.T, x) if tall else product(x, x.T)
+    squares, vectors = (part.flip(-1) for part in torch.linalg.eigh(gram.double()))
+    kept = squares > 10 * torch.finfo(x.dtype).eps * squares[0].clamp(min=0)
+    squares, vectors = squares[kept], vectors[:, kept]
+    return (product(x.double(), vectors / squares.sqrt()) if tall else vectors), squares
+
+
+@dataclass(frozen=True)
+class Ridge:
+    """One fold's solver. With n training rows, k axes and 10 penalties:"""
+
+    projection: Tensor  # ((1 + weight patterns) × k, n): gives z, then Uᵀ (pattern × y)
+    shrinkage: Tensor  # (10, k): d
+    row_weights: Tensor  # (10, n): multiplies y²
+    axis_weights: Tensor  # (10, k): multiplies z²
+    cross_weights: Tensor  # (10, weight patterns × k)
+    form_patterns: Tensor  # (patterns × k, k): Q, off its diagonal
+    form_mixture: Tensor  # (10, patterns)
+    prediction: Tensor  # (test rows, k): from d z to centred predictions
+
+    def predict(self, train: Tensor) -> tuple[Tensor, Tensor]:
+        """From centred responses (n, target): centred test predictions, and the leave-one-out error saved."""
+        axes, targets = self.shrinkage.shape[1], train.shape[1]
+        projected = product(self.projection, train)
+        z = projected[:axes]
+        errors = product(self.row_weights, train.square()) + product(self.axis_weights, z.square())
+        crossed = projected[axes:].view(len(projected) // axes - 1, axes, targets).mul_(z)
+        errors += product(self.cross_weights, crossed.flatten(0, 1))
+        forms = product(self.form_patterns, z).view(self.form_mixture.shape[1], axes, targets).mul_(z).sum(1)
+        least, choice = (errors + product(self.form_mixture, forms)).min(0)
+        return product(self.prediction, self.shrinkage.T[:, choice].mul_(z)), -least
+
+
+def prepare_ridge(train: Tensor, test: Tensor, device: torch.device) -> Ridge | None:
+    """The solver for a design (rows, features), with an intercept. None if the design is constant."""
+    rows = len(train)
+    train, test = (part.double() - part.double().mean(0) for part in (train, test))
+    u, squares = principal_axes(train)
+    if not len(squares):
+        return None
+    prediction = product(test, product(train.T, u / squares))
+    # With few rows to spare the terms would cancel badly. A full basis makes the error one quadratic form.
+    full = 2 * len(squares) > rows
+    if full:
+        u = _completed(u)
+        added = (0, u.shape[1] - len(squares))
+        squares, prediction = (torch.nn.functional.pad(part, added) for part in (squares, prediction))
+    shrinkage = squares / (squares + PENALTIES[:, None])
+    weights = (1 - 1 / rows - product(shrinkage, u.square().T)) ** -2
+    # Errors count from that of predicting the mean, so that float32 can tell the largest penalties apart.
+    baseline = (1 - 1 / rows) ** -2
+    level = weights.mean(1, keepdim=True)
+    factor = 1 - shrinkage if full else shrinkage
+    forms = _quadratic_forms(u, weights, factor)
+    diagonal = forms.diagonal(dim1=1, dim2=2)
+    axis_weights = diagonal - (baseline if full else 2 * level * shrinkage)
+    diagonal.zero_()
+    form_mixture, form_patterns = _patterns(forms.flatten(1), shrinkage.norm(dim=1))
+    varying = torch.zeros_like(weights) if full else weights - level
+    weight_mixture, weight_patterns = _patterns(varying, torch.full_like(PENALTIES, rows**0.5))
+    parts = (
+        torch.cat([u.T, *(u.T * pattern for pattern in weight_patterns)]),
+        shrinkage,
+        varying if full else weights - baseline,
+        axis_weights,
+        (-2 * weight_mixture[:, :, None] * shrinkage[:, None]).flatten(1),
+        form_patterns.reshape(-1, u.shape[1]),
+        form_mixture,
+        prediction,
+    )
+    return Ridge(*(part.float().contiguous().to(device) for part in parts))
+
+
+def _completed(u: Tensor) -> Tensor:
+    """u, with the axes that it lacks to span every centred response."""
+    rows, axes = u.shape
+    if axes >= rows - 1:
+        return u
+    basis, _ = torch.linalg.qr(torch.cat([u, torch.ones_like(u[:, :1])], dim=1), mode="complete")
+    return torch.cat([u, basis[:, axes + 1 :]], dim=1)
+
+
+def _quadratic_forms(u: Tensor, weights: Tensor, factor: Tensor) -> Tensor:
+    """Q = f Uᵀ w U f for each penalty."""
+    scaled = (u * w.sqrt()[:, None] * f for w, f in zip(weights, factor, strict=True))
+    return torch.stack([product(each.T, each) for each in scaled])
+
+
+def _patterns(rows: Tensor, scales: Tensor) -> tuple[Tensor, Tensor]:
+    """The fewest patterns whose mixtures give each row to within the tolerance times its scale."""
+    strengths, mixture = torch.linalg.eigh(product(rows, rows.T) / scales / scales[:, None])
+    mixture = mixture[:, strengths > _TOLERANCE**2]
+    return mixture * scales[:, None], product(mixture.T / scales, rows)

@@ -1,0 +1,57 @@
+"""Words, volumes, runs and folds along time. Needs no torch."""
+
+import math
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+_RESPONSE_SECONDS = 9
+# Long enough to keep the slow noise of BOLD together.
+_BLOCK_SECONDS = 40
+
+
+def default_delays(tr: float) -> int:
+    return math.ceil(round(_RESPONSE_SECONDS / tr, 6))
+
+
+def fold_slices(volumes: int, folds: int) -> list[slice]:
+    """Contiguous test rows. The first folds take the remainder, as in scikit-learn's KFold."""
+    size, longer = divmod(volumes, folds)
+    return [slice(*edges) for edges in pairwise(n * size + min(n, longer) for n in range(folds + 1))]
+
+
+def volume_of(onsets: Array, tr: float, offset: float, volumes: int) -> Array:
+    """The volume in which each word starts: -1 if it has no time, or lies outside the scan."""
+    index = np.floor(np.round((onsets - offset) / tr, 6))
+    return np.where((index >= 0) & (index < volumes), index, -1).astype(np.intp)
+
+
+def sum_within_volumes(values: Array, volume: Array, volumes: int, ahead: int = 0) -> Array:
+    """(word, feature) to (volume, feature). Each word brings the features of the word `ahead` of it."""
+    source = np.arange(len(values)) + ahead
+    counted = (volume >= 0) & (source >= 0) & (source < len(values))
+    source, volume = source[counted], volume[counted]
+    sums = np.zeros((volumes, values.shape[1]), np.float32)
+    for index in np.unique(volume):
+        sums[index] = values[source[volume == index]].sum(0)
+    return sums
+
+
+def forecast_window(values: Array, volume: Array, volumes: int, distance: int, width: int) -> Array:
+    """X^(d): `width` successive words side by side, the last of them `distance` words ahead."""
+    steps = range(distance - width + 1, distance + 1)
+    return np.hstack([sum_within_volumes(values, volume, volumes, ahead) for ahead in steps])
+
+
+def block_permutation(runs: Array, tr: float, rng: np.random.Generator) -> Array:
+    """An order of the volumes in which blocks have changed places within each run."""
+    order = []
+    for run in np.split(np.arange(len(runs)), np.flatnonzero(runs[1:] != runs[:-1]) + 1):
+        count = min(len(run), max(4, int(len(run) * tr / _BLOCK_SECONDS)))
+        blocks = np.array_split(np.roll(run, rng.integers(len(run))), count)
+        order += [blocks[index] for index in rng.permutation(count)]
+    return np.concatenate(order)

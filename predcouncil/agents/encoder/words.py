@@ -1,0 +1,137 @@
+"""A story's words and their times, from a TextGrid, Gentle's output, BIDS events or a plain table."""
+
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from praatio.utilities.errors import PraatioException
+from praatio.utilities.textgrid_io import parseTextgridStr
+
+from predcouncil.agents.encoder.grids import read_grid
+from predcouncil.agents.encoder.timeline import Array
+from predcouncil.agents.reader.decoding import decode
+from predcouncil.errors import InputError, UnitError
+from predcouncil.files.tables import number_in, numbers, read_table
+from predcouncil.schemas.record import digest
+
+_WORD = "word|words|token|tokens|text|transcript|orth|label|stimulus|value|trial_type"
+_ONSET = "|".join(
+    f"{name}{unit}"
+    for name in ("word_onset", "onset", "onsets", "word_start", "start", "begin", "xmin", "tmin", "time")
+    for unit in ("", "_time", "_s", "_(s)", "_[s]", "_sec", "_seconds")
+)
+# What aligners write for pauses and noises, and BIDS for an empty cell.
+_NO_WORD = re.compile(r"|sp|sil|spn|n/a|#|<.*>|\{.*\}|\[.*\]|sentence_(start|end)", re.IGNORECASE)
+_ATTACHED = re.compile(r"['’](s|d|m|ll|re|ve)\W*|n['’]t\W*|[.,;:!?…)”]+", re.IGNORECASE)
+_FEWEST_WORDS = 5
+_LONGEST_USUAL_GAP = 20  # seconds
+
+# What precedes a word, the word, and its onset.
+_Entry = tuple[str, str, float]
+
+
+@dataclass(frozen=True)
+class Text:
+    """What a model reads. `gaps` holds the space and punctuation before each word."""
+
+    gaps: tuple[str, ...]
+    words: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return "".join(gap + word for gap, word in zip(self.gaps, self.words, strict=True))
+
+    @cached_property
+    def key(self) -> str:
+        return digest(self.gaps, self.words)
+
+    @property
+    def spans(self) -> Array:
+        """(word, 2): where each starts and ends in the string."""
+        lengths = [len(part) for pair in zip(self.gaps, self.words, strict=True) for part in pair]
+        return np.cumsum(lengths).reshape(-1, 2)
+
+
+@dataclass(frozen=True, eq=False)
+class Transcript:
+    text: Text
+    # Seconds. NaN for a word that the aligner missed, which the model still reads.
+    onsets: Array
+
+
+def read_words(path: Path) -> Transcript:
+    readers = {".textgrid": _textgrid, ".json": _gentle_json}
+    entries = list(readers.get(path.suffix.lower(), _table)(path))
+    onsets = np.array([onset for *_, onset in entries], float)
+    timed = onsets[np.isfinite(onsets)]
+    if len(timed) < _FEWEST_WORDS or len({word for _, word, _ in entries}) < _FEWEST_WORDS:
+        raise InputError(f"{path} holds fewer than {_FEWEST_WORDS} different words with times.")
+    if (gap := np.median(np.diff(np.sort(timed)))) > _LONGEST_USUAL_GAP:
+        raise InputError(
+            f"{path} has its words {gap:.0f} s apart, so its times look like milliseconds. Give seconds."
+        )
+    gaps, words, _ = zip(*entries, strict=True)
+    if all(word == word.upper() for word in words):
+        # Aligners shout, and a model would split such words into letters.
+        words = tuple(word.lower() for word in words)
+    return Transcript(Text((gaps[0].lstrip(), *gaps[1:]), words), onsets)
+
+
+def _spaced(labels: Iterable[tuple[str, float]]) -> Iterator[_Entry]:
+    for label, onset in labels:
+        # Some corpora number their labels, as in "YOU / 1.2".
+        word = "".join(filter(str.isprintable, " ".join(label.split()))).partition(" / ")[0]
+        if not _NO_WORD.fullmatch(word):
+            yield "" if _ATTACHED.fullmatch(word) else " ", word, onset
+
+
+def _textgrid(path: Path) -> Iterator[_Entry]:
+    # Only parsed, not validated: real files have the odd interval that ends before it starts.
+    try:
+        tiers = parseTextgridStr(decode(path.read_bytes()) + "\n")["tiers"]
+        named = [tier for tier in tiers if "word" in tier["name"].lower()] or tiers
+        labels = [(entry[-1], float(entry[0])) for tier in named for entry in tier["entries"]]
+    except (OSError, ValueError, LookupError, PraatioException, UnitError) as error:
+        raise InputError(f"{path} cannot be read as a TextGrid: {error}") from error
+    if len(named) != 1:
+        names = ", ".join(tier["name"] for tier in tiers) or "none"
+        raise InputError(f"{path} should be a TextGrid with one tier named words. Its tiers: {names}.")
+    return _spaced(labels)
+
+
+def _gentle_json(path: Path) -> Iterator[_Entry]:
+    try:
+        content = json.loads(path.read_bytes())
+        done = 0
+        for word in content["words"]:
+            gap = re.sub(r"\s+", " ", content["transcript"][done : word["startOffset"]])
+            done = word["endOffset"]
+            yield gap, str(word["word"]), float(word.get("start", math.nan))
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path} cannot be read as Gentle's JSON: {error!r}") from error
+
+
+def _table(path: Path) -> Iterator[_Entry]:
+    try:
+        table = read_table(path, [_WORD, _ONSET])
+    except InputError:
+        # Gentle's CSV has no header: word, aligned word, onset, offset.
+        grid = read_grid(path)
+        times = grid.iloc[:, 2:].map(number_in)
+        if grid.shape[1] != 4 or any(number_in(cell) is None for cell in grid.iloc[:, 2:].to_numpy().flat):
+            raise InputError(
+                f"{path} needs a header with a word and an onset column (such as word, onset, offset)."
+                f" Row {grid.index[0]} holds: {', '.join(grid.iloc[0, :8])[:200]}"
+            ) from None
+        return _spaced(zip(grid.iloc[:, 0], times.iloc[:, 0], strict=True))
+    for column in {"type", "tier", "trial_type"} & set(table):
+        if (is_word := table[column].str.lower().isin(["word", "words"])).any():
+            table = table[is_word]
+    onsets = numbers(table["word_onset"].to_frame("onset"), "onset", path)
+    # A word with no time keeps its place behind the one before it.
+    order = onsets.ffill().fillna(-math.inf).sort_values(kind="stable").index
+    return _spaced(zip(table["word"][order], onsets[order], strict=True))

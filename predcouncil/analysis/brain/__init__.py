@@ -1,0 +1,1 @@
+"""Pure functions on brain scores: the ceiling, tests, and choices made on other data."""

@@ -1,0 +1,79 @@
+"""The noise ceiling: how well the mean of the other listeners predicts a subject, over the same folds."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from predcouncil.analysis.arrays import Floats, Ints, defined, filled, mean, ratio
+
+
+@dataclass(frozen=True)
+class Listening:
+    story: str
+    # Of each volume, in the story's own seconds.
+    times: Floats
+    # Gives (volume, target) for some targets, with NaN for those that the scan lacks.
+    load: Callable[[Ints], Floats]
+
+
+@dataclass(frozen=True)
+class Listener:
+    runs: Sequence[Listening]
+    folds: Sequence[slice]
+
+
+def noise_ceilings(listeners: Sequence[Listener], targets: Ints) -> Floats:
+    """(listener, target). They are matched by stimulus time, so their offsets and TRs may differ."""
+    stories = defaultdict(list)
+    for listener in listeners:
+        for run in listener.runs:
+            stories[run.story].append(run)
+    clocks = {story: _clock(runs) for story, runs in stories.items()}
+    totals = {story: _total(runs, clocks[story], targets) for story, runs in stories.items()}
+    ceilings = []
+    for listener in listeners:
+        others = {}
+        for story in {run.story for run in listener.runs}:
+            own = [run for run in listener.runs if run.story == story]
+            others[story] = ratio(*(totals[story] - _total(own, clocks[story], targets)))
+        x = np.vstack([_at(run.times, clocks[run.story], others[run.story]) for run in listener.runs])
+        y = np.vstack([run.load(targets) for run in listener.runs])
+        ceilings.append(mean(np.array([_pearson(x[test], y[test]) for test in listener.folds]), 0))
+    return np.array(ceilings)
+
+
+def _clock(runs: Sequence[Listening]) -> Floats:
+    """The volume times of a story's first run, drawn out to cover them all."""
+    origin, tr = runs[0].times[0], runs[0].times[1] - runs[0].times[0]
+    first, last = min(run.times[0] for run in runs), max(run.times[-1] for run in runs)
+    steps = np.arange(np.floor((first - origin) / tr), np.ceil((last - origin) / tr) + 1)
+    return np.asarray(origin + tr * steps)
+
+
+def _total(runs: Sequence[Listening], clock: Floats, targets: Ints) -> Floats:
+    """The sum of the runs' responses on the clock, and how many there are in it."""
+    total = np.zeros((2, len(clock), len(targets)))
+    for run in runs:
+        values = _at(clock, run.times, run.load(targets))
+        total[0] += filled(values)
+        total[1] += defined(values)
+    return total
+
+
+def _at(times: Floats, known: Floats, values: Floats) -> Floats:
+    """Rows interpolated in time, and NaN beyond those known."""
+    if np.array_equal(times, known):
+        return values
+    position = np.interp(times.round(6), known.round(6), np.arange(len(known)), np.nan, np.nan)
+    before, after = (values[edge(filled(position)).astype(int)] for edge in (np.floor, np.ceil))
+    return np.asarray(before + (position % 1)[:, None] * (after - before))
+
+
+def _pearson(x: Floats, y: Floats) -> Floats:
+    """By column, over the rows that both have."""
+    both = defined(x) & defined(y)
+    rows = both.sum(0)
+    x, y = (np.where(both, each - ratio(each.sum(0, where=both), rows), 0) for each in (x, y))
+    return np.where(rows > 2, ratio((x * y).sum(0), np.sqrt((x * x).sum(0) * (y * y).sum(0))), np.nan)

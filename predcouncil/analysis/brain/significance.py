@@ -1,0 +1,50 @@
+"""Tests of brain scores. NaN is a subject or a target with no score."""
+
+import numpy as np
+from scipy.stats import false_discovery_control, rankdata
+
+from predcouncil.analysis.arrays import Floats, defined, ratio
+
+# With fewer, a two-sided Wilcoxon test cannot reach p < 0.05.
+FEWEST_SUBJECTS = 6
+
+
+def wilcoxon_p(scores: Floats) -> Floats:
+    """The exact two-sided signed-rank test of each column of (subject, target) against 0.
+
+    SciPy's gives the same, but takes each column in turn once any subject lacks a target.
+    """
+    counted = defined(scores) & (scores != 0)
+    ranks = rankdata(np.where(counted, np.abs(scores), np.inf), axis=0)
+    smaller = np.minimum(ranks.sum(0, where=scores > 0), ranks.sum(0, where=scores < 0))
+    counts, p = counted.sum(0), np.full(scores.shape[1], np.nan)
+    null = np.ones(1)
+    for count in range(1, len(scores) + 1):
+        null = (np.pad(null, (0, count)) + np.pad(null, (count, 0))) / 2
+        if count >= FEWEST_SUBJECTS:
+            p[counts == count] = 2 * null.cumsum()[np.ceil(smaller[counts == count]).astype(int)]
+    return p.clip(max=1)
+
+
+def q_values(p: Floats) -> Floats:
+    """Benjamini and Hochberg's adjustment, over the tests that could be made."""
+    q = np.full(p.shape, np.nan)
+    if defined(p).any():
+        q[defined(p)] = false_discovery_control(p[defined(p)])
+    return q
+
+
+def permutation_p(observed: Floats, null: Floats) -> Floats:
+    """One-sided, from each column's own (permutation, column) null. The data count as one permutation."""
+    return np.where(defined(observed), (1 + (null >= observed).sum(0)) / (1 + defined(null).sum(0)), np.nan)
+
+
+def pooled_permutation_p(observed: Floats, null: Floats) -> Floats:
+    """One-sided, against the nulls of all targets, each scaled to its own mean and spread.
+
+    A target's own hundred permutations cannot give a p small enough to outlast a correction for thousands.
+    """
+    scores = np.vstack([observed, null]).astype(float)
+    z = ratio(scores - scores.mean(0), scores.std(0))
+    pool = np.sort(z[1:][defined(z[1:])])
+    return np.where(defined(z[0]), (1 + len(pool) - np.searchsorted(pool, z[0])) / (1 + len(pool)), np.nan)

@@ -1,0 +1,165 @@
+"""Reading and checking every scan before any model runs. A bad one is named and left out."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache, reduce
+from pathlib import Path
+
+import numpy as np
+
+from predcouncil.actors.work import Observer
+from predcouncil.agents.encoder import atlases, bids, checks, scans
+from predcouncil.agents.encoder.checks import Run
+from predcouncil.agents.encoder.recordings import Recording, read_recordings
+from predcouncil.agents.encoder.timeline import Array
+from predcouncil.agents.encoder.words import read_words
+from predcouncil.errors import InputError
+from predcouncil.pipelines.brain.shelf import Shelf
+from predcouncil.report.wording import listing
+from predcouncil.schemas.literature import Failure
+from predcouncil.schemas.record import digest
+from predcouncil.schemas.space import Space, StoredScan
+from predcouncil.schemas.sweep import DESTRIEUX, Sweep
+
+# Raised when a change in the code would clean a scan differently.
+_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    name: str
+    runs: tuple[Run, ...]
+    # Those that every run has.
+    targets: Array
+
+    @property
+    def space(self) -> Space:
+        return self.runs[0].scan.space
+
+    @property
+    def volumes(self) -> int:
+        return sum(run.scan.volumes for run in self.runs)
+
+
+@dataclass
+class Intake:
+    sweep: Sweep
+    shelf: Shelf
+    observer: Observer
+    subjects: list[Subject] = field(default_factory=list)
+    regions: dict[Space, atlases.Regions] = field(default_factory=dict)
+    failures: list[Failure] = field(default_factory=list)
+    cautions: list[str] = field(default_factory=list)
+
+    def read(self) -> None:
+        if self.sweep.recordings:
+            recordings, self.failures = read_recordings(self.sweep.recordings)
+        else:
+            assert self.sweep.bids
+            recordings, self.failures = bids.find_recordings(self.sweep.bids)
+        self._words = cache(read_words)
+        self._remarks: dict[str, list[str]] = defaultdict(list)
+        runs: dict[str, list[Run]] = defaultdict(list)
+        for done, recording in enumerate(recordings):
+            self.observer.progress("scans", done, len(recordings))
+            with self._leaving_out(recording.place):
+                run = self._run(recording)
+                checks.check_joins(run, runs[recording.subject])
+                runs[recording.subject].append(run)
+        self.observer.progress("scans", len(recordings), len(recordings))
+        for name, own in runs.items():
+            self._add_subject(name, own)
+        if not self.subjects:
+            causes = [f"\n  {failure.item}: {failure.cause}" for failure in self.failures[:20]]
+            raise InputError("No scan can be scored." + ("".join(causes) or " The table has no rows."))
+        self.cautions = [f"{listing(places, 3)}: {remark}" for remark, places in self._remarks.items()]
+        self._find_regions()
+        for message in [*(f"Left out: {each.item}: {each.cause}" for each in self.failures), *self.cautions]:
+            self.observer.notice(message)
+
+    @contextmanager
+    def _leaving_out(self, place: str) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self.failures.append(Failure(item=place, cause=str(error)))
+
+    def _run(self, recording: Recording) -> Run:
+        with scans.reading(recording.words, *recording.bold):
+            transcript = self._words(recording.words)
+        mask = recording.mask or self.sweep.mask
+        confounds = scans.confounds_of(recording) if recording.confounds else None
+        key = digest(
+            "scan",
+            _VERSION,
+            [self.shelf.fingerprint(path) for path in recording.bold],
+            mask and self.shelf.fingerprint(mask),
+            None if confounds is None else confounds.tolist(),
+        )
+        stated = bids.sidecar(recording.bold[0]).get("RepetitionTime")
+        if not (scan := self.shelf.scan(key)):
+            raw = scans.open_scan(recording.bold, mask)
+            # Known from the header, before the values are read.
+            checks.agreed_tr(recording.tr, raw.tr, stated)
+            with scans.reading(*recording.bold):
+                responses = scans.read_responses(raw, confounds)
+            scan = StoredScan(
+                file=self.shelf.keep_whole(key, responses.values),
+                targets=self.shelf.keep_whole(f"{key}-targets", responses.targets),
+                remark=responses.remark,
+                space=raw.space,
+                volumes=raw.volumes,
+                header_tr=raw.tr,
+            )
+            self.shelf.store.save(key, scan)
+        return Run(recording, transcript, key, scan, checks.agreed_tr(recording.tr, scan.header_tr, stated))
+
+    def _add_subject(self, name: str, runs: list[Run]) -> None:
+        kept = []
+        for run in runs:
+            with self._leaving_out(run.recording.place):
+                doubt = checks.check_coverage(run, runs, partial=self.sweep.partial_stories)
+                for remark in filter(None, (doubt, run.scan.remark)):
+                    self._remarks[remark].append(run.recording.place)
+                kept.append(run)
+        if kept:
+            with self._leaving_out(listing(run.recording.place for run in kept)):
+                checks.check_length(kept, self.sweep.folds)
+                targets = reduce(np.intersect1d, [self.shelf.targets(run.scan) for run in kept])
+                if not len(targets):
+                    raise InputError(f"the runs of {name} have no usable target in common.")
+                self.subjects.append(Subject(name, tuple(kept), targets))
+
+    def _find_regions(self) -> None:
+        spaces = dict.fromkeys(subject.space for subject in self.subjects)
+        if len(spaces) > 1:
+            self.cautions.append(
+                f"The subjects lie in {len(spaces)} spaces ({listing(map(str, spaces), 3)}). The ceiling is"
+                " found within each, and the group's maps are of the one with most subjects."
+            )
+        atlas = self.sweep.atlas
+        if atlas and str(atlas.maps[0]).lower() == DESTRIEUX:
+            if not all(space.is_fsaverage for space in spaces):
+                raise InputError("`atlas: destrieux` is for scans on both hemispheres of fsaverage5, 6 or 7.")
+            if not (atlas := atlases.local_destrieux(self._freesurfer())):
+                self.observer.notice("Downloading the Destrieux atlas through nilearn.")
+                atlas = atlases.fetch_destrieux()
+        for space in spaces:
+            own = atlas or (atlases.local_destrieux(self._freesurfer()) if space.is_fsaverage else None)
+            if space.is_fsaverage and not own:
+                self.cautions.append(
+                    "The Destrieux atlas is not on this machine, so there are no regions."
+                    " With `atlas: destrieux` nilearn downloads it."
+                )
+            self.regions[space] = atlases.regions_of(space, own)
+
+    def _freesurfer(self) -> list[Path]:
+        """Where FreeSurfer's subjects may be, fsaverage among them."""
+        folders = [Path(folder) for folder in [os.environ.get("SUBJECTS_DIR")] if folder]
+        if self.sweep.bids:
+            derivatives = bids.derivatives_of(self.sweep.bids)
+            folders += [derivatives / "sourcedata" / "freesurfer", derivatives.parent / "freesurfer"]
+        return folders

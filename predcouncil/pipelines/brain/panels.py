@@ -1,0 +1,82 @@
+"""Subjects who share a space, whose scores can be set side by side target by target."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial, reduce
+
+import numpy as np
+
+from predcouncil.agents.encoder.timeline import Array, fold_slices
+from predcouncil.analysis.arrays import mean
+from predcouncil.analysis.brain.ceiling import Listener, Listening, noise_ceilings
+from predcouncil.pipelines.brain.intake import Intake, Subject
+from predcouncil.pipelines.brain.shelf import Shelf
+from predcouncil.schemas.record import digest
+from predcouncil.schemas.space import Space
+from predcouncil.schemas.sweep_results import ALL
+
+_CEILING_VALUES = 2**22
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    space: Space
+    subjects: Sequence[Subject]
+    # Those that any subject has.
+    targets: Array
+    # Each region's places in `targets`.
+    regions: dict[str, Array]
+
+    def spread(self, subject: Subject, values: Array | None) -> Array:
+        """A subject's (..., target) over the panel's targets, with NaN where it has none."""
+        wide = np.full((*(() if values is None else values.shape[:-1]), len(self.targets)), np.nan)
+        if values is not None:
+            wide[..., np.searchsorted(self.targets, subject.targets)] = values
+        return wide
+
+    def region_means(self, values: Array, names: Sequence[str]) -> Array:
+        """From (..., target) to (..., region)."""
+        return np.stack([mean(values[..., self.regions.get(name, [])], -1) for name in names], axis=-1)
+
+
+def panels_of(intake: Intake) -> list[Panel]:
+    """The largest first."""
+    spaces = defaultdict(list)
+    for subject in intake.subjects:
+        spaces[subject.space].append(subject)
+    panels = []
+    for space, subjects in spaces.items():
+        targets = reduce(np.union1d, [subject.targets for subject in subjects])
+        regions = {ALL: np.arange(len(targets))}
+        for name, members in intake.regions[space].items():
+            if len(places := np.flatnonzero(np.isin(targets, members))):
+                regions[f"{name} (region)" if name == ALL else name] = places
+        panels.append(Panel(space, subjects, targets, regions))
+    return sorted(panels, key=lambda panel: -len(panel.subjects))
+
+
+def ceilings_of(panel: Panel, shelf: Shelf, folds: int) -> Array:
+    """(subject, target), found once for these listeners."""
+    if len(panel.subjects) == 1:
+        return np.full((1, len(panel.targets)), np.nan)
+    heard = [
+        [(run.key, run.recording.story, run.tr, run.recording.offset) for run in subject.runs]
+        for subject in panel.subjects
+    ]
+    key = digest("ceiling", heard, folds)
+    if not shelf.stored(key):
+        listeners = [_listener(subject, shelf, folds) for subject in panel.subjects]
+        stories = {run.recording.story: run.scan.volumes for each in panel.subjects for run in each.runs}
+        step = max(1, _CEILING_VALUES // sum(stories.values()))
+        parts = np.split(panel.targets, range(step, len(panel.targets), step))
+        r = np.hstack([noise_ceilings(listeners, targets).astype(np.float32) for targets in parts])
+        shelf.store.save(key, shelf.keep({"r": r}))
+    return np.asarray(shelf.load(key, "r"), float)
+
+
+def _listener(subject: Subject, shelf: Shelf, folds: int) -> Listener:
+    runs = [
+        Listening(run.recording.story, run.times, partial(shelf.responses, run.scan)) for run in subject.runs
+    ]
+    return Listener(runs, fold_slices(subject.volumes, folds))

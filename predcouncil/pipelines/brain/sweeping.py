@@ -1,0 +1,100 @@
+"""`brain`: from scans and word times to a report, doing only what is missing."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+
+from predcouncil import __version__
+from predcouncil.actors.coordinator import Coordinator
+from predcouncil.actors.work import Observer
+from predcouncil.files.atomic import write_file
+from predcouncil.files.tables import write_table
+from predcouncil.pipelines.brain import settings
+from predcouncil.pipelines.brain.fitting import Fitting
+from predcouncil.pipelines.brain.gathering import Gathering
+from predcouncil.pipelines.brain.intake import Intake
+from predcouncil.pipelines.brain.panels import panels_of
+from predcouncil.pipelines.brain.shelf import Shelf
+from predcouncil.pipelines.places import output_folder
+from predcouncil.report.brain.findings import findings
+from predcouncil.report.brain.maps import MapWriter
+from predcouncil.report.brain.page import pictured, render_sweep
+from predcouncil.schemas.literature import Failure
+from predcouncil.schemas.sweep import Sweep
+from predcouncil.schemas.sweep_results import Account
+from predcouncil.store.database import open_store
+
+
+@dataclass(frozen=True)
+class Swept:
+    """The tables are those of the same names in `folder`."""
+
+    folder: Path
+    summary: pd.DataFrame
+    group: pd.DataFrame
+    best: pd.DataFrame
+    permutations: pd.DataFrame
+    findings: tuple[str, ...]
+    cautions: tuple[str, ...]
+    failures: tuple[Failure, ...]
+
+    @property
+    def report(self) -> Path:
+        return self.folder / "report.html"
+
+
+def brain_sweep(sweep: str | Path, out: str | Path, *, observer: Observer | None = None) -> Swept:
+    """Score every model, layer and forecast distance of a sweep's YAML file for every subject."""
+    observer = observer or Observer()
+    path = Path(sweep).expanduser()
+    asked = settings.load_sweep(path)
+    with open_store(output_folder(out), create=True) as store:
+        before = settings.claim_folder(store)
+        store.set_record(settings.RECORD, before or asked)
+        intake = Intake(asked, Shelf(store), observer)
+        intake.read()
+        plan = settings.pinned(asked, before)
+        plan = plan.model_copy(update={"models": tuple(settings.with_layers(m, store) for m in plan.models)})
+        store.set_record(settings.RECORD, plan)
+        coordinator = Coordinator(store, observer)
+        fitting = Fitting(coordinator, intake.shelf, plan, intake.subjects)
+        fitting.submit()
+        if coordinator.has_work:
+            _require_parser(plan)
+        coordinator.run(fitting.roles)
+        return _publish(path.stem, intake, fitting)
+
+
+def _require_parser(sweep: Sweep) -> None:
+    if sweep.forecast and sweep.forecast.syntax:
+        from predcouncil.agents.encoder.syntax import load_parser
+
+        load_parser(sweep.forecast.parser)
+
+
+def _publish(title: str, intake: Intake, fitting: Fitting) -> Swept:
+    folder, sweep = intake.shelf.store.folder, fitting.sweep
+    runs = [run for subject in intake.subjects for run in subject.runs]
+    failures = (*intake.failures, *fitting.failures())
+    with MapWriter(folder / "maps", pictured(sweep)) as maps:
+        results = Gathering(fitting, panels_of(intake), maps.save).results()
+    account = Account(
+        title=title,
+        version=__version__,
+        sweep=sweep,
+        subjects=len(intake.subjects),
+        scans=len(runs),
+        stories=len({run.recording.story for run in runs}),
+        delays=fitting.delays(),
+        cautions=intake.cautions,
+        remarks=fitting.remarks(),
+        failures=failures,
+    )
+    tables = {name: getattr(results, name) for name in ("summary", "group", "best", "permutations")}
+    for name, table in tables.items():
+        write_table(table, folder / f"{name}.csv")
+    sentences = tuple(findings(sweep, results))
+    swept = Swept(folder, **tables, findings=sentences, cautions=tuple(intake.cautions), failures=failures)
+    write_file(swept.report, render_sweep(account, results, sentences, maps.kept))
+    return swept

@@ -1,0 +1,1 @@
+"""What a brain sweep hands its user: maps, and the page."""

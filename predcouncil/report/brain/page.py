@@ -1,0 +1,159 @@
+"""A sweep's report page."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from predcouncil.report.brain.findings import CONTROLS, rows_of
+from predcouncil.report.brain.maps import picture
+from predcouncil.report.page import render_page
+from predcouncil.report.tables import Format, Table
+from predcouncil.schemas.sweep import BRAIN_SCORE, CEILING, FORECAST, Sweep
+from predcouncil.schemas.sweep_results import ALL, NAMES, Account, BrainMap, SweepResults, map_name
+
+_COLUMNS: dict[str, tuple[str, Format]] = {
+    "subject": ("Subject", "text"),
+    "analysis": ("Analysis", "text"),
+    "kind": ("Choice of", "text"),
+    "model": ("Model", "text"),
+    "layer": ("Layer", "count"),
+    "distance": ("Distance", "count"),
+    "region": ("Region", "text"),
+    "subjects": ("Subjects", "count"),
+    "best": ("Best", "count"),
+    "r": ("r", "fixed"),
+    "sem": ("SEM", "fixed"),
+    "p": ("p", "p"),
+    "q": ("q", "p"),
+    "significant": ("Targets above 0", "percent"),
+    "mean_argmax": ("Mean best per target", "small"),
+    "word_rate": ("Word rate", "fixed"),
+    "position": ("Position", "fixed"),
+    "untrained": ("Untrained", "fixed"),
+    CEILING: ("Ceiling", "fixed"),
+}
+
+
+@dataclass(frozen=True)
+class Pictured:
+    title: str
+    # The range of a map of layers or distances.
+    limits: tuple[int, int] | None = None
+
+
+def pictured(sweep: Sweep) -> dict[str, Pictured]:
+    """The group's maps that the page shows, by name."""
+    shown = {}
+    for model in sweep.models:
+        name, main, layers = model.title, model.main_layer, model.layers or (0,)
+        depths = min(layers), max(layers)
+        shown[map_name(BRAIN_SCORE, name, main)] = Pictured(f"Brain score: {name}, layer {main}")
+        shown[map_name("best_layer", name)] = Pictured(f"Best layer: {name}", depths)
+        if forecast := sweep.forecast:
+            at, reach = forecast.at_depth, (min(forecast.distances), max(forecast.distances))
+            shown[map_name(FORECAST, name, main, at)] = Pictured(f"Forecast score at distance {at}: {name}")
+            shown[map_name("best_distance", name)] = Pictured(f"Forecast distance, in words: {name}", reach)
+            shown[map_name("best_depth", name)] = Pictured(f"Forecast depth, in layers: {name}", depths)
+    return shown | {CEILING: Pictured("Noise ceiling")}
+
+
+def render_sweep(
+    account: Account, results: SweepResults, findings: Sequence[str], maps: Mapping[str, BrainMap]
+) -> str:
+    pictures = [
+        (each.title, image)
+        for name, each in pictured(account.sweep).items()
+        if name in maps and (image := picture(maps[name], each.limits))
+    ]
+    return render_page(
+        "brain.html",
+        title=account.title,
+        version=account.version,
+        tables=_tables(account, results),
+        data={"regions": results.group.region.unique().tolist(), "curves": list(_curves(results))},
+        scripts=["brain.js"],
+        styles=["brain.css"],
+        account=account,
+        sweep=account.sweep,
+        findings=findings,
+        pictures=pictures,
+        settings=account.sweep.model_dump_json(indent=1, exclude_none=True),
+    )
+
+
+def _curves(results: SweepResults) -> Iterator[dict[str, Any]]:
+    """Each curve's points, and the flat lines of the controls, by region."""
+
+    def points(names: Sequence[Any]) -> dict[str, list[Any]]:
+        rows = rows_of(results.group, **dict(zip(NAMES, names, strict=True)))
+        return {region: values for region, *values in _cells(rows[["region", "r", "sem"]].round(5))}
+
+    flat = {}
+    for curve in results.curves:
+        values = [points(names) for names in curve.names]
+        yield {"kind": curve.kind, "label": curve.model, "options": curve.options, "points": values}
+    for row in results.group[results.group.analysis.isin([*CONTROLS, CEILING])].itertuples():
+        names = [None if pd.isna(name) else name for name in (row.analysis, row.model, row.layer, None)]
+        flat[" ".join(filter(None, [row.analysis.replace("_", " "), names[1]]))] = names
+    for label, names in flat.items():
+        yield {"kind": "control", "label": label, "points": [points(names)]}
+
+
+def _tables(account: Account, results: SweepResults) -> dict[str, Table]:
+    fdr = (
+        f"q is p adjusted over the regions. Targets count at a false discovery rate of {account.sweep.fdr:g}."
+    )
+    tested = f"p is a two-sided Wilcoxon test across subjects, of whom it needs six. {fdr}"
+    chooser = "each fold's training rows" if account.subjects == 1 else "the other subjects"
+    return {
+        "regions": _table(
+            "Each model's main layer, beside the controls", _regions(account.sweep, results), tested
+        ),
+        "best": _table(
+            "Best layer, distance and depth",
+            results.best,
+            f"r scores the option that {chooser} chose, so choosing does not inflate it. For a distance or a"
+            " depth it is the gain F. The last column is the paper's d′ or k′: noise draws it inward.",
+        ),
+        "permutations": _table(
+            "Each subject against block permutations",
+            results.permutations,
+            f"p is one-sided, from {account.sweep.permutations} refits to shuffled blocks. {fdr}",
+        ),
+        "whole": _table(
+            "Every analysis, over all targets",
+            rows_of(results.group, region=ALL).drop(columns=["region", "q"]),
+            "A forecast's r is its gain. over_word_rate and the like are the main layer less that control."
+            " group.csv has the same for each region.",
+        ),
+        "failures": Table(
+            "Left out or failed",
+            {"Item": "text", "Cause": "text"},
+            [(failure.item, failure.cause) for failure in account.failures],
+        ),
+    }
+
+
+def _regions(sweep: Sweep, results: SweepResults) -> pd.DataFrame:
+    tables = []
+    for model in sweep.models:
+        rows = rows_of(results.group, analysis=BRAIN_SCORE, model=model.title, layer=model.main_layer)
+        for control in (*CONTROLS, CEILING):
+            owner = model.title if control == "untrained" else None
+            scores = rows_of(results.group, analysis=control, model=owner).set_index("region").r
+            rows = rows.assign(**{control: rows.region.map(scores)})
+        tables.append(rows.drop(columns="analysis").sort_values("r", ascending=False))
+    return pd.concat(tables)
+
+
+def _table(title: str, frame: pd.DataFrame, note: str) -> Table:
+    frame = frame.dropna(axis="columns", how="all")
+    return Table(title, dict(_COLUMNS[column] for column in frame), _cells(frame), note)
+
+
+def _cells(frame: pd.DataFrame) -> list[list[Any]]:
+    return [
+        [None if pd.isna(cell) else cell for cell in row] for row in frame.astype(object).to_numpy().tolist()
+    ]
