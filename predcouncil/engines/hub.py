@@ -4,13 +4,10 @@ import os
 import re
 from fnmatch import fnmatch
 from pathlib import Path
-from typing import TypeVar
 
 from predcouncil.errors import InputError
 from predcouncil.schemas.council import Model
 from predcouncil.schemas.record import digest
-
-M = TypeVar("M", bound=Model)
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
@@ -19,7 +16,7 @@ _WANTED = ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja", "*.tiktoken
 _UNWANTED = ["*/*", "consolidated*"]
 
 
-def pin(model: M) -> M:
+def pin(model: Model) -> Model:
     """The model with its revision fixed: the cached one if there is one, or else the hub's newest."""
     if model.engine == "server":
         return model

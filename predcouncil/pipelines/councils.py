@@ -1,6 +1,6 @@
 """Choosing a council, and fixing its models' revisions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from predcouncil.actors.placement import Node, possible_claims
@@ -9,7 +9,7 @@ from predcouncil.engines import hub
 from predcouncil.engines.server import require_local
 from predcouncil.files.documents import find_named, read_yaml
 from predcouncil.pipelines.roles import needs_of
-from predcouncil.schemas.council import Council
+from predcouncil.schemas.council import Council, Model
 
 PRESETS = Path(__file__).parents[1] / "councils"
 
@@ -18,9 +18,14 @@ def load_council(name: str | Path | None = None) -> Council:
     """A preset by name, or a file. With neither, the largest preset that the hardware can run."""
     path = find_named(name or preset_for(visible_nodes()), PRESETS, "council")
     council = read_yaml(path, Council, name=path.stem)
-    for model in council.models:
+
+    def located(model: Model) -> Model:
         require_local(model)
-    return council
+        beside = path.parent / model.model
+        is_folder = model.engine != "server" and beside.is_dir()
+        return model.model_copy(update={"model": str(beside.resolve())}) if is_folder else model
+
+    return _each_model(council, located)
 
 
 def preset_for(nodes: Sequence[Node]) -> str:
@@ -40,16 +45,22 @@ def pinned(council: Council, before: Council | None = None, *, vision: bool = Tr
     """The council with every revision fixed. A model that the map has used keeps the one that it had."""
     earlier = {model.model: model.revision for model in before.models} if before else {}
 
-    def pin(model: hub.M) -> hub.M:
+    def pin(model: Model) -> Model:
+        if model is council.vision and not vision:
+            return model
         revision = model.revision or earlier.get(model.model)
-        if revision and not Path(model.model).is_dir() and hub.is_commit(revision):
+        if revision and hub.is_commit(revision):
             return model.model_copy(update={"revision": revision})
         return hub.pin(model)
 
+    return _each_model(council, pin)
+
+
+def _each_model(council: Council, change: Callable[[Model], Model]) -> Council:
     return council.model_copy(
         update={
-            "members": tuple(map(pin, council.members)),
-            "vision": pin(council.vision) if council.vision and vision else council.vision,
-            "retriever": pin(council.retriever),
+            "members": tuple(map(change, council.members)),
+            "vision": council.vision and change(council.vision),
+            "retriever": change(council.retriever),
         }
     )

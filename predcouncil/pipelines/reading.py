@@ -147,6 +147,9 @@ class PaperFlow:
                 self.coordinator.observer.notice(f"{file.name} is the same paper as {original}.")
                 return
             self._note_source(text, study)
+            if paper.unread_pages:
+                pages = ", ".join(map(str, paper.unread_pages))
+                self.coordinator.observer.notice(f"{file.name}: these scanned pages gave no text: {pages}.")
             self._describe(study, paper)
 
     def _describe(self, study: str, paper: Paper) -> None:
@@ -197,10 +200,10 @@ class PaperFlow:
 
     def _save(self, study: str, paper: Paper) -> None:
         folder = studies.paper_folder(self.store, study)
-        changed = paper != studies.load_paper(self.store, study)
-        if changed or not all((folder / name).is_file() for name in ("paper.json", "paper.md")):
-            write_file(folder / "paper.json", paper.model_dump_json(indent=1))
-            write_file(folder / "paper.md", to_markdown(paper))
+        for name, text in (("paper.json", paper.model_dump_json(indent=1)), ("paper.md", to_markdown(paper))):
+            if not (folder / name).is_file() or (folder / name).read_bytes() != text.encode():
+                write_file(folder / name, text)
+        if paper != studies.load_paper(self.store, study):
             studies.save_study(self.store, _study(study, paper), paper)
 
 

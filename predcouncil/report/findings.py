@@ -29,6 +29,8 @@ def cautions(literature: Literature, metrics: Metrics) -> Iterator[str]:
         )
     if literature.failures:
         yield f"{counted(len(literature.failures), 'item')} failed. A failure is never counted as a score."
+    if partial := [study for study, paper in literature.papers.items() if paper.unread_pages]:
+        yield f"Some scanned pages gave no text in {listing(partial, _NAMES)}."
     if council and council.first_pass:
         yield (
             "This is a first-pass council of small models. Use it to find the papers and passages worth"

@@ -4,14 +4,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from predcouncil.agents.scorer.evidence import shown_text
 from predcouncil.agents.scorer.judge import Case, Judge
 from predcouncil.agents.scorer.rate import Task, rate
 from predcouncil.agents.scorer.validation import Validator
 from predcouncil.errors import UnitError
-from predcouncil.schemas.answer import Excerpt, Shortlist
+from predcouncil.schemas.answer import Answer, Cell, Evidence, Excerpt, Shortlist
 from predcouncil.schemas.council import Correction
 from predcouncil.schemas.paper import Paper, Passage
-from tests.scorer.small_study import GLOSSARY
+from tests.scorer.small_study import GLOSSARY, PAPER
 
 YES, NO, UNCLEAR = [0.98, 0.01, 0.01], [0.01, 0.98, 0.01], [0.01, 0.01, 0.98]
 FOR, AGAINST, SILENT = (YES, NO), (NO, YES), (UNCLEAR, UNCLEAR)
@@ -99,7 +100,7 @@ def test_a_quantitative_factor_reaches_full_strength_only_on_results():
 def test_a_sentence_that_covers_little_of_the_claim_needs_a_surer_judge():
     fairly_sure = ([0.85, 0.01, 0.14], NO), "Results", ()
     assert cells(fairly_sure, relevance=0.9)[0].score > 0.5
-    assert cells(fairly_sure, relevance=0.5)[0].score is None
+    assert cells(fairly_sure, relevance=0.35)[0].score is None
 
 
 def test_a_score_for_the_whole_paper_needs_a_sentence_that_bears_it_out():
@@ -132,9 +133,6 @@ def test_swapping_the_poles_swaps_the_belief(to_claim, to_opposite):
 
 
 def test_the_validator_refuses_a_cell_out_of_scope_a_missing_one_and_a_made_up_quote():
-    from predcouncil.schemas.answer import Answer, Cell, Evidence
-    from tests.scorer.small_study import PAPER
-
     made_up = Evidence(passage=1, section="Results", page=2, quote="Gain soared.")
     faulty = {
         "schema": [Cell(context="GO", factor=2)],
@@ -144,3 +142,24 @@ def test_the_validator_refuses_a_cell_out_of_scope_a_missing_one_and_a_made_up_q
     for message, given_cells in faulty.items():
         with pytest.raises(UnitError, match=message):
             Validator(GLOSSARY).check(Answer(cells=given_cells), GLOSSARY.factors[1:], PAPER)
+
+
+def test_a_denial_has_to_be_worded_more_closely_than_support():
+    loose = {"relevance": 0.45}
+    assert cells((FOR, "Results", ()), **loose)[0].score > 0.5
+    assert cells((AGAINST, "Results", ()), **loose)[0].score is None
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("Gain fell (Name et al., 2010; Other 2012b) in V1 [3, 7–9].", "Gain fell in V1."),
+        (
+            "Gain fell (Wilcoxon, n = 2010) at once (Fig. 2).",
+            "Gain fell (Wilcoxon, n = 2010) at once (Fig. 2).",
+        ),
+    ],
+)
+def test_a_judge_sees_a_sentence_without_its_citations(text, shown):
+    paper = Paper(source="p", title="P", passages=[Passage(id=1, section="", page=1, text=text)])
+    assert shown_text(paper, Excerpt(passage=1, start=0, end=len(text))) == shown

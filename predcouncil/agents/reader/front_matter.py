@@ -57,7 +57,7 @@ def first_author(byline: str) -> str | None:
 
 def find_doi(texts: Sequence[str]) -> str | None:
     """The DOI named most often. One that extends it, as a figure's does, counts for it."""
-    named = Counter(doi.replace(" ", "") for text in texts for doi in _DOI.findall(text))
+    named: Counter[str] = Counter(doi.replace(" ", "") for text in texts for doi in _DOI.findall(text))
     named = Counter({doi.removesuffix(")") if "(" not in doi else doi: n for doi, n in named.items()})
     if not named:
         return next((f"10.48550/arXiv.{m[1]}" for text in texts if (m := _ARXIV.search(text))), None)

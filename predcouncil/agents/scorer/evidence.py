@@ -6,6 +6,7 @@ from predcouncil.schemas.answer import Evidence, Excerpt
 from predcouncil.schemas.paper import Paper, Passage
 
 _STATISTIC = re.compile(r"\b[pP]\s*[<>=≤≥]|\bCI\b|[Ss]ignifican|\d ?%|±|\bvs\b|\bversus\b")
+_CITATION = re.compile(r"\s*(\((?=[^()]*[A-Z][a-z])[^()=<>]*\b(19|20)\d\d[a-z]?\)|\[\d+([,;–-]\s*\d+)*\])")
 _RESULT_HEADING = re.compile(r"abstract|summary|result|finding|experiment\b|simulation", re.IGNORECASE)
 
 
@@ -29,14 +30,13 @@ def look_up(paper: Paper, excerpt: Excerpt) -> Evidence:
 
 
 def shown_text(paper: Paper, excerpt: Excerpt) -> str:
-    """The sentence, and after a caption's, what the vision model saw in its figure."""
+    """The sentence without its citations, and after a caption's, what the vision model saw in its figure."""
     found = look_up(paper, excerpt)
-    description = next((figure.description for figure in paper.figures if figure.label == found.figure), None)
-    return " ".join(
-        f"{found.quote} (Generated description: {description})".split()
-        if description
-        else found.quote.split()
-    )
+    text = _CITATION.sub("", found.quote)
+    for figure in paper.figures:
+        if figure.label == found.figure and figure.description:
+            text += f" (Generated description: {figure.description})"
+    return " ".join(text.split())
 
 
 def reports_result(paper: Paper, excerpt: Excerpt) -> bool:

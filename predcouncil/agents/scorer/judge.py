@@ -64,12 +64,12 @@ class Belief(NamedTuple):
 
 @dataclass
 class Case:
-    """One text against one pair of statements. `doubt` is the prior log-odds that it is silent on both."""
+    """One text against one pair of statements. `doubts` are the prior log-odds that it is silent on each."""
 
     text: str
     statements: tuple[str, str]
     first: int = 0
-    doubt: float = 0
+    doubts: tuple[float, float] = (0, 0)
     # By statement: the log-odds of yes and of no.
     answers: dict[int, tuple[float, float]] = field(default_factory=dict)
     prompts: list[str] = field(default_factory=list)
@@ -91,11 +91,7 @@ class Judge:
         """Judge sentences alone. Most are beside the point, which the first of the two questions shows."""
         wording = SENTENCE_WORDING[self.engine.kind]
         self._ask(wording, [(case, case.first) for case in cases])
-        unsettled = [
-            case
-            for case in cases
-            if not case.is_negated and self._corrected(max(case.answers[case.first]), case) > _HOPELESS
-        ]
+        unsettled = [case for case in cases if not case.is_negated and max(self._odds(case)) > _HOPELESS]
         self._ask(wording, [(case, 1 - case.first) for case in unsettled])
         return [self._belief(case) for case in cases]
 
@@ -136,16 +132,17 @@ class Judge:
         statement = statement.removesuffix(".") if self.engine.kind == "seq2seq" else statement
         return wording.question.format(text=text, statement=statement, options=self._options(wording))
 
-    def _corrected(self, log_odds: float, case: Case) -> float:
-        return (log_odds + self.correction.bias) / self.correction.temperature - case.doubt
+    def _odds(self, case: Case) -> list[float]:
+        """The log-odds of each statement against silence. A question not asked mirrors the one that was."""
+        claim, opposite = (case.answers.get(pole) or case.answers[1 - pole][::-1] for pole in (0, 1))
+        raw = support(claim[0], rival_denied=opposite[1]), support(opposite[0], rival_denied=claim[1])
+        return [
+            (log_odds + self.correction.bias) / self.correction.temperature - doubt
+            for log_odds, doubt in zip(raw, case.doubts, strict=True)
+        ]
 
     def _belief(self, case: Case) -> Belief:
-        # A question that was not asked would mirror the one that was.
-        claim, opposite = (case.answers.get(pole) or case.answers[1 - pole][::-1] for pole in (0, 1))
-        supports, opposes = (
-            math.exp(self._corrected(support(yes=side[0], rival_denied=rival[1]), case))
-            for side, rival in ((claim, opposite), (opposite, claim))
-        )
+        supports, opposes = (math.exp(min(log_odds, 50)) for log_odds in self._odds(case))
         return Belief(supports / (1 + supports + opposes), opposes / (1 + supports + opposes))
 
 

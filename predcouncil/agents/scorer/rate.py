@@ -12,8 +12,9 @@ from predcouncil.schemas.paper import Paper
 
 # A sentence bears a side out if that is more likely than not.
 BORNE_OUT = 0.5
-# The prior log-odds that a sentence is silent on a factor, were it to cover none of its wording.
-IRRELEVANCE = 5.0
+# The prior log-odds that a sentence is silent on the claim and on the opposite, were it to cover none of their
+# wording. The second is higher because judges readily take a sentence about something nearby for a denial.
+DOUBTS = (3.0, 8.0)
 # How much a quantitative factor counts when its evidence is not a result of the study.
 UNREPORTED_STRENGTH = 0.5
 CITATION_CANDIDATES = 3
@@ -32,6 +33,7 @@ PROMPTS = {
     "sentence about several contexts": _IN_CONTEXT,
 }
 RULES = (
+    "Citations are left out of a sentence that is rated alone.",
     "A member is asked about a factor's claim and about its opposite in the same words, and its "
     "probabilities of "
     "yes, no and unclear are read. A side needs a yes of its own: a no to the other side can only "
@@ -39,7 +41,8 @@ RULES = (
     "A chat model whose context holds the paper reads all of it, then rates up to "
     f"{CITATION_CANDIDATES} retrieved sentences alone to find its citation. Any other member rates each "
     "retrieved "
-    f"sentence alone, with prior log-odds of {IRRELEVANCE:g} × (1 − relevance) that it is silent.",
+    f"sentence alone, with prior log-odds of {DOUBTS[0]:g} × (1 − relevance) that it is silent on the claim, "
+    f"and {DOUBTS[1]:g} × (1 − relevance) on the opposite.",
     f"A cell is scored only if a sentence supports one side with a probability above {BORNE_OUT}. "
     "Otherwise it is "
     "not addressed. The score is the probability of the claim less that of the opposite.",
@@ -146,9 +149,9 @@ class _Sheet:
             )
             text = shown_text(self.paper, excerpt)
             if self.judge.fits(text, max(claim, opposite, key=len)):
-                doubt = IRRELEVANCE * (1 - excerpt.relevance) * self.with_prior
-                key = factor.number, excerpt, name
-                self.cases[key] = Case(text, (claim, opposite), int(excerpt.nearer_opposite), doubt)
+                gap = 1 - excerpt.relevance if self.with_prior else 0
+                key, doubts = (factor.number, excerpt, name), (DOUBTS[0] * gap, DOUBTS[1] * gap)
+                self.cases[key] = Case(text, (claim, opposite), int(excerpt.nearer_opposite), doubts)
                 self.cells.setdefault((factor.number, context), []).append(key)
 
     def weigh(self) -> None:
