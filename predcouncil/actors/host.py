@@ -1,5 +1,6 @@
 """The Ray actor that hosts a role's worker, and the view of the cluster that places it."""
 
+import os
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -18,6 +19,8 @@ from predcouncil.store.database import Fault
 class Host:
     def load(self, build: Callable[[], Worker]) -> Fault | None:
         restore_home()
+        # Actors share cores, so a thread that waits for its team must soon stop spinning.
+        os.environ.setdefault("GOMP_SPINCOUNT", "5000")
         try:
             self._worker = build()
         except Exception as error:  # noqa: BLE001 (the job names the cause, and its other roles go on)

@@ -151,13 +151,19 @@ def test_a_job_that_is_stopped_twice_ends_with_the_scores_of_an_unbroken_one(fir
     out = tmp_path / "out"
     arguments = ["map", first.papers, "--out", out, *first.options]
 
+    def hear_ctrl_c():
+        """A shell that runs the tests in the background has them ignore it."""
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
     def done(role):
         if not (out / "papers").exists():
             return 0
         return sum(tally.done for tally in jobs.status(out).tallies if tally.role == role)
 
     for role, stop, status in (("read", signal.SIGINT, 130), ("score", signal.SIGKILL, -9)):
-        job = subprocess.Popen([*COMMAND, *arguments], start_new_session=True, stderr=subprocess.DEVNULL)
+        job = subprocess.Popen(
+            [*COMMAND, *arguments], start_new_session=True, stderr=subprocess.DEVNULL, preexec_fn=hear_ctrl_c
+        )
         wait_until(lambda role=role: done(role))
         if stop == signal.SIGINT:
             with pytest.raises(jobs.InputError, match="Another job"):

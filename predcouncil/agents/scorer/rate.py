@@ -12,8 +12,8 @@ from predcouncil.schemas.paper import Paper
 
 # A sentence bears a side out if that is more likely than not.
 BORNE_OUT = 0.5
-# The prior log-odds that a sentence is silent on the claim and on the opposite, were it to cover none of their
-# wording. The second is higher because judges readily take a sentence about something nearby for a denial.
+# The prior log-odds that a sentence is silent on the claim and on the opposite, were it to cover none of
+# their wording. Judges readily take a sentence about something nearby for a denial, so the second is higher.
 DOUBTS = (3.0, 8.0)
 # How much a quantitative factor counts when its evidence is not a result of the study.
 UNREPORTED_STRENGTH = 0.5
