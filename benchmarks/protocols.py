@@ -26,7 +26,7 @@ from predcouncil.engines import hub
 from predcouncil.ontology import load_glossary
 from predcouncil.pipelines.councils import load_council
 from predcouncil.schemas.answer import Answer
-from predcouncil.schemas.council import Member, Model
+from predcouncil.schemas.council import Correction, Member, Model
 
 TOKENS = 6000
 
@@ -74,10 +74,12 @@ def main(model: str, folder: Path) -> None:
 
     prefill, _ = timed("prefill", lambda: scorer.engine.rate(paper_text(paper), [""], ["Yes", "No"])[:0])
     ours, rated = timed("rate, with retrieval and citations", rate)
+    # A model at chance abstains and cites nothing. With this bias it seeks a citation for every factor.
+    scorer.member = member.model_copy(update={"correction": Correction(bias=20)})
+    worst, _ = timed("rate, citing for every factor", rate)
     theirs, deliberated = timed("deliberate", lambda: [deliberate(scorer.engine, member, paper, glossary)])
-    print(
-        f"rate gives {theirs / ours:.1f}× the cells a second, in {ours / prefill:.2f}× the time of a prefill"
-    )
+    for seconds in (ours, worst):
+        print(f"rate gives {theirs / seconds:.1f}× the cells a second, in {seconds / prefill:.2f}× a prefill")
     print(f"Agreement: {concord(paired(rated, deliberated))}")
 
 

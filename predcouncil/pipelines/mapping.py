@@ -161,7 +161,8 @@ def _map(
 
 def _sources(papers: Papers) -> tuple[list[Path], list[Failure]]:
     given = [papers] if isinstance(papers, str | Path) else papers
-    return find_sources([Path(each).expanduser() for each in given])
+    # A second Ray node on the same machine replaces a job's working directory, and relative paths go stale.
+    return find_sources([Path(each).expanduser().absolute() for each in given])
 
 
 def _stored_settings(store: Store) -> Settings | None:

@@ -15,6 +15,8 @@ from predcouncil.errors import InputError
 
 def run_node(join: str | None, ip: str | None, ray_options: Sequence[str] = ()) -> NoReturn:
     """Become `ray start`. A head makes a token if there is none, where Ray's clients look for it."""
+    if join and not ip:
+        raise InputError("A node that joins a head needs `--ip`, its own address in the cluster.")
     token = Path(os.environ.get("RAY_AUTH_TOKEN_PATH", Path.home() / ".ray" / "auth_token"))
     if not token.is_file():
         if join:

@@ -25,6 +25,23 @@ MEMBERS = [
     for n in range(10)
 ]
 FIRST, LATER = ["laminar-support", "null-results"], "local-not-global"
+NODE = {
+    "num_cpus": 1,
+    "memory": int(3.8 * 2**30),
+    "object_store_memory": 2**27,
+    "min_worker_port": 0,
+    "max_worker_port": 0,
+}
+# `ray start` joins no head in loopback mode, so the second node starts as in Ray's own `cluster_utils`.
+WORKER = f"""
+import signal, sys
+from ray._private.node import Node
+from ray._private.parameter import RayParams
+settings = RayParams(gcs_address=sys.argv[1], node_manager_port=0, dashboard_agent_listen_port=None, **{NODE})
+node = Node(settings, head=False)
+print("Ray runtime started")
+signal.pause()
+"""
 
 
 def free_port():
@@ -50,21 +67,17 @@ def cluster(tmp_path_factory):
         "PREDCOUNCIL_HOME": str(root / "lasting"),
         "RAY_AUTH_TOKEN_PATH": str(root / "token"),
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+        "PYTHONUNBUFFERED": "1",
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9/",
         "RAY_health_check_period_ms": "1000",
     }
     nodes = []
 
-    def start(*options):
+    def start(*command):
         log = root / f"node{len(nodes)}.log"
-        sizes = ["--num-cpus=1", f"--memory={int(3.8 * 2**30)}", f"--object-store-memory={2**27}"]
-        ports = [f"--dashboard-agent-listen-port={free_port()}", "--min-worker-port=0", "--max-worker-port=0"]
         with log.open("w") as stream:
-            command = [*COMMAND, "node", *options, *sizes, *ports]
-            nodes.append(
-                subprocess.Popen(
-                    command, env=environment | {"PYTHONUNBUFFERED": "1"}, stdout=stream, stderr=stream
-                )
-            )
+            nodes.append(subprocess.Popen(command, env=environment, stdout=stream, stderr=stream))
         wait_until(lambda: "Ray runtime started" in log.read_text() or nodes[-1].poll() is not None, 120)
         assert nodes[-1].poll() is None, log.read_text()
 
@@ -81,13 +94,16 @@ def cluster(tmp_path_factory):
         )
 
     try:
-        start(
-            f"--port={port}",
-            f"--dashboard-port={dashboard}",
-            f"--temp-dir={scratch}",
-            f"--ray-client-server-port={free_port()}",
-        )
-        start("--join", f"127.0.0.1:{port}")
+        head = {
+            "port": port,
+            "dashboard-port": dashboard,
+            "dashboard-agent-listen-port": free_port(),
+            "ray-client-server-port": free_port(),
+            "temp-dir": scratch,
+            **{name.replace("_", "-"): value for name, value in NODE.items()},
+        }
+        start(*COMMAND, "node", *(f"--{name}={value}" for name, value in head.items()))
+        start(sys.executable, "-c", WORKER, f"127.0.0.1:{port}")
         yield SimpleNamespace(submit=submit, worker=nodes[1], maps=root / "lasting")
     finally:
         for node in nodes:
