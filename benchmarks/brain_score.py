@@ -2,13 +2,14 @@
 
     python benchmarks/brain_score.py [fit] [sweep] [memory] [paper]
 
-A peer gets float32 or float64, whichever it runs faster. Agreement is with scikit-learn in float64.
+scikit-learn gets float32 or float64, whichever it runs faster. Agreement is with its float64.
 """
 
 import resource
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -41,9 +42,9 @@ def timed(work):
     return time.process_time() - start, result
 
 
-def himalaya(train_x, train_y, test_x):
-    """It has no leave-one-out, so it gets its cheapest search: one inner split, where it would use five."""
-    split = [list(KFold(5).split(train_x))[-1]]
+def himalaya(train_x, train_y, test_x, splits):
+    """It has no leave-one-out. By default it searches over five inner splits, and one is its cheapest."""
+    split = list(KFold(5).split(train_x))[-splits:]
     kind = KernelRidgeCV if train_x.shape[1] > len(train_x) else RidgeCV
     model = kind(alphas=ALPHAS, cv=split, fit_intercept=True, solver_params={"n_targets_batch": 2000})
     return model.fit(train_x, train_y).predict(test_x)
@@ -53,12 +54,12 @@ def compare(name, ours, peer):
     """`peer(dtype, **solver)` gives the same scores as `ours()`."""
     seconds, r = timed(ours)
     double, reference = timed(lambda: peer(np.float64))
-    sklearn = min(double, timed(lambda: peer(np.float32))[0])
-    other, _ = timed(lambda: peer(np.float32, solver=himalaya))
+    peers = {"scikit-learn": min(double, timed(partial(peer, np.float32))[0])}
+    for label, splits in (("himalaya", 5), ("himalaya with one split", 1)):
+        peers[label], _ = timed(partial(peer, np.float32, solver=partial(himalaya, splits=splits)))
+    times = ", ".join(f"{label} {each:.2f} s ({each / seconds:.1f}×)" for label, each in peers.items())
     print(
-        f"{name}: ours {seconds:.2f} s, scikit-learn {sklearn:.2f} s ({sklearn / seconds:.1f}×),"
-        f" himalaya {other:.2f} s ({other / seconds:.1f}×);"
-        f" {np.mean(abs(r - reference) < 1e-3):.2%} within 1e-3",
+        f"{name}: ours {seconds:.2f} s, {times}; {np.mean(abs(r - reference) < 1e-3):.2%} within 1e-3",
         flush=True,
     )
 

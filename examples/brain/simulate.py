@@ -1,9 +1,10 @@
-"""Six simulated listeners, whose brains follow GPT-2 and forecast at known distances and depths.
+"""Ten simulated listeners, whose brains follow GPT-2 and forecast at known distances and depths.
 
     python examples/brain/simulate.py out/simulated
     predcouncil brain out/simulated/sweep.yaml --out out/brain
 
-Only GPT-2's weights are downloaded. The story is drawn from a small grammar.
+Only GPT-2's weights are downloaded. The story is drawn from a small grammar. The forecasts are far louder
+than any in a real brain, so that a small study recovers them.
 """
 
 import shutil
@@ -23,7 +24,7 @@ from predcouncil.agents.encoder.language import LanguageModel
 from predcouncil.agents.encoder.words import read_words
 from predcouncil.schemas.sweep import SweepModel
 
-TR, VOLUMES, SUBJECTS, WIDTH, PRESENT_LAYER = 2.0, 400, 6, 7, 8
+TR, VOLUMES, SUBJECTS, WIDTH, PRESENT_LAYER = 2.0, 800, 10, 7, 8
 # Each region's centre in MNI millimetres, and the layer and distance of the window that it forecasts.
 REGIONS = {
     "auditory (no forecast)": ((52, -18, 4), None),
@@ -101,7 +102,7 @@ def simulate(folder):
         labels[near], signal[:, near] = label, 0.5 * mixed(rng, present, near.sum())
         if forecast:
             future = drive(layers[forecast[0]], transcript.onsets, VOLUMES, forecast_steps(forecast[1]))
-            signal[:, near] += 0.7 * mixed(rng, future, near.sum())
+            signal[:, near] += 1.5 * mixed(rng, future, near.sum())
 
     def save(values, name):
         grid = np.zeros((*inside.shape, *values.shape[1:]), values.dtype)

@@ -117,7 +117,9 @@ class Sweep(Record):
     mask: Path | None = Field(default=None, description="For NIfTI scans that have none of their own.")
     partial_stories: bool = Field(default=False, description="The scans are meant to miss much of a story.")
     fdr: float = Field(default=0.05, gt=0, lt=1)
-    permutations: int = Field(default=100, ge=0, description="For each subject, where there are under six.")
+    permutations: int | None = Field(
+        default=None, ge=0, description="For each subject, where there are under six."
+    )
     seed: int = Field(default=0, ge=0)
 
     @model_validator(mode="after")
@@ -127,7 +129,7 @@ class Sweep(Record):
         titles = [model.title for model in self.models]
         if repeated := {title for title in titles if titles.count(title) > 1}:
             raise ValueError(f"two models are named {min(repeated)!r}: give one a `label`")
-        if 0 < self.permutations < 20:
+        if self.permutations and self.permutations < 20:
             raise ValueError("under 20 permutations cannot reach p < 0.05: ask for more, or for 0")
         return self
 

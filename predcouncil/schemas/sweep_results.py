@@ -66,6 +66,7 @@ class Account:
     scans: int
     stories: int
     delays: Sequence[int]
+    permutations: int
     cautions: Sequence[str]
     remarks: Sequence[str]
     failures: Sequence[Failure]

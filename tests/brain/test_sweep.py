@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import pearsonr, zscore
 
 from predcouncil import InputError, brain_sweep
 from predcouncil.agents.encoder.fitter import Fitter
@@ -181,6 +182,18 @@ def test_a_bad_sweep_is_refused_before_any_work(tmp_path, tiny_model, sent, sett
     assert not sent
 
 
+def test_a_model_that_fails_altogether_is_named_in_a_report(tmp_path, tiny_model, sent):
+    broken = shutil.copytree(tiny_model, tmp_path / "broken")
+    (broken / "model.safetensors").write_bytes(b"cut short")
+    settings = {"controls": [], "forecast": {"distances": [0, 4]}, "permutations": 20}
+    swept = brain_sweep(
+        write_sweep(tmp_path, broken, array_study(tmp_path, 1), [1, 2], **settings), tmp_path / "out"
+    )
+    assert [failure.item for failure in swept.failures] == ["s0: brain_score of lm and forecast of lm"]
+    assert swept.summary.empty
+    assert "lm has no scores" in swept.report.read_text()
+
+
 def test_a_maps_folder_is_refused(tmp_path, tiny_model, sent):
     with open_store(tmp_path / "out", create=True) as store:
         store.set_record("settings", Fingerprint(sha256=""))
@@ -247,7 +260,6 @@ def test_gpt2_predicts_the_listeners_of_alice(data, tmp_path, sent):
     assert r["brain_score"].idxmax() == "LPTL"
     assert r["brain_score", "LPTL"] == pytest.approx(0.19, abs=0.025)
     assert r["word_rate", "all"] == pytest.approx(0.04, abs=0.015)
-    # The data's own notes give these correlations between subjects, over the whole scan.
-    assert r["ceiling"][alice["rois"]].tolist() == pytest.approx(
-        [0.28, 0.14, 0.39, 0.27, 0.19, 0.12], abs=0.03
-    )
+    y = zscore(alice["bold_10mm"], axis=1)
+    folds = [pearsonr(part, part.sum(0) - part, axis=1).statistic for part in np.array_split(y, 5, axis=1)]
+    assert r["ceiling"][alice["rois"]].tolist() == pytest.approx(np.mean(folds, axis=(0, 1)), abs=1e-4)

@@ -74,6 +74,7 @@ def test_gentle_keeps_punctuation_and_the_words_that_it_missed(tmp_path):
             "row 8, onset: 'soon'",
         ),
         ("a.csv", lines("item,when", lambda word, at: f"{word},{at}"), "word and an onset column"),
+        ("a.tsv", 'word\tonset\n"Go\t1\non"\t2\n', "row 2: a quotation mark"),
         ("a.csv", "", "is empty"),
         ("a.json", "[1]", "Gentle's JSON"),
         ("a.TextGrid", "nothing of the kind", "TextGrid"),

@@ -10,6 +10,7 @@ from predcouncil.agents.encoder.recordings import Recording
 from predcouncil.agents.encoder.timeline import Array, volume_of
 from predcouncil.agents.encoder.words import Transcript
 from predcouncil.errors import InputError
+from predcouncil.schemas.record import digest
 from predcouncil.schemas.space import StoredScan
 
 _TR_RANGE = (0.05, 30)
@@ -36,6 +37,16 @@ class Run:
     @property
     def times(self) -> Array:
         return self.recording.offset + self.tr * np.arange(self.scan.volumes)
+
+    @property
+    def stimulus(self) -> str:
+        """The same for all runs in which the same words of a story were heard."""
+        return digest(self.recording.story, self.transcript.text.key)
+
+    @property
+    def story_times(self) -> Array:
+        """Counted from the first word, since each listener's transcript may have a delay of its own."""
+        return np.asarray(self.times - np.nanmin(self.transcript.onsets))
 
 
 def agreed_tr(given: float | None, *stated: float | None) -> float:

@@ -68,7 +68,7 @@ def _recording(place: str, cells: dict[str, str], folder: Path) -> Recording:
     return Recording(
         place=place,
         subject=cells["subject"],
-        story=cells.get("story") or file("words").stem,
+        story=cells.get("story") or "story",
         bold=(file("bold"), file("bold_right")) if cells.get("bold_right") else hemispheres(file("bold")),
         words=file("words"),
         tr=seconds("tr"),

@@ -5,7 +5,7 @@ leave-one-out error is Σ w (y − U d z)², where w = 1 / (1 − leverage)². M
 
     Σ w y²  −  2 (d z)ᵀ Uᵀ (w y)  +  zᵀ Q z,        Q = d Uᵀ w U d
 
-so no residuals are formed. Over all penalties, w and Q are mixtures of a few patterns, and only those meet
+so no residuals are formed. Over all penalties, d w and Q are mixtures of a few patterns, and only those meet
 the responses. All that depends on the design alone is found once, in float64, for any number of targets.
 """
 
@@ -43,11 +43,12 @@ def principal_axes(x: Tensor) -> tuple[Tensor, Tensor]:
 class Ridge:
     """One fold's solver. With n training rows, k axes and 10 penalties:"""
 
-    projection: Tensor  # ((1 + weight patterns) × k, n): gives z, then Uᵀ (pattern × y)
+    cross_axis: Tensor  # (c): the axis of each pattern of d w
+    projection: Tensor  # (k + c, n): gives z, then for each such pattern its axis of Uᵀ (pattern × y)
     shrinkage: Tensor  # (10, k): d
     row_weights: Tensor  # (10, n): multiplies y²
     axis_weights: Tensor  # (10, k): multiplies z²
-    cross_weights: Tensor  # (10, weight patterns × k)
+    cross_weights: Tensor  # (10, c)
     form_patterns: Tensor  # (patterns × k, k): Q, off its diagonal
     form_mixture: Tensor  # (10, patterns)
     prediction: Tensor  # (test rows, k): from d z to centred predictions
@@ -58,8 +59,7 @@ class Ridge:
         projected = product(self.projection, train)
         z = projected[:axes]
         errors = product(self.row_weights, train.square()) + product(self.axis_weights, z.square())
-        crossed = projected[axes:].view(len(projected) // axes - 1, axes, targets).mul_(z)
-        errors += product(self.cross_weights, crossed.flatten(0, 1))
+        errors += product(self.cross_weights, projected[axes:].mul_(z.index_select(0, self.cross_axis)))
         forms = product(self.form_patterns, z).view(self.form_mixture.shape[1], axes, targets).mul_(z).sum(1)
         least, choice = (errors + product(self.form_mixture, forms)).min(0)
         return product(self.prediction, self.shrinkage.T[:, choice].mul_(z)), -least
@@ -89,20 +89,24 @@ def prepare_ridge(train: Tensor, test: Tensor, device: torch.device) -> Ridge | 
     diagonal = forms.diagonal(dim1=1, dim2=2)
     axis_weights = diagonal - (baseline if full else 2 * level * shrinkage)
     diagonal.zero_()
-    form_mixture, form_patterns = _patterns(forms.flatten(1), shrinkage.norm(dim=1))
+    # Each penalty's terms are judged against its own scale, ‖d‖.
+    scale = shrinkage.norm(dim=1, keepdim=True)
+    forms = forms.flatten(1).div_(scale)
+    _, form_mixture = _mixtures(product(forms, forms.T)[None])
     varying = torch.zeros_like(weights) if full else weights - level
-    weight_mixture, weight_patterns = _patterns(varying, torch.full_like(PENALTIES, rows**0.5))
+    relative = (shrinkage / scale).T
+    axis, mixture = _mixtures(product(varying, varying.T) / rows * relative[:, None] * relative[:, :, None])
     parts = (
-        torch.cat([u.T, *(u.T * pattern for pattern in weight_patterns)]),
+        torch.cat([u.T, product(mixture * relative[axis], varying).mul_(u.T[axis])]),
         shrinkage,
         varying if full else weights - baseline,
         axis_weights,
-        (-2 * weight_mixture[:, :, None] * shrinkage[:, None]).flatten(1),
-        form_patterns.reshape(-1, u.shape[1]),
-        form_mixture,
+        -2 * scale * mixture.T,
+        product(form_mixture, forms).reshape(-1, u.shape[1]),
+        scale * form_mixture.T,
         prediction,
     )
-    return Ridge(*(part.float().contiguous().to(device) for part in parts))
+    return Ridge(axis.to(device), *(part.float().contiguous().to(device) for part in parts))
 
 
 def _completed(u: Tensor) -> Tensor:
@@ -120,8 +124,8 @@ def _quadratic_forms(u: Tensor, weights: Tensor, factor: Tensor) -> Tensor:
     return torch.stack([product(each.T, each) for each in scaled])
 
 
-def _patterns(rows: Tensor, scales: Tensor) -> tuple[Tensor, Tensor]:
-    """The fewest patterns whose mixtures give each row to within the tolerance times its scale."""
-    strengths, mixture = torch.linalg.eigh(product(rows, rows.T) / scales / scales[:, None])
-    mixture = mixture[:, strengths > _TOLERANCE**2]
-    return mixture * scales[:, None], product(mixture.T / scales, rows)
+def _mixtures(grams: Tensor) -> tuple[Tensor, Tensor]:
+    """From each term's (penalty, penalty) Gram matrix: the term and mixture of each pattern kept."""
+    strengths, mixtures = torch.linalg.eigh(grams)
+    term, pattern = torch.nonzero(strengths > _TOLERANCE**2 / len(grams), as_tuple=True)
+    return term, mixtures[term, :, pattern]

@@ -118,7 +118,9 @@ def _gentle_json(path: Path) -> Iterator[_Entry]:
 def _table(path: Path) -> Iterator[_Entry]:
     try:
         table = read_table(path, [_WORD, _ONSET])
-    except InputError:
+    except InputError as error:
+        if "has no column" not in str(error):
+            raise
         # Gentle's CSV has no header: word, aligned word, onset, offset.
         grid = read_grid(path)
         times = grid.iloc[:, 2:].map(number_in)
@@ -128,6 +130,10 @@ def _table(path: Path) -> Iterator[_Entry]:
                 f" Row {grid.index[0]} holds: {', '.join(grid.iloc[0, :8])[:200]}"
             ) from None
         return _spaced(zip(grid.iloc[:, 0], times.iloc[:, 0], strict=True))
+    if (runs_on := table["word"].str.contains("[\t\n]")).any():
+        raise InputError(
+            f"{path}, row {runs_on.idxmax()}: a quotation mark opens a cell and swallows those after it."
+        )
     for column in {"type", "tier", "trial_type"} & set(table):
         if (is_word := table[column].str.lower().isin(["word", "words"])).any():
             table = table[is_word]

@@ -48,7 +48,7 @@ def _clock(runs: Sequence[Listening]) -> Floats:
     """The volume times of a story's first run, drawn out to cover them all."""
     origin, tr = runs[0].times[0], runs[0].times[1] - runs[0].times[0]
     first, last = min(run.times[0] for run in runs), max(run.times[-1] for run in runs)
-    steps = np.arange(np.floor((first - origin) / tr), np.ceil((last - origin) / tr) + 1)
+    steps = np.arange(np.floor(round((first - origin) / tr, 6)), np.ceil(round((last - origin) / tr, 6)) + 1)
     return np.asarray(origin + tr * steps)
 
 
@@ -64,7 +64,7 @@ def _total(runs: Sequence[Listening], clock: Floats, targets: Ints) -> Floats:
 
 def _at(times: Floats, known: Floats, values: Floats) -> Floats:
     """Rows interpolated in time, and NaN beyond those known."""
-    if np.array_equal(times, known):
+    if times.shape == known.shape and np.allclose(times, known, rtol=0, atol=1e-6):
         return values
     position = np.interp(times.round(6), known.round(6), np.arange(len(known)), np.nan, np.nan)
     before, after = (values[edge(filled(position)).astype(int)] for edge in (np.floor, np.ceil))

@@ -30,6 +30,8 @@ BATCH_VALUES = 2**24
 _BATCH_CONDITIONS = 8
 # Python, torch, a batch's responses and its features.
 _FITTER_GB = 1.2
+# Each permutation costs a whole fit, and targets pool their nulls: by default, about this many in all.
+_PERMUTED_TARGETS = 400_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +61,11 @@ class Fitting:
         extractors = tuple(self.extraction.roles.values())
         self.fitter = Role("fits", Fitter, self._needs, after=extractors)
         self.roles = [*extractors, self.fitter]
-        few = len(subjects) < FEWEST_SUBJECTS and sweep.permutations
+        affordable = _PERMUTED_TARGETS // max(len(subject.targets) for subject in subjects)
+        self.permutations = (
+            min(max(affordable, 20), 200) if sweep.permutations is None else sweep.permutations
+        )
+        few = len(subjects) < FEWEST_SUBJECTS and self.permutations
         self.permuted = [brain_score_of(model, model.main_layer) for model in sweep.models if few]
         self._cohorts: dict[str, _Cohort] = {}
         self._places = {subject: self._enrol(subject) for subject in subjects}
@@ -149,7 +155,7 @@ class Fitting:
         return (ordered[start : start + size] for start in range(0, len(ordered), size))
 
     def _fit(self, condition: Condition, piece: int) -> Fit:
-        permutations = self.sweep.permutations if condition in self.permuted else 0
+        permutations = self.permutations if condition in self.permuted else 0
         return Fit(
             condition, piece, len(self.subjects) == 1, permutations, self.sweep.seed * bool(permutations)
         )

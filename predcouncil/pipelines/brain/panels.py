@@ -61,13 +61,13 @@ def ceilings_of(panel: Panel, shelf: Shelf, folds: int) -> Array:
     if len(panel.subjects) == 1:
         return np.full((1, len(panel.targets)), np.nan)
     heard = [
-        [(run.key, run.recording.story, run.tr, run.recording.offset) for run in subject.runs]
+        [(run.key, run.stimulus, run.tr, run.story_times[0]) for run in subject.runs]
         for subject in panel.subjects
     ]
     key = digest("ceiling", heard, folds)
     if not shelf.stored(key):
         listeners = [_listener(subject, shelf, folds) for subject in panel.subjects]
-        stories = {run.recording.story: run.scan.volumes for each in panel.subjects for run in each.runs}
+        stories = {run.stimulus: run.scan.volumes for each in panel.subjects for run in each.runs}
         step = max(1, _CEILING_VALUES // sum(stories.values()))
         parts = np.split(panel.targets, range(step, len(panel.targets), step))
         r = np.hstack([noise_ceilings(listeners, targets).astype(np.float32) for targets in parts])
@@ -77,6 +77,6 @@ def ceilings_of(panel: Panel, shelf: Shelf, folds: int) -> Array:
 
 def _listener(subject: Subject, shelf: Shelf, folds: int) -> Listener:
     runs = [
-        Listening(run.recording.story, run.times, partial(shelf.responses, run.scan)) for run in subject.runs
+        Listening(run.stimulus, run.story_times, partial(shelf.responses, run.scan)) for run in subject.runs
     ]
     return Listener(runs, fold_slices(subject.volumes, folds))

@@ -19,7 +19,7 @@ from predcouncil.pipelines.brain.shelf import Shelf
 from predcouncil.pipelines.places import output_folder
 from predcouncil.report.brain.findings import findings
 from predcouncil.report.brain.maps import MapWriter
-from predcouncil.report.brain.page import pictured, render_sweep
+from predcouncil.report.brain.page import render_sweep, wanted_maps
 from predcouncil.schemas.literature import Failure
 from predcouncil.schemas.sweep import Sweep
 from predcouncil.schemas.sweep_results import Account
@@ -77,7 +77,7 @@ def _publish(title: str, intake: Intake, fitting: Fitting) -> Swept:
     folder, sweep = intake.shelf.store.folder, fitting.sweep
     runs = [run for subject in intake.subjects for run in subject.runs]
     failures = (*intake.failures, *fitting.failures())
-    with MapWriter(folder / "maps", pictured(sweep)) as maps:
+    with MapWriter(folder / "maps", wanted_maps(sweep)) as maps:
         results = Gathering(fitting, panels_of(intake), maps.save).results()
     account = Account(
         title=title,
@@ -85,8 +85,9 @@ def _publish(title: str, intake: Intake, fitting: Fitting) -> Swept:
         sweep=sweep,
         subjects=len(intake.subjects),
         scans=len(runs),
-        stories=len({run.recording.story for run in runs}),
+        stories=len({run.stimulus for run in runs}),
         delays=fitting.delays(),
+        permutations=fitting.permutations,
         cautions=intake.cautions,
         remarks=fitting.remarks(),
         failures=failures,

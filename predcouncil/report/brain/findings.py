@@ -47,7 +47,9 @@ def _brain_score(sweep: Sweep, model: SweepModel, results: SweepResults) -> Iter
     yield sentence + "."
     discovered = f"of the targets score above chance, at a false discovery rate of {sweep.fdr:g}."
     if pd.notna(whole.significant):
-        yield f"{whole.significant:.0%} {discovered}"
+        least = 2.0 ** (1 - whole.subjects)
+        weak = f" With {whole.subjects} subjects no p can be below {least:.3f}, so few can pass."
+        yield f"{whole.significant:.0%} {discovered}" + (weak if least > sweep.fdr / 10 else "")
     for row in rows_of(results.permutations, model=model.title, region=ALL).itertuples():
         yield (
             f"{row.subject}: r = {_r(row.r)} ({p_value(row.p)} by block permutation),"

@@ -74,7 +74,7 @@ def picture(brain_map: BrainMap, limits: tuple[int, int] | None) -> str | None:
     reach = float(np.nanquantile(np.abs(brain_map.values), 0.999)) or 1.0
     low, high = limits or (-reach, reach)
     colours: dict[str, Any] = {"cmap": "viridis" if limits else "RdBu_r", "vmin": low, "vmax": high}
-    figure = Figure(figsize=(8, 2.9))
+    figure = Figure(figsize=(8, 2.2 if brain_map.space.kind == "volume" else 2.9))
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Non-finite values")
         (_draw_slices if brain_map.space.kind == "volume" else _draw_cortex)(figure, brain_map, colours)
@@ -114,6 +114,7 @@ def _draw_cortex(figure: Any, brain_map: BrainMap, colours: dict[str, Any]) -> N
 
     # The one mesh that comes with nilearn. Finer ones begin with its vertices.
     meshes = datasets.load_fsaverage("fsaverage5")["inflated"].parts
+    sulci = datasets.load_fsaverage_data("fsaverage5", data_type="sulcal").data.parts
     for place, (side, values) in enumerate(
         zip(("left", "right"), np.split(_dense(brain_map), 2), strict=True)
     ):
@@ -121,6 +122,8 @@ def _draw_cortex(figure: Any, brain_map: BrainMap, colours: dict[str, Any]) -> N
         plotting.plot_surf(
             meshes[side],
             values[: FSAVERAGE[0]],
+            bg_map=np.where(sulci[side] > 0, 0.3, 0.05),
+            bg_on_data=True,
             hemi=side,
             view="lateral",
             axes=axes,

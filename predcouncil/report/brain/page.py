@@ -1,9 +1,10 @@
 """A sweep's report page."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from predcouncil.report.brain.findings import CONTROLS, rows_of
@@ -41,6 +42,8 @@ class Pictured:
     title: str
     # The range of a map of layers or distances.
     limits: tuple[int, int] | None = None
+    # The map of corrected p-values that says where it is worth drawing.
+    where: str | None = None
 
 
 def pictured(sweep: Sweep) -> dict[str, Pictured]:
@@ -49,14 +52,23 @@ def pictured(sweep: Sweep) -> dict[str, Pictured]:
     for model in sweep.models:
         name, main, layers = model.title, model.main_layer, model.layers or (0,)
         depths = min(layers), max(layers)
-        shown[map_name(BRAIN_SCORE, name, main)] = Pictured(f"Brain score: {name}, layer {main}")
-        shown[map_name("best_layer", name)] = Pictured(f"Best layer: {name}", depths)
+        score = map_name(BRAIN_SCORE, name, main)
+        shown[score] = Pictured(f"Brain score: {name}, layer {main}")
+        shown[map_name("best_layer", name)] = Pictured(f"Best layer: {name}", depths, f"{score}_q")
         if forecast := sweep.forecast:
             at, reach = forecast.at_depth, (min(forecast.distances), max(forecast.distances))
             shown[map_name(FORECAST, name, main, at)] = Pictured(f"Forecast score at distance {at}: {name}")
-            shown[map_name("best_distance", name)] = Pictured(f"Forecast distance, in words: {name}", reach)
-            shown[map_name("best_depth", name)] = Pictured(f"Forecast depth, in layers: {name}", depths)
+            shown[map_name("best_distance", name)] = Pictured(
+                f"Forecast distance, in words: {name}", reach, f"{score}_q"
+            )
+            shown[map_name("best_depth", name)] = Pictured(
+                f"Forecast depth, in layers: {name}", depths, f"{score}_q"
+            )
     return shown | {CEILING: Pictured("Noise ceiling")}
+
+
+def wanted_maps(sweep: Sweep) -> set[str]:
+    return {name for own, each in pictured(sweep).items() for name in (own, each.where) if name}
 
 
 def render_sweep(
@@ -65,7 +77,10 @@ def render_sweep(
     pictures = [
         (each.title, image)
         for name, each in pictured(account.sweep).items()
-        if name in maps and (image := picture(maps[name], each.limits))
+        if name in maps
+        and (
+            image := picture(_within(maps[name], maps.get(each.where or ""), account.sweep.fdr), each.limits)
+        )
     ]
     return render_page(
         "brain.html",
@@ -81,6 +96,12 @@ def render_sweep(
         pictures=pictures,
         settings=account.sweep.model_dump_json(indent=1, exclude_none=True),
     )
+
+
+def _within(brain_map: BrainMap, q: BrainMap | None, fdr: float) -> BrainMap:
+    if q is None or not (passed := q.values < fdr).any():
+        return brain_map
+    return replace(brain_map, values=np.where(passed, brain_map.values, np.nan))
 
 
 def _curves(results: SweepResults) -> Iterator[dict[str, Any]]:
@@ -120,7 +141,7 @@ def _tables(account: Account, results: SweepResults) -> dict[str, Table]:
         "permutations": _table(
             "Each subject against block permutations",
             results.permutations,
-            f"p is one-sided, from {account.sweep.permutations} refits to shuffled blocks. {fdr}",
+            f"p is one-sided, from {account.permutations} refits to shuffled blocks. {fdr}",
         ),
         "whole": _table(
             "Every analysis, over all targets",
