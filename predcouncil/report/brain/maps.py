@@ -5,6 +5,7 @@ import io
 import re
 import warnings
 from collections.abc import Container
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -97,16 +98,21 @@ def _draw_slices(figure: Any, brain_map: BrainMap, colours: dict[str, Any]) -> N
     shown = nibabel.Nifti1Image(
         np.nan_to_num(np.where(image.dataobj == 0, 1e-6, image.dataobj)), image.affine
     )
-    plotting.plot_img(
-        shown,
+    outline = _volume(replace(brain_map, values=np.ones(len(brain_map.targets))))
+    display = plotting.plot_img(
+        outline,
         cut_coords=cuts.tolist(),
         display_mode="z",
         axes=figure.add_axes((0, 0.05, 0.88, 0.9)),
-        threshold=1e-9,
-        resampling_interpolation="nearest",
+        threshold=0.5,
         colorbar=False,
-        **colours,
+        annotate=False,
+        cmap="gray_r",
+        vmin=0,
+        vmax=8,
     )
+    display.add_overlay(shown, threshold=1e-9, interpolation="nearest", **colours)
+    display.annotate(size=7)
 
 
 def _draw_cortex(figure: Any, brain_map: BrainMap, colours: dict[str, Any]) -> None:
