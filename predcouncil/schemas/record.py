@@ -10,7 +10,8 @@ from pydantic_core import to_jsonable_python
 class Record(BaseModel):
     """Immutable, and strict about unknown keys, so that a typo is never dropped in silence."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    # Defaults are validated so that a 1 is the 1.0 that it will be when read back, and hashes the same.
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, validate_default=True)
 
 
 def digest(*parts: object) -> str:
