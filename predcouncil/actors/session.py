@@ -12,7 +12,6 @@ from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 from predcouncil.actors.placement import USABLE_MEMORY, Node, this_machine
-from predcouncil.files.atomic import write_file
 
 _OBJECT_STORE_BYTES = 512 * 2**20
 _REAL_HOME = "PREDCOUNCIL_REAL_HOME"
@@ -39,6 +38,12 @@ def private_environment(home: Path, *, loopback: bool = True) -> dict[str, str]:
     }
 
 
+def make_token(path: Path) -> None:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    path.touch(mode=0o600)
+    path.write_text(secrets.token_hex(32))
+
+
 def restore_home() -> None:
     """In a process that Ray started, find the user's own model cache and files again."""
     if _REAL_HOME in os.environ:
@@ -49,7 +54,7 @@ def restore_home() -> None:
 def _private_home() -> TemporaryDirectory[str]:
     """One for the process, because Ray reads its token from there only once."""
     home = TemporaryDirectory(prefix="predcouncil-")
-    write_file(Path(home.name, ".ray", "auth_token"), secrets.token_hex(32))
+    make_token(Path(home.name, ".ray", "auth_token"))
     return home
 
 

@@ -38,16 +38,7 @@ def read_table(path: Path, required: Sequence[str]) -> pd.DataFrame:
     the column then takes the first name. The index is the row number that a spreadsheet shows.
     """
     wanted = [[column_name(name) for name in entry.split("|")] for entry in required]
-    try:
-        grid = _read_workbook(path, wanted) if _is_workbook(path) else _read_text(path, wanted)
-    except UnicodeDecodeError as error:
-        raise InputError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8" or as .xlsx.') from error
-    except (OSError, BadZipFile, KeyError, ParseError, csv.Error, ValueError) as error:
-        raise InputError(f"{path} cannot be read as a table: {str(error).strip()}") from error
-    grid = grid.set_axis(grid.index + 1).apply(lambda column: _each_distinct(column, _clean))
-    grid = grid[grid.ne("").any(axis="columns")]
-    if grid.empty:
-        raise InputError(f"{path} is empty.")
+    grid = _cells(path, wanted)
     found, top = _best_header(grid.head(_HEADER_WITHIN).to_numpy().tolist(), wanted)
     header = [column_name(cell) for cell in grid.iloc[top]]
     if found < len(wanted):
@@ -59,6 +50,12 @@ def read_table(path: Path, required: Sequence[str]) -> pd.DataFrame:
     body = grid.iloc[top + 1 :]
     # Tables pasted one below another repeat their header.
     return _named(body[body.ne(grid.iloc[top]).any(axis="columns")], header, path)
+
+
+def read_grid(path: Path) -> pd.DataFrame:
+    """A table that may have no header, as stripped strings without its empty rows and columns."""
+    grid = _cells(path, [])
+    return grid.loc[:, grid.ne("").any()]
 
 
 def number_in(text: str) -> float | None:
@@ -87,6 +84,20 @@ def write_table(frame: pd.DataFrame, path: Path) -> None:
             lambda column: column if pd.api.types.is_numeric_dtype(column) else _each_distinct(column, _guard)
         )
         guarded.to_csv(partial, index=False, sep="\t" if path.suffix.lower() == ".tsv" else ",")
+
+
+def _cells(path: Path, wanted: list[list[str]]) -> pd.DataFrame:
+    try:
+        grid = _read_workbook(path, wanted) if _is_workbook(path) else _read_text(path, wanted)
+    except UnicodeDecodeError as error:
+        raise InputError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8" or as .xlsx.') from error
+    except (OSError, BadZipFile, KeyError, ParseError, csv.Error, ValueError) as error:
+        raise InputError(f"{path} cannot be read as a table: {str(error).strip()}") from error
+    grid = grid.set_axis(grid.index + 1).apply(lambda column: _each_distinct(column, _clean))
+    grid = grid[grid.ne("").any(axis="columns")]
+    if grid.empty:
+        raise InputError(f"{path} is empty.")
+    return grid
 
 
 def _is_workbook(path: Path) -> bool:

@@ -1,7 +1,6 @@
 """`node`: a lasting Ray node for `ray job submit`, started so that it contacts only its own cluster."""
 
 import os
-import secrets
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import NoReturn
 
 from platformdirs import user_cache_path
 
-from predcouncil.actors.session import private_environment
+from predcouncil.actors.session import make_token, private_environment
 from predcouncil.errors import InputError
 
 
@@ -21,9 +20,7 @@ def run_node(join: str | None, ip: str | None, ray_options: Sequence[str] = ()) 
     if not token.is_file():
         if join:
             raise InputError(f"{token} is missing. Copy it from the head, so that this node may join.")
-        token.parent.mkdir(parents=True, exist_ok=True)
-        token.touch(mode=0o600)
-        token.write_text(secrets.token_hex(32))
+        make_token(token)
     home = user_cache_path("predcouncil") / "ray-home"
     home.mkdir(parents=True, exist_ok=True)
     environment = os.environ | private_environment(home, loopback=ip is None)

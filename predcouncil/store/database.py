@@ -126,7 +126,9 @@ class Store:
 
 
 @contextmanager
-def open_store(folder: Path, *, write: bool = False, create: bool = False) -> Iterator[Store]:
+def open_store(
+    folder: Path, *, write: bool = False, create: bool = False, sweep: bool = False
+) -> Iterator[Store]:
     """Open a run folder. A writer holds its lock, which the system frees even after kill -9."""
     path = folder / FILE_NAME
     if not create and not path.is_file():
@@ -152,4 +154,6 @@ def open_store(folder: Path, *, write: bool = False, create: bool = False) -> It
             if not create:
                 raise InputError(f"{folder} holds no map: {FILE_NAME} is empty.")
             db.executescript(_TABLES)
+        if not sweep and db.execute("SELECT 1 FROM records WHERE name = 'sweep'").fetchone():
+            raise InputError(f"{folder} holds a brain sweep, not a literature map. Use another folder.")
         yield Store(folder, db)

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy.stats import pearsonr, zscore
 
-from predcouncil import InputError, brain_sweep
+from predcouncil import InputError, brain_sweep, map_papers, report_map
 from predcouncil.agents.encoder.fitter import Fitter
 from predcouncil.agents.encoder.language import LanguageModel
 from predcouncil.agents.encoder.words import read_words
@@ -192,6 +192,15 @@ def test_a_model_that_fails_altogether_is_named_in_a_report(tmp_path, tiny_model
     assert [failure.item for failure in swept.failures] == ["s0: brain_score of lm and forecast of lm"]
     assert swept.summary.empty
     assert "lm has no scores" in swept.report.read_text()
+
+
+def test_a_sweeps_folder_is_refused_as_a_map(tmp_path, tiny_model, sent):
+    swept = brain_sweep(write_sweep(tmp_path, tiny_model, array_study(tmp_path, 1)), tmp_path / "out")
+    (tmp_path / "paper.md").write_text("A paper.")
+    with pytest.raises(InputError, match="holds a brain sweep"):
+        map_papers(tmp_path / "paper.md", swept.folder)
+    with pytest.raises(InputError, match="holds a brain sweep"):
+        report_map(swept.folder)
 
 
 def test_a_maps_folder_is_refused(tmp_path, tiny_model, sent):

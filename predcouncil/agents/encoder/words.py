@@ -12,11 +12,10 @@ import numpy as np
 from praatio.utilities.errors import PraatioException
 from praatio.utilities.textgrid_io import parseTextgridStr
 
-from predcouncil.agents.encoder.grids import read_grid
 from predcouncil.agents.encoder.timeline import Array
 from predcouncil.agents.reader.decoding import decode
 from predcouncil.errors import InputError, UnitError
-from predcouncil.files.tables import number_in, numbers, read_table
+from predcouncil.files.tables import number_in, numbers, read_grid, read_table
 from predcouncil.schemas.record import digest
 
 _WORD = "word|words|token|tokens|text|transcript|orth|label|stimulus|value|trial_type"

@@ -49,7 +49,7 @@ def brain_sweep(sweep: str | Path, out: str | Path, *, observer: Observer | None
     observer = observer or Observer()
     path = Path(sweep).expanduser()
     asked = settings.load_sweep(path)
-    with open_store(output_folder(out), create=True) as store:
+    with open_store(output_folder(out), create=True, sweep=True) as store:
         before = settings.claim_folder(store)
         store.set_record(settings.RECORD, before or asked)
         intake = Intake(asked, Shelf(store), observer)
