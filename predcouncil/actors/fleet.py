@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import ray
 
 from predcouncil.actors.coordinator import TRIES, Coordinator, Ticket
+from predcouncil.actors.downloads import download
 from predcouncil.actors.host import live_nodes, start_host
 from predcouncil.actors.placement import Claim, misfit, place, place_replica
 from predcouncil.errors import InputError
@@ -40,8 +41,7 @@ class Fleet:
         for role, needs in self.needs.items():
             if cause := misfit(needs, self.nodes):
                 raise InputError(f"{role.name} cannot run: {cause}.")
-        for role in self.needs:
-            role.prepare(coordinator.observer)
+        download([role.model for role in self.needs if role.model], coordinator.observer)
 
     def run(self) -> None:
         try:

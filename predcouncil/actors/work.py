@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from predcouncil.actors.placement import Needs
+from predcouncil.schemas.council import Model
 
 # Takes what a batch's units share and their items, and gives one result for each item.
 Worker = Callable[[Any, Sequence[Any]], Sequence[Any]]
@@ -19,8 +20,8 @@ class Role:
     needs: Callable[[], Needs]
     # The roles whose results may bring it more work. It stays loaded until they are done.
     after: tuple["Role", ...] = ()
-    # Runs in the job's own process, once the role is known to fit and before any actor starts.
-    prepare: Callable[["Observer"], None] = lambda observer: None
+    # The weights that it loads, so that the job can say what it has to download.
+    model: Model | None = None
 
 
 @dataclass(frozen=True)

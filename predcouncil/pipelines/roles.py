@@ -5,10 +5,8 @@ from functools import partial
 from typing import Any
 
 from predcouncil.actors.placement import GB, Needs
-from predcouncil.actors.session import on_cluster
-from predcouncil.actors.work import Observer, Role, Worker
+from predcouncil.actors.work import Role, Worker
 from predcouncil.engines import hub
-from predcouncil.errors import InputError
 from predcouncil.schemas.council import Model
 
 # Python, torch and a batch's activations.
@@ -16,9 +14,7 @@ _RUNTIME_GB = 0.8
 
 
 def model_role(name: str, worker: Callable[[Any], Worker], model: Model, after: Iterable[Role] = ()) -> Role:
-    return Role(
-        name, partial(worker, model), partial(needs_of, model), tuple(after), partial(_download, model)
-    )
+    return Role(name, partial(worker, model), partial(needs_of, model), tuple(after), model)
 
 
 def needs_of(model: Model) -> Needs:
@@ -28,15 +24,3 @@ def needs_of(model: Model) -> Needs:
     growth = 2 if model.engine == "transformers" else 1.3
     memory = model.memory_gb or _RUNTIME_GB + growth * hub.weight_bytes(model) / GB
     return Needs(memory, model.engine, gpus=0 if model.engine == "mlx" else model.gpus)
-
-
-def _download(model: Model, observer: Observer) -> None:
-    """Say what will be fetched. On a cluster each node fetches its own; here it is done in plain sight."""
-    if model.engine == "server" or hub.is_cached(model):
-        return
-    observer.notice(f"Downloading {model.model}: {hub.weight_bytes(model) / 1e9:.1f} GB.")
-    if not on_cluster():
-        try:
-            hub.files(model)
-        except OSError as error:
-            raise InputError(f"{model.model} could not be downloaded: {error}") from error

@@ -37,8 +37,8 @@ class Model(Record):
 
     @property
     def identity(self) -> str:
-        """A hash of what decides its answers. What it is called and where it runs do not."""
-        return digest(self.model_dump(exclude={"name", "note", "memory_gb", "gpus", "url", "allow_remote"}))
+        """A hash of what decides its answers. A server is known by its address: its names are free."""
+        return digest(self.model_dump(exclude={"name", "note", "memory_gb", "gpus", "allow_remote"}))
 
 
 class Correction(Record):

@@ -1,0 +1,73 @@
+import pytest
+
+from predcouncil.errors import InputError
+from predcouncil.pipelines.councils import load_council, pinned
+from predcouncil.pipelines.scoring import member_key
+from predcouncil.schemas.council import Council, Member
+from tests.jobs.commands import few_factors, metrics, predcouncil, scores, write_yaml
+
+CHAT = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+def test_a_members_key_survives_the_store_and_ignores_its_name():
+    member = Member(name="a", model="x")
+    assert member_key(Member.model_validate_json(member.model_dump_json())) == member_key(member)
+    assert member_key(Member(name="b", model="x", memory_gb=3)) == member_key(member)
+
+
+def test_two_servers_that_use_one_model_name_are_two_judges():
+    first, second = (
+        Member(name="m", engine="server", model="default", url=f"http://127.0.0.1:{port}/v1")
+        for port in (1, 2)
+    )
+    assert member_key(first) != member_key(second)
+
+
+def test_a_map_keeps_the_revision_that_it_first_used():
+    def council(revision):
+        model = {"model": "org/judge", "revision": revision}
+        return Council(members=[{"name": "m", **model}], retriever=model)
+
+    assert pinned(council(None), before=council("a" * 40)).members[0].revision == "a" * 40
+    assert pinned(council("b" * 40), before=council("a" * 40)).members[0].revision == "b" * 40
+
+
+def test_a_folder_is_found_beside_its_council_and_new_weights_are_a_new_revision(tmp_path):
+    (tmp_path / "weights").mkdir()
+    (tmp_path / "weights/model.safetensors").write_bytes(b"1")
+    content = {"members": [{"name": "m", "model": "weights"}], "retriever": {"model": "weights"}}
+    before = pinned(load_council(write_yaml(tmp_path / "c.yaml", content)))
+    (tmp_path / "weights/model.safetensors").write_bytes(b"22")
+    assert before.members[0].model == str((tmp_path / "weights").resolve())
+    assert pinned(before).members[0].revision != before.members[0].revision
+
+
+def test_more_than_ten_members_are_refused(tmp_path):
+    members = [{"name": f"m{n}", "model": "x"} for n in range(11)]
+    with pytest.raises(InputError, match="at most 10"):
+        load_council(write_yaml(tmp_path / "c.yaml", {"members": members}))
+
+
+@pytest.mark.heavy
+def test_a_chat_model_reads_whole_papers_under_both_protocols(demo_papers, hpc, tmp_path):
+    members = [
+        {"name": "rater", "model": CHAT},
+        {"name": "writer", "model": CHAT, "protocol": "deliberate", "reasoning_tokens": 8},
+    ]
+    paper, out = demo_papers / "null-results.pdf", tmp_path / "out"
+    council = write_yaml(tmp_path / "c.yaml", {"members": members})
+    predcouncil(
+        "map", paper, "--out", out, "--council", council, "--ontology", few_factors(hpc, tmp_path / "g.yaml")
+    )
+    cells = scores(out)
+    assert cells.groupby("model").size().to_dict() == {"rater": 7, "writer": 7}
+    assert "failed" not in set(cells["status"])
+    explained = predcouncil("explain", out, "null-results", 6)
+    assert "Read the paper" in explained
+    assert "Reasoning:" in explained
+    found = metrics(out)
+    failed = [
+        name for name, each in found["members"].items() if each["exam"]["intervals"]["auc_sign"][0] <= 0.5
+    ]
+    assert "writer" in failed
+    assert found["selection"]["left_out"] == failed
