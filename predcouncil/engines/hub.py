@@ -83,16 +83,23 @@ def _cached(model: Model) -> Path | None:
 
 def _listing(model: Model) -> tuple[str, int]:
     """The hub's revision, and the size of its weights."""
-    from huggingface_hub import model_info
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url, model_info
 
     try:
         info = model_info(model.model, revision=model.revision, files_metadata=True, timeout=30)
+        # A mirror of the hub may list files without their sizes.
+        sizes = [
+            file.size
+            or get_hf_file_metadata(hf_hub_url(model.model, file.rfilename, revision=info.sha)).size
+            or 0
+            for file in info.siblings or ()
+            if _is_weights(file.rfilename)
+        ]
     except Exception as error:  # The hub's client lets the errors of its HTTP library through.
         cause = str(error).strip().partition("\n")[0]
         raise InputError(
-            f"Model {model.model!r} is no folder, not cached, and not on the hub: {cause}"
+            f"Model {model.model!r} is no folder and is not cached, and the hub says: {cause}"
         ) from error
-    sizes = [file.size or 0 for file in info.siblings or () if _is_weights(file.rfilename)]
     if not sizes or not info.sha:
         raise InputError(f"Model {model.model!r} has no safetensors weights, the only kind that is loaded.")
     return info.sha, sum(sizes)

@@ -115,7 +115,8 @@ def _support(hypothesis: Hypothesis, metrics: Metrics) -> str:
         votes = f"{_studies(sum(x > 0 for x in values))} for, {sum(x < 0 for x in values):,} against"
         verdicts.setdefault(verdict, []).append(f"{where}(mean {signed(found.value)}; {votes})")
     clauses = [f"{verdict} {listing(places)}".strip() for verdict, places in verdicts.items()]
-    return f"{hypothesis.name} ({hypothesis.id}) {', and '.join(clauses)}."
+    name = hypothesis.name if hypothesis.name == hypothesis.id else f"{hypothesis.name} ({hypothesis.id})"
+    return f"{name} {', and '.join(clauses)}."
 
 
 def _agreement(metrics: Metrics) -> Iterator[str]:

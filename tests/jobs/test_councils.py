@@ -71,3 +71,11 @@ def test_a_chat_model_reads_whole_papers_under_both_protocols(demo_papers, hpc, 
     ]
     assert "writer" in failed
     assert found["selection"]["left_out"] == failed
+
+
+@pytest.mark.heavy
+def test_a_download_is_sized_before_it_starts(tmp_path):
+    council = write_yaml(tmp_path / "c.yaml", {"members": [{"name": "m", "model": "google/flan-t5-small"}]})
+    output = predcouncil("doctor", "--council", council, prefix=["env", f"HF_HOME={tmp_path}"])
+    assert "A first run downloads 0.4 GB" in output
+    assert not list(tmp_path.rglob("*.safetensors"))
