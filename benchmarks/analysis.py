@@ -20,18 +20,18 @@ from interface.inputs import made_up_table
 from playwright.sync_api import sync_playwright
 from statsmodels.regression.mixed_linear_model import MixedLM
 
-from predcouncil.analysis.consistency import grand_ac
-from predcouncil.analysis.effects import mixed_effect
-from predcouncil.analysis.ellipsoid import enclosing_ellipsoid
-from predcouncil.analysis.scores import score_array
-from predcouncil.analysis.shuffles import shuffle_test
+from predcouncil.analysis.literature.consistency import grand_ac
+from predcouncil.analysis.literature.effects import mixed_effect
+from predcouncil.analysis.literature.ellipsoid import enclosing_ellipsoid
+from predcouncil.analysis.literature.scores import score_array
+from predcouncil.analysis.literature.shuffles import shuffle_test
 from predcouncil.store.database import open_store
 from predcouncil.store.literature import load_literature
 
 # Each job runs in a process of its own, so that its imports and its peak memory count.
 JOB = """
 import resource, sys, time
-from predcouncil.pipelines.importing import import_scores
+from predcouncil.pipelines.literature.importing import import_scores
 import_scores(sys.argv[1], sys.argv[2], permutations=int(sys.argv[3]))
 peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20)
 print(f"{time.process_time():.1f} s CPU, {peak:.2f} GiB")

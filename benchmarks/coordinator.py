@@ -16,7 +16,7 @@ from predcouncil.agents.reader.read import read_paper
 from predcouncil.agents.scorer.member import Dossier, Scorer
 from predcouncil.agents.scorer.retrieval import Retriever
 from predcouncil.ontology import load_glossary
-from predcouncil.pipelines.councils import load_council
+from predcouncil.pipelines.literature.councils import load_council
 from predcouncil.schemas.answer import Answer, Cell
 from predcouncil.schemas.record import digest
 from predcouncil.store.database import open_store

@@ -25,7 +25,7 @@ from predcouncil.agents.scorer.retrieval import Retriever
 from predcouncil.cli import judges
 from predcouncil.engines import hub
 from predcouncil.ontology import load_glossary
-from predcouncil.pipelines.councils import load_council
+from predcouncil.pipelines.literature.councils import load_council
 from predcouncil.schemas.council import Member
 from predcouncil.schemas.glossary import Factor, Glossary, Hypothesis
 

@@ -21,13 +21,13 @@ from predcouncil.agents.scorer.deliberate import deliberate
 from predcouncil.agents.scorer.member import Dossier, Scorer, Sitting
 from predcouncil.agents.scorer.paper_text import paper_text
 from predcouncil.agents.scorer.retrieval import Retriever
-from predcouncil.analysis.expert import concord, paired, verdicts
-from predcouncil.analysis.skill import calibration
+from predcouncil.analysis.literature.expert import concord, paired, verdicts
+from predcouncil.analysis.literature.skill import calibration
 from predcouncil.cli import judges
 from predcouncil.engines import hub
 from predcouncil.ontology import load_glossary
 from predcouncil.ontology.exam import exam_for
-from predcouncil.pipelines.councils import load_council
+from predcouncil.pipelines.literature.councils import load_council
 from predcouncil.schemas.answer import Answer
 from predcouncil.schemas.council import Correction, Member, Model
 

@@ -7,21 +7,21 @@ if TYPE_CHECKING:
     from predcouncil.agents.encoder.scoring import brain_score as brain_score
     from predcouncil.errors import InputError as InputError
     from predcouncil.pipelines.brain.sweeping import brain_sweep as brain_sweep
-    from predcouncil.pipelines.calibrating import calibrate as calibrate
     from predcouncil.pipelines.cerebellum.predicting import next_words as next_words
     from predcouncil.pipelines.cerebellum.simulating import cerebellum as cerebellum
-    from predcouncil.pipelines.diagnosing import doctor as doctor
     from predcouncil.pipelines.imlepp.experimenting import imlepp as imlepp
-    from predcouncil.pipelines.importing import import_scores as import_scores
-    from predcouncil.pipelines.inspecting import explain as explain
-    from predcouncil.pipelines.inspecting import status as status
-    from predcouncil.pipelines.mapping import add_papers as add_papers
-    from predcouncil.pipelines.mapping import map_papers as map_papers
-    from predcouncil.pipelines.mapping import read_papers as read_papers
-    from predcouncil.pipelines.removing import remove as remove
-    from predcouncil.pipelines.reporting import report_map as report_map
-    from predcouncil.pipelines.reviewing import export_review as export_review
-    from predcouncil.pipelines.reviewing import import_review as import_review
+    from predcouncil.pipelines.literature.calibrating import calibrate as calibrate
+    from predcouncil.pipelines.literature.diagnosing import doctor as doctor
+    from predcouncil.pipelines.literature.importing import import_scores as import_scores
+    from predcouncil.pipelines.literature.inspecting import explain as explain
+    from predcouncil.pipelines.literature.inspecting import status as status
+    from predcouncil.pipelines.literature.mapping import add_papers as add_papers
+    from predcouncil.pipelines.literature.mapping import map_papers as map_papers
+    from predcouncil.pipelines.literature.mapping import read_papers as read_papers
+    from predcouncil.pipelines.literature.removing import remove as remove
+    from predcouncil.pipelines.literature.reporting import report_map as report_map
+    from predcouncil.pipelines.literature.reviewing import export_review as export_review
+    from predcouncil.pipelines.literature.reviewing import import_review as import_review
     from predcouncil.pipelines.speech.abx import speech_abx as speech_abx
     from predcouncil.pipelines.speech.linking import speech_link as speech_link
     from predcouncil.pipelines.speech.probing import speech_probe as speech_probe
@@ -32,26 +32,26 @@ __version__ = "0.1.0"
 # Imported on first use, so that the command starts at once.
 _MODULES = {
     "InputError": "errors",
-    "add_papers": "pipelines.mapping",
+    "add_papers": "pipelines.literature.mapping",
     "brain_score": "agents.encoder.scoring",
     "brain_sweep": "pipelines.brain.sweeping",
-    "calibrate": "pipelines.calibrating",
+    "calibrate": "pipelines.literature.calibrating",
     "cerebellum": "pipelines.cerebellum.simulating",
-    "doctor": "pipelines.diagnosing",
-    "explain": "pipelines.inspecting",
-    "export_review": "pipelines.reviewing",
+    "doctor": "pipelines.literature.diagnosing",
+    "explain": "pipelines.literature.inspecting",
+    "export_review": "pipelines.literature.reviewing",
     "imlepp": "pipelines.imlepp.experimenting",
-    "import_review": "pipelines.reviewing",
-    "import_scores": "pipelines.importing",
-    "map_papers": "pipelines.mapping",
+    "import_review": "pipelines.literature.reviewing",
+    "import_scores": "pipelines.literature.importing",
+    "map_papers": "pipelines.literature.mapping",
     "next_words": "pipelines.cerebellum.predicting",
-    "read_papers": "pipelines.mapping",
-    "remove": "pipelines.removing",
-    "report_map": "pipelines.reporting",
+    "read_papers": "pipelines.literature.mapping",
+    "remove": "pipelines.literature.removing",
+    "report_map": "pipelines.literature.reporting",
     "speech_abx": "pipelines.speech.abx",
     "speech_link": "pipelines.speech.linking",
     "speech_probe": "pipelines.speech.probing",
-    "status": "pipelines.inspecting",
+    "status": "pipelines.literature.inspecting",
     "train": "pipelines.training.training",
 }
 

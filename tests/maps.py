@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from predcouncil.analysis.scores import GENERAL, NOT_ADDRESSED, SPECIFIC, Scores, in_scope
+from predcouncil.analysis.literature.scores import GENERAL, NOT_ADDRESSED, SPECIFIC, Scores, in_scope
 from predcouncil.schemas.answer import Answer, Cell, Evidence
 from predcouncil.schemas.calibration import Calibration, Skill
 from predcouncil.schemas.council import Council, Member

@@ -75,7 +75,7 @@ def pdf_text_and_models(place, folder=None):
 
     import predcouncil
     from predcouncil.engines import hub
-    from predcouncil.pipelines.councils import load_council
+    from predcouncil.pipelines.literature.councils import load_council
 
     pdf_text(place)
     council = predcouncil.status(folder).settings.council if folder else load_council("light")

@@ -1,12 +1,11 @@
 """Interpolated Kneser-Ney n-grams: the counting baseline for every learned predictor of words or letters."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
-Array = NDArray[Any]
+from predcouncil.schemas.array import Array
 
 DISCOUNT = 0.75
 

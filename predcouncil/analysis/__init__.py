@@ -1,1 +1,1 @@
-"""Pure functions on the score array: consistency, geometry and null tests."""
+"""Statistics as pure functions. Those that several jobs use lie here, and the rest under the job's name."""

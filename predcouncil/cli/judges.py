@@ -1,7 +1,7 @@
 """What `calibrate` and `review import` print."""
 
 from predcouncil.cli.output import number, say, table, verdict
-from predcouncil.report.findings import shift_advice
+from predcouncil.report.literature.findings import shift_advice
 from predcouncil.schemas.calibration import Calibration, Skill
 from predcouncil.schemas.review import Review
 

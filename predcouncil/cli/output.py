@@ -11,15 +11,15 @@ import typer
 from rich.console import Console
 from rich.table import Table
 
-from predcouncil.pipelines.places import output_folder
+from predcouncil.pipelines.shared.places import output_folder
 from predcouncil.schemas.reported import REPORT_FILE
 
 if TYPE_CHECKING:
-    from predcouncil.pipelines.diagnosing import Diagnosis
-    from predcouncil.pipelines.inspecting import Explanation, Status
-    from predcouncil.pipelines.mapping import Mapped
+    from predcouncil.pipelines.literature.diagnosing import Diagnosis
+    from predcouncil.pipelines.literature.inspecting import Explanation, Status
+    from predcouncil.pipelines.literature.mapping import Mapped
     from predcouncil.schemas.answer import Cell
-    from predcouncil.schemas.literature import Failure
+    from predcouncil.schemas.failure import Failure
     from predcouncil.schemas.metrics import Metrics
     from predcouncil.schemas.summary import Coordinate, Summary
 
@@ -57,7 +57,7 @@ def verdict(score: float | None) -> str:
 
 def finish(failures: Sequence[Failure]) -> None:
     for failure in failures:
-        say(f"Failed: {failure.item}: {failure.cause}", "red", stderr=True)
+        say(f"Failed: {failure}", "red", stderr=True)
     if failures:
         raise typer.Exit(1)
 
@@ -95,7 +95,7 @@ def status(found: Status) -> None:
             [(_STAGES[role], *rest) for role, *rest in tallies],
         )
     for failure in found.failures:
-        say(f"Failed: {failure.item}: {failure.cause}", "red")
+        say(f"Failed: {failure}", "red")
 
 
 def explanation(found: Explanation) -> None:

@@ -16,14 +16,16 @@ _WANTED = ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja", "*.tiktoken
 _UNWANTED = ["*/*", "consolidated*"]
 
 
-def pin(model: Model) -> Model:
-    """The model with its revision fixed: the cached one if there is one, or else the hub's newest."""
+def pin(model: Model, earlier: str | None = None) -> Model:
+    """The model with its revision fixed: its own, an `earlier` one, the cached one, or the hub's newest."""
     if model.engine == "server":
         return model
     folder = Path(model.model).expanduser()
     if folder.is_dir():
         stamps = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in _weights(folder)]
         return model.model_copy(update={"model": str(folder.resolve()), "revision": digest(stamps)})
+    if is_commit(revision := model.revision or earlier or ""):
+        return model.model_copy(update={"revision": revision})
     cached = _cached(model)
     return model.model_copy(update={"revision": cached.name if cached else _listing(model)[0]})
 

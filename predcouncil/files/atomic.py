@@ -24,3 +24,9 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_file(path: Path, content: str | bytes) -> None:
     with replacing(path) as partial:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def refresh_file(path: Path, content: bytes) -> None:
+    """A file that already holds `content` is left alone, with its time."""
+    if not path.is_file() or path.read_bytes() != content:
+        write_file(path, content)

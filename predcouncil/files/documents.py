@@ -25,7 +25,7 @@ _FAULTS_SHOWN = 5
 def find_named(name: str | Path, presets: Path, what: str) -> Path:
     """The preset of that name, or else the file."""
     known = {path.stem: path for path in sorted(presets.glob("*.yaml"))}
-    path = known.get(name, Path(name)) if isinstance(name, str) else name
+    path = (known.get(name, Path(name)) if isinstance(name, str) else name).expanduser()
     if not path.is_file():
         raise InputError(f"No {what} {str(name)!r}: give a file, or one of {', '.join(known)}.")
     return path

@@ -1,1 +1,1 @@
-"""One file per job: what to run, in which order, and what to write."""
+"""A package for each job: what to run, in which order, and what to write."""

@@ -5,14 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from predcouncil.report.brain.findings import rows_of
-from predcouncil.report.brain.page import frame_table
+from predcouncil.report.frames import Headings, frame_table, rows_of
 from predcouncil.report.sheet import Plot, Section, Sheet
-from predcouncil.report.tables import Format
 from predcouncil.report.wording import counted, decimal, listing, p_value
 from predcouncil.schemas.speech import LISTENERS, MEL, SpeechSettings
 
-_COLUMNS: dict[str, tuple[str, Format]] = {
+_COLUMNS: Headings = {
     "model": ("Model", "text"),
     "weights": ("Weights", "text"),
     "layer": ("Layer", "count"),

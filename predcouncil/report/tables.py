@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from predcouncil.schemas.failure import Failure
 from predcouncil.schemas.summary import Explained
 
 # "fixed" shows three decimals, "signed" two and a sign, and "small" three significant digits.
@@ -37,6 +38,10 @@ def record_table(
     columns: dict[str, Format] = dict.fromkeys(labels, "text")
     columns |= {heading: format_ for heading, (_, format_) in fields.items()}
     return Table(title, columns, cells, note, list(dict.fromkeys(reasons)))
+
+
+def failure_table(title: str, failures: Iterable[Failure]) -> Table:
+    return Table(title, {"Item": "text", "Cause": "text"}, [(each.item, each.cause) for each in failures])
 
 
 def _field(record: Explained, path: str) -> object:

@@ -7,7 +7,8 @@ import yaml
 
 from predcouncil.report.sheet import Plot, Section, Sheet
 from predcouncil.report.tables import Table
-from predcouncil.schemas.literature import Failure
+from predcouncil.report.wording import counted
+from predcouncil.schemas.failure import Failure
 from predcouncil.schemas.training import (
     SAMPLE_RATE,
     Amount,
@@ -68,7 +69,7 @@ def training_sheet(
     first, last = (points[0].held_out, points[-1].held_out) if points else ({}, {})
     shown = [name for name in first if name != _CHANCE]
     findings = [_change(name, first, last) for name in shown] if len(points) > 1 else []
-    cautions = [*run.cautions, *(f"Failed: {each.item}: {each.cause}" for each in failures)]
+    cautions = [*run.cautions, *(f"Failed: {each}" for each in failures)]
     if last.get("perplexity", _FEWEST_CODES) < _FEWEST_CODES:
         cautions.append(
             "The codebooks have collapsed, so a low contrastive loss means nothing."
@@ -127,7 +128,7 @@ def _data(settings: Training, run: Run) -> str:
     def size(amount: Amount) -> str:
         text = isinstance(settings, LongRange)
         values = f"{amount.values:,} tokens" if text else f"{amount.values / SAMPLE_RATE:,.0f} s of sound"
-        return f"{amount.examples:,} examples ({values}) from {amount.files:,} file{'s' * (amount.files > 1)}"
+        return f"{amount.examples:,} examples ({values}) from {counted(amount.files, 'file')}"
 
     epochs = settings.steps * settings.batch_size * settings.accumulate / run.training.examples
     return (

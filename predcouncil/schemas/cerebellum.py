@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from predcouncil.schemas.literature import Failure
+from predcouncil.schemas.failure import Failure
 from predcouncil.schemas.record import Record
 
 

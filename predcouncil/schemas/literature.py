@@ -10,6 +10,7 @@ from pydantic import Field
 
 from predcouncil.schemas.calibration import Calibration
 from predcouncil.schemas.council import Council
+from predcouncil.schemas.failure import Failure
 from predcouncil.schemas.glossary import Glossary
 from predcouncil.schemas.paper import Paper
 from predcouncil.schemas.record import Record
@@ -32,13 +33,6 @@ class Study(Record):
     type: str | None = None
     doi: str | None = None
     same_as: str | None = Field(default=None, description="The study of which this is another version.")
-
-
-class Failure(Record):
-    """An item that could not be done, and why."""
-
-    item: str
-    cause: str
 
 
 class Settings(Record):

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, Self
 import pandas as pd
 from pydantic import Field, model_validator
 
-from predcouncil.schemas.literature import Failure
+from predcouncil.schemas.failure import Failure
 from predcouncil.schemas.record import Record
 from predcouncil.schemas.reported import Reported
 from predcouncil.schemas.sweep import LOG_MEL, SweepModel

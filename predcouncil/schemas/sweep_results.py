@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 from numpy.typing import NDArray
 
-from predcouncil.schemas.literature import Failure
+from predcouncil.schemas.failure import Failure
 from predcouncil.schemas.space import Space
 from predcouncil.schemas.sweep import Sweep
 

@@ -6,7 +6,8 @@ from collections.abc import Container
 from pathlib import Path
 
 from predcouncil.errors import InputError
-from predcouncil.schemas.literature import Failure, Settings, Study
+from predcouncil.schemas.failure import Failure
+from predcouncil.schemas.literature import Settings, Study
 from predcouncil.schemas.paper import Paper
 from predcouncil.store.database import Store
 

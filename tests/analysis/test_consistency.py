@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from predcouncil.analysis.consistency import grand_ac, grand_lc
-from predcouncil.analysis.distances import distances_to
-from predcouncil.analysis.intervals import resampled_consistencies
-from predcouncil.analysis.summary import consistency, headline
+from predcouncil.analysis.literature.consistency import grand_ac, grand_lc
+from predcouncil.analysis.literature.distances import distances_to
+from predcouncil.analysis.literature.intervals import resampled_consistencies
+from predcouncil.analysis.literature.summary import consistency, headline
 from tests.maps import glossary_of, random_scores, scores_of
 
 maps = st.builds(

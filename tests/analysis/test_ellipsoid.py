@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from scipy.optimize import minimize
 
 from predcouncil.analysis.arrays import UndefinedError
-from predcouncil.analysis.ellipsoid import enclosing_ellipsoid, enclosing_volumes
-from predcouncil.analysis.temperature import dispersion, temperature
+from predcouncil.analysis.literature.ellipsoid import enclosing_ellipsoid, enclosing_volumes
+from predcouncil.analysis.literature.temperature import dispersion, temperature
 from tests.maps import glossary_of, random_scores
 
 dimensions, seeds = st.integers(1, 6), st.integers(0, 10_000)

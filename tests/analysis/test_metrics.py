@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import BaseModel
 
-from predcouncil.analysis.metrics import analyse
-from predcouncil.analysis.scores import FAILED
+from predcouncil.analysis.literature.metrics import analyse
+from predcouncil.analysis.literature.scores import FAILED
 from predcouncil.errors import InputError
-from predcouncil.report.findings import findings
+from predcouncil.report.literature.findings import findings
 from predcouncil.schemas.metrics import Metrics
 from predcouncil.schemas.summary import Explained
 from tests.maps import exam_of, glossary_of, random_scores, scores_of

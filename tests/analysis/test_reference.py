@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 from predcouncil.analysis.arrays import mean
-from predcouncil.analysis.consistency import pairwise_lc
-from predcouncil.analysis.scores import council_means
-from predcouncil.pipelines.importing import import_scores
-from predcouncil.pipelines.reporting import report_map
+from predcouncil.analysis.literature.consistency import pairwise_lc
+from predcouncil.analysis.literature.scores import council_means
+from predcouncil.pipelines.literature.importing import import_scores
+from predcouncil.pipelines.literature.reporting import report_map
 
 OUTLIER = "Westerberg&Xiong2025"
 

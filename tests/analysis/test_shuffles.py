@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from scipy.stats import kstest
 
-from predcouncil.analysis.shuffles import shuffle_test
-from predcouncil.analysis.temperature import swap_test, temperature
+from predcouncil.analysis.literature.shuffles import shuffle_test
+from predcouncil.analysis.literature.temperature import swap_test, temperature
 from tests.maps import glossary_of, random_scores, scores_of
 
 GLOSSARY = glossary_of(2, 2, factors_each=3)

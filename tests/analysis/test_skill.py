@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import f1_score, roc_auc_score
 
-from predcouncil.analysis.skill import auc, calibration, calibration_error, claim_weights, macro_f1
+from predcouncil.analysis.literature.skill import auc, calibration, calibration_error, claim_weights, macro_f1
 from predcouncil.schemas.answer import Cell, Distribution, Evidence
 from predcouncil.schemas.cases import Exam, LabelledCase
 

@@ -5,10 +5,15 @@ import pandas as pd
 import pytest
 from scipy.stats import t, ttest_1samp
 
-from predcouncil.analysis.agreement import effective_judges, krippendorff_alpha, mean_correlation, overlap
-from predcouncil.analysis.contexts import cosines_to_the_rest, movement
-from predcouncil.analysis.effects import holm, mixed_effect, paired_test
-from predcouncil.analysis.intervals import estimate, resample, weighted_mean
+from predcouncil.analysis.literature.agreement import (
+    effective_judges,
+    krippendorff_alpha,
+    mean_correlation,
+    overlap,
+)
+from predcouncil.analysis.literature.contexts import cosines_to_the_rest, movement
+from predcouncil.analysis.literature.effects import holm, mixed_effect, paired_test
+from predcouncil.analysis.literature.intervals import estimate, resample, weighted_mean
 from tests.maps import glossary_of, random_scores
 
 

@@ -5,9 +5,9 @@ from scipy.stats import wilcoxon
 from predcouncil import brain_score
 from predcouncil.agents.encoder.fitter import Design, Fit, Fitter, Material
 from predcouncil.agents.encoder.timeline import block_permutation, fold_slices
-from predcouncil.analysis.brain import significance
-from predcouncil.analysis.brain.ceiling import Listener, Listening, noise_ceilings
-from predcouncil.analysis.brain.choosing import other_subjects, score_of_best
+from predcouncil.analysis import significance
+from predcouncil.analysis.brain import Listener, Listening, noise_ceilings
+from predcouncil.analysis.choosing import other_subjects, score_of_best
 from predcouncil.schemas.sweep import Block, Condition
 from tests.brain.reference import problem, slow_noise
 

@@ -11,9 +11,10 @@ from sklearn.svm import SVC, LinearSVC
 from predcouncil.agents.cerebellum import english, roles
 from predcouncil.agents.cerebellum.measures import histogram
 from predcouncil.agents.cerebellum.ngrams import Ngram
-from predcouncil.agents.cerebellum.probes import labels_of, one_hot, probe
+from predcouncil.agents.cerebellum.probes import labels_of, probe
 from predcouncil.agents.cerebellum.text import number, sentences_of, split_corpus, targets
 from predcouncil.agents.cerebellum.word_classes import listed_tags, word_classes
+from predcouncil.agents.one_hot import one_hot
 from predcouncil.pipelines.cerebellum.intake import read_treebanks
 from predcouncil.schemas.cerebellum import find_probe
 

@@ -24,7 +24,7 @@ from predcouncil.agents.reader.sources import find_sources
 from predcouncil.errors import InputError, UnitError
 from predcouncil.files.evaluations import read_evaluations
 from predcouncil.ontology import load_glossary
-from predcouncil.pipelines.shelf import Shelf
+from predcouncil.pipelines.shared.shelf import Shelf
 from predcouncil.schemas.shelf import Arrays
 from predcouncil.store.database import open_store
 

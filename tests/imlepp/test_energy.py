@@ -9,7 +9,7 @@ from scipy import integrate, special, stats
 
 from predcouncil.agents.imlepp.energy import Energy, Landscape, train_energy
 from predcouncil.agents.imlepp.sampler import anneal, langevin
-from predcouncil.analysis.dwell import kramers_slope, switch_rate
+from predcouncil.analysis.imlepp.dwell import kramers_slope, switch_rate
 
 WEIGHTS = torch.tensor([0.5, 0.35, 0.15])
 CENTRES = torch.tensor([[1.0, 1.0], [-1.2, 0.3], [0.4, -1.3]])

@@ -5,7 +5,7 @@ import torch
 
 from predcouncil.agents.imlepp.experiments.necker import read_dwells
 from predcouncil.agents.imlepp.vision.cubes import cube_from_above
-from predcouncil.analysis.dwell import dwells, shape_of, switch_rate
+from predcouncil.analysis.imlepp.dwell import dwells, shape_of, switch_rate
 from predcouncil.errors import InputError
 
 

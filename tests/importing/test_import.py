@@ -7,8 +7,8 @@ import pytest
 
 from predcouncil.errors import InputError
 from predcouncil.files.tables import write_table
-from predcouncil.pipelines.importing import import_scores
-from predcouncil.pipelines.reporting import report_map, snapshot
+from predcouncil.pipelines.literature.importing import import_scores
+from predcouncil.pipelines.literature.reporting import report_map, snapshot
 from predcouncil.store.database import open_store
 from predcouncil.store.literature import load_literature
 from predcouncil.store.studies import remove_study
@@ -219,7 +219,7 @@ def test_a_bad_evaluation_names_its_file(tmp_path, name, content, message):
 def test_reporting_loads_no_heavy_library(run, tmp_path):
     run(WIDE + "A,m,,,0.5,,,\n")
     script = (
-        "import sys; from predcouncil.pipelines.reporting import report_map; report_map(sys.argv[1]);"
+        "import sys; from predcouncil import report_map; report_map(sys.argv[1]);"
         "print({'ray', 'torch', 'plotly', 'sklearn', 'statsmodels', 'scipy.stats'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path / "out"], text=True) == "set()\n"

@@ -1,8 +1,8 @@
 import pytest
 
 from predcouncil.errors import InputError
-from predcouncil.pipelines.councils import load_council, pinned
-from predcouncil.pipelines.scoring import member_key
+from predcouncil.pipelines.literature.councils import load_council, pinned
+from predcouncil.pipelines.literature.scoring import member_key
 from predcouncil.schemas.council import Council, Member
 from tests.jobs.commands import few_factors, metrics, predcouncil, scores, write_yaml
 

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from predcouncil.engines import hub
-from predcouncil.pipelines.councils import load_council
+from predcouncil.pipelines.literature.councils import load_council
 from tests.jobs.commands import ROOT, metrics, predcouncil, scores
 
 pytestmark = pytest.mark.heavy

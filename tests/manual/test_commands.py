@@ -27,7 +27,7 @@ from predcouncil.agents.corpus import read_book
 from predcouncil.cli.commands import app
 from predcouncil.files.atomic import write_file
 from predcouncil.ontology import load_glossary
-from predcouncil.pipelines.councils import load_council
+from predcouncil.pipelines.literature.councils import load_council
 from predcouncil.pipelines.training import settings
 from predcouncil.store.database import FILE_NAME
 from tests.stored import unpack

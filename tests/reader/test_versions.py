@@ -3,7 +3,7 @@ import random
 import pytest
 
 from predcouncil.agents.reader.versions import opening, same_study
-from predcouncil.pipelines.reading import flag_versions
+from predcouncil.pipelines.literature.reading import flag_versions
 from predcouncil.schemas.literature import Study
 from predcouncil.schemas.paper import Paper, Passage
 from predcouncil.store.database import open_store

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from predcouncil.analysis.metrics import analyse
+from predcouncil.analysis.literature.metrics import analyse
 from predcouncil.errors import InputError
-from predcouncil.pipelines.reporting import report_map
-from predcouncil.report.findings import findings
+from predcouncil.pipelines.literature.reporting import report_map
+from predcouncil.report.literature.findings import findings
 from predcouncil.schemas.council import Council, Member
 from predcouncil.store.database import Fault, open_store
 from predcouncil.store.studies import SCORE, WHOLE_PAPER

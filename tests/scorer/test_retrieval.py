@@ -2,7 +2,7 @@ import pytest
 
 from predcouncil.agents.scorer.evidence import look_up
 from predcouncil.agents.scorer.retrieval import Retriever
-from predcouncil.pipelines.councils import load_council
+from predcouncil.pipelines.literature.councils import load_council
 from predcouncil.schemas.paper import Paper, Passage
 
 GAMMA, AMPA = 15, 13

@@ -12,7 +12,7 @@ from transformers import GPT2LMHeadModel, GPT2Model, get_linear_schedule_with_wa
 from predcouncil.agents.training.blueprint import blueprint_of
 from predcouncil.agents.training.examples import Example, shuffled
 from predcouncil.agents.training.long_range import distant_pairs, high_level_loss, language_loss, mixed_loss
-from predcouncil.agents.training.speech import chance_loss, edit_distance
+from predcouncil.agents.training.speech import chance_loss
 from predcouncil.agents.training.trainer import Checkpoint, Stretch, Trainer
 from predcouncil.engines import hub
 from predcouncil.schemas.training import Contrastive, Ctc, LongRange, Progress
@@ -107,14 +107,6 @@ def test_the_order_has_each_example_once_an_epoch_wherever_it_is_cut(count, star
     whole = shuffled(count, 0, 60 * count, 3)
     assert (np.sort(whole.reshape(-1, count)) == np.arange(count)).all()
     assert shuffled(count, start, start + length, 3).tolist() == whole[start : start + length].tolist()
-
-
-@pytest.mark.parametrize(
-    ("heard", "said", "edits"),
-    [("kitten", "sitting", 3), ("", "abc", 3), ("abc", "", 3), ("flaw", "lawn", 2)],
-)
-def test_edit_distance(heard, said, edits):
-    assert edit_distance(heard, said) == edits
 
 
 def test_chance_is_the_loss_of_a_model_that_says_nothing():

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from predcouncil.agents.cerebellum.text import Array
 from predcouncil.errors import InputError
+from predcouncil.schemas.array import Array
 from predcouncil.schemas.cerebellum import Anatomy, Design
 
 _FORMAT = 1

@@ -16,8 +16,9 @@ from torch import Tensor
 from torch.nn.functional import leaky_relu_
 
 from predcouncil.agents.cerebellum.checkpoint import TWINS, shapes
-from predcouncil.agents.cerebellum.text import NOTHING, Array, Grid
+from predcouncil.agents.cerebellum.text import NOTHING, Grid
 from predcouncil.engines.devices import is_bfloat16_cpu
+from predcouncil.schemas.array import Array
 from predcouncil.schemas.cerebellum import Anatomy
 
 Weights = dict[str, Tensor]

@@ -11,9 +11,10 @@ from predcouncil.agents import corpus
 from predcouncil.agents.cerebellum.checkpoint import read_checkpoint
 from predcouncil.agents.cerebellum.circuit import pack, recurrent_granules, word_drive
 from predcouncil.agents.cerebellum.prediction import Circuit
-from predcouncil.agents.cerebellum.text import LONGEST, Array, number
+from predcouncil.agents.cerebellum.text import LONGEST, number
 from predcouncil.agents.encoder.words import Text
 from predcouncil.errors import UnitError
+from predcouncil.schemas.array import Array
 
 LAYERS = ("a word's own drive", "Purkinje cells", "recurrent granule cells")
 _WORDS_AT_ONCE = 512

@@ -23,8 +23,9 @@ from predcouncil.agents.cerebellum.circuit import (
     signs,
     synapses,
 )
-from predcouncil.agents.cerebellum.text import UNKNOWN, Array, Grid, contexts, is_target
+from predcouncil.agents.cerebellum.text import UNKNOWN, Grid, contexts, is_target
 from predcouncil.errors import UnitError
+from predcouncil.schemas.array import Array
 from predcouncil.schemas.cerebellum import Design
 
 _MOMENTS = ("step", "exp_avg", "exp_avg_sq")

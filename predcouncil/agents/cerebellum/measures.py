@@ -9,10 +9,12 @@ import torch
 from predcouncil.agents.cerebellum.checkpoint import Checkpoint
 from predcouncil.agents.cerebellum.ngrams import ORDERS, Ngram
 from predcouncil.agents.cerebellum.prediction import Circuit
-from predcouncil.agents.cerebellum.probes import Labels, labels_of, one_hot, principal_axes, probe, sample
+from predcouncil.agents.cerebellum.probes import Labels, labels_of, principal_axes, probe, sample
 from predcouncil.agents.cerebellum.roles import Sentence, generated
-from predcouncil.agents.cerebellum.text import NOTHING, Array, Corpus, Grid, is_target, number, targets
+from predcouncil.agents.cerebellum.text import NOTHING, Corpus, Grid, is_target, number, targets
 from predcouncil.agents.cerebellum.word_classes import listed_tags, word_classes
+from predcouncil.agents.one_hot import one_hot
+from predcouncil.schemas.array import Array
 from predcouncil.schemas.cerebellum import (
     Controls,
     Histogram,

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from predcouncil.agents.cerebellum.text import CANDIDATES, UNKNOWN, Array, Grid, is_target, targets
+from predcouncil.agents.cerebellum.text import CANDIDATES, UNKNOWN, Grid, is_target, targets
 from predcouncil.agents.kneser_ney import KneserNey
+from predcouncil.schemas.array import Array
 
 ORDERS = {"unigram": 1, "bigram": 2, "trigram": 3}
 _CONTEXTS_AT_ONCE = 512

@@ -16,17 +16,9 @@ from predcouncil.agents.cerebellum.circuit import (
     run,
     synapses,
 )
-from predcouncil.agents.cerebellum.text import (
-    CANDIDATES,
-    NOTHING,
-    UNKNOWN,
-    Array,
-    Grid,
-    contexts,
-    is_target,
-    number,
-)
+from predcouncil.agents.cerebellum.text import CANDIDATES, NOTHING, UNKNOWN, Grid, contexts, is_target, number
 from predcouncil.engines.devices import best_device
+from predcouncil.schemas.array import Array
 
 _SENTENCES_AT_ONCE = 128
 

@@ -9,7 +9,7 @@ from sklearn.svm import SVC, LinearSVC
 from sklearn.utils.extmath import randomized_svd
 
 from predcouncil.agents.cerebellum.roles import ROLES, Sentence
-from predcouncil.agents.cerebellum.text import Array
+from predcouncil.schemas.array import Array
 from predcouncil.schemas.cerebellum import HeldOut, Kernel, Probe, Roles
 
 COMPONENTS = 32
@@ -51,11 +51,6 @@ def labels_of(sentences: Sequence[Sentence]) -> Labels:
         for place, word in enumerate(sentence)
     ]
     return Labels(*map(np.array, zip(*rows, strict=True)))
-
-
-def one_hot(values: Array) -> Array:
-    kinds, columns = np.unique(values, return_inverse=True)
-    return np.asarray(columns[:, None] == np.arange(len(kinds)), np.float32)
 
 
 def principal_axes(activity: Array, count: int) -> Array:

@@ -7,8 +7,9 @@ from typing import Literal
 
 from predcouncil.agents.cerebellum.checkpoint import checkpoint_of
 from predcouncil.agents.cerebellum.roles import Sentence
-from predcouncil.agents.cerebellum.text import Array, Corpus
+from predcouncil.agents.cerebellum.text import Corpus
 from predcouncil.agents.cerebellum.vectors import embedded, word_codes
+from predcouncil.schemas.array import Array
 from predcouncil.schemas.cerebellum import Controls, Design, Measures
 from predcouncil.schemas.council import Model
 

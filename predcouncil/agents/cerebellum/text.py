@@ -5,15 +5,14 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from predcouncil.agents.corpus import sentences, words
 from predcouncil.errors import InputError
+from predcouncil.schemas.array import Array
 
-Array = NDArray[Any]
 # (sentence, place): word numbers, then NOTHING to the end of the row.
 Grid = NDArray[np.int16]
 

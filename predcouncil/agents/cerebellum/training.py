@@ -10,8 +10,9 @@ from predcouncil.agents.cerebellum.checkpoint import Checkpoint, checkpoint_of
 from predcouncil.agents.cerebellum.circuit import initial_weights
 from predcouncil.agents.cerebellum.learning import Learner
 from predcouncil.agents.cerebellum.prediction import Circuit
-from predcouncil.agents.cerebellum.text import Array, Corpus, Grid, targets
+from predcouncil.agents.cerebellum.text import Corpus, Grid, targets
 from predcouncil.engines.devices import best_device
+from predcouncil.schemas.array import Array
 from predcouncil.schemas.cerebellum import Design
 
 _RANKING_SENTENCES = 4000

@@ -3,7 +3,8 @@
 import numpy as np
 
 from predcouncil.agents.cerebellum.english import CLASS_OF
-from predcouncil.agents.cerebellum.text import Array, Grid, is_target
+from predcouncil.agents.cerebellum.text import Grid, is_target
+from predcouncil.schemas.array import Array
 
 # The tag of the cue, and that of the word predicted.
 WORD_CLASSES = {

@@ -11,9 +11,9 @@ from nibabel.freesurfer.io import read_annot
 
 from predcouncil.agents.encoder.recordings import hemispheres
 from predcouncil.agents.encoder.scans import on_grid, reading
-from predcouncil.agents.encoder.timeline import Array
 from predcouncil.errors import InputError
 from predcouncil.files.tables import numbers, read_table
+from predcouncil.schemas.array import Array
 from predcouncil.schemas.space import FSAVERAGE, Space
 from predcouncil.schemas.sweep import Atlas
 

@@ -9,7 +9,7 @@ from predcouncil.agents.encoder.recordings import Recording, hemispheres
 from predcouncil.errors import InputError
 from predcouncil.files.audio import SUFFIXES
 from predcouncil.files.tables import numbers, read_table
-from predcouncil.schemas.literature import Failure
+from predcouncil.schemas.failure import Failure, leaving_out
 from predcouncil.schemas.sweep import Bids, Sense
 
 
@@ -46,10 +46,8 @@ def find_recordings(bids: Bids, senses: Container[Sense]) -> tuple[list[Recordin
     failures = [Failure(item=f"sub-{name}", cause="it has no such scan.") for name in sorted(absent)]
     recordings = []
     for file in chosen:
-        try:
+        with leaving_out(file.name, failures):
             recordings.append(_recording(file, bids, derivatives, senses))
-        except InputError as error:
-            failures.append(Failure(item=file.name, cause=str(error)))
     return recordings, failures
 
 

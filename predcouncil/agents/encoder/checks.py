@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from predcouncil.agents.encoder.recordings import Recording
-from predcouncil.agents.encoder.timeline import Array, volume_of
+from predcouncil.agents.encoder.timeline import volume_of
 from predcouncil.agents.encoder.words import Text, Transcript
 from predcouncil.agents.speech.framing import RATE
 from predcouncil.errors import InputError
+from predcouncil.schemas.array import Array
 from predcouncil.schemas.record import digest
 from predcouncil.schemas.space import StoredScan, StoredSound
 from predcouncil.schemas.sweep import Sense

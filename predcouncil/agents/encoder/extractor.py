@@ -8,8 +8,8 @@ from typing import Protocol
 
 import numpy as np
 
-from predcouncil.agents.encoder.timeline import Array
 from predcouncil.agents.encoder.words import Text
+from predcouncil.schemas.array import Array
 from predcouncil.schemas.council import Model
 from predcouncil.schemas.sweep import Sweep, SweepModel, Variant
 

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from predcouncil.agents.encoder.timeline import Array, block_permutation, forecast_window
+from predcouncil.agents.encoder.timeline import block_permutation, forecast_window
+from predcouncil.schemas.array import Array
 from predcouncil.schemas.sweep import Block, Condition
 
 if TYPE_CHECKING:

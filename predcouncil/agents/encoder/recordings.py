@@ -8,7 +8,7 @@ from pathlib import Path
 from predcouncil.errors import InputError
 from predcouncil.files.audio import SUFFIXES
 from predcouncil.files.tables import number_in, read_table
-from predcouncil.schemas.literature import Failure
+from predcouncil.schemas.failure import Failure, leaving_out
 
 _COLUMNS = ["subject|sub|participant|participant_id|subject_id", "bold"]
 _OPTIONAL = ["story", "tr", "offset", "words", "audio", "bold_right", "mask", "language"]
@@ -41,16 +41,14 @@ class Recording:
 def read_recordings(path: Path) -> tuple[list[Recording], list[Failure]]:
     if not path.is_file():
         raise InputError(f"The recordings table {path} does not exist.")
-    recordings, failures = [], []
+    recordings, failures = [], list[Failure]()
     table = read_table(path, _COLUMNS, _OPTIONAL)
     if not {"words", "audio"} & set(table):
         raise InputError(f"{path} has no column words or audio. It has: {', '.join(table)[:200]}")
     for row, cells in table.iterrows():
         place = f"{path.name}, row {row}"
-        try:
+        with leaving_out(place, failures):
             recordings.append(_recording(place, cells.to_dict(), path.parent))
-        except InputError as error:
-            failures.append(Failure(item=place, cause=str(error)))
     return recordings, failures
 
 

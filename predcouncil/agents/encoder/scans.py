@@ -15,9 +15,9 @@ from nibabel.spatialimages import HeaderDataError
 from scipy.linalg import orth
 
 from predcouncil.agents.encoder.recordings import Recording
-from predcouncil.agents.encoder.timeline import Array
 from predcouncil.errors import InputError
 from predcouncil.files.tables import column_name, number_in, read_grid
+from predcouncil.schemas.array import Array
 from predcouncil.schemas.space import Space
 
 _VALUES_AT_ONCE = 2**24

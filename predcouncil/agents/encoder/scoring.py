@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from predcouncil.agents.encoder.ridge import Ridge, prepare_ridge, principal_axes
-from predcouncil.agents.encoder.timeline import Array, fold_slices
+from predcouncil.agents.encoder.timeline import fold_slices
 from predcouncil.engines.devices import best_device
 from predcouncil.engines.products import product
 from predcouncil.errors import InputError
+from predcouncil.schemas.array import Array
 
 # Responses are taken this many values at a time: what stays in a CPU's cache, or keeps a GPU busy.
 _BLOCK_VALUES = {"cpu": 2**19}

@@ -2,12 +2,10 @@
 
 import math
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from predcouncil.schemas.array import Array
 
 _RESPONSE_SECONDS = 9
 # Long enough to keep the slow noise of BOLD together.

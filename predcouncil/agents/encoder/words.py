@@ -12,12 +12,12 @@ import numpy as np
 from praatio.utilities.errors import PraatioException
 from praatio.utilities.textgrid_io import parseTextgridStr
 
-from predcouncil.agents.encoder.timeline import Array
 from predcouncil.errors import InputError, UnitError
 from predcouncil.files.decoding import decode
 from predcouncil.files.documents import read_json
 from predcouncil.files.limits import MAX_DOCUMENT_BYTES, read_within
 from predcouncil.files.tables import number_in, numbers, read_grid, read_table
+from predcouncil.schemas.array import Array
 from predcouncil.schemas.record import digest
 
 _WORD = "word|words|token|tokens|text|transcript|orth|label|stimulus|value|trial_type"

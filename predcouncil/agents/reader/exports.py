@@ -13,7 +13,7 @@ from pylatexenc.latex2text import LatexNodes2Text
 
 from predcouncil.errors import UnitError
 from predcouncil.files.decoding import decode
-from predcouncil.schemas.literature import Failure
+from predcouncil.schemas.failure import Failure
 
 Entry = tuple[str, list[str]]  # its name, and the places of its attachments
 

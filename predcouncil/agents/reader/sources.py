@@ -8,7 +8,7 @@ from pathlib import Path
 
 from predcouncil.agents.reader.limits import too_large
 from predcouncil.errors import InputError
-from predcouncil.schemas.literature import Failure
+from predcouncil.schemas.failure import Failure
 
 # Raise this with any change to what the reader returns, so that stored papers are read again.
 _REVISION = 2
@@ -45,7 +45,7 @@ def find_sources(paths: Sequence[Path]) -> tuple[list[Path], list[Failure]]:
         else:
             files.setdefault(found.resolve(), found)
     if not files:
-        causes = "".join(f" {failure.item}: {failure.cause}." for failure in failures[:3])
+        causes = "".join(f" {failure}." for failure in failures[:3])
         raise InputError(f"No papers in {', '.join(map(str, paths))}.{causes or f' Give {_FORMATS}.'}")
     return list(files.values()), list(dict.fromkeys(failures))
 

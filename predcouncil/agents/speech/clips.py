@@ -9,7 +9,7 @@ from predcouncil.agents.encoder.recordings import path_in, seconds_in
 from predcouncil.errors import InputError
 from predcouncil.files.audio import audio_files
 from predcouncil.files.tables import read_table
-from predcouncil.schemas.literature import Failure
+from predcouncil.schemas.failure import Failure, leaving_out
 
 _REQUIRED = ["audio|file|filename|path|wav", "speaker|speaker_id|talker"]
 _OPTIONAL = ["label", "context", "onset", "offset", "item", "language", "words", "phones"]
@@ -51,14 +51,12 @@ def read_clips(path: Path, names: str | None = None) -> tuple[list[Clip], list[F
         entries = {f"{path.name}, row {row}": cells.to_dict() for row, cells in table.iterrows()}
     if not entries:
         raise InputError(f"{path} holds no recordings.")
-    clips, failures = [], []
+    clips, failures = [], list[Failure]()
     for place, cells in entries.items():
-        try:
+        with leaving_out(place, failures):
             if not cells:
                 raise InputError(f"its name is not of the form {names}.")
             clips.append(_clip(place, cells, path if path.is_dir() else path.parent))
-        except InputError as error:
-            failures.append(Failure(item=place, cause=str(error)))
     return clips, failures
 
 

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from predcouncil.agents.encoder.timeline import Array
 from predcouncil.errors import UnitError
+from predcouncil.schemas.array import Array
 
 
 class Warper:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from predcouncil.agents.encoder.timeline import Array
+from predcouncil.schemas.array import Array
 from predcouncil.schemas.sweep import MARGIN_SECONDS, WINDOW_SECONDS, SweepModel
 
 if TYPE_CHECKING:

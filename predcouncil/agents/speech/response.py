@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.interpolate import make_interp_spline
 
-from predcouncil.agents.encoder.timeline import Array
 from predcouncil.agents.speech.framing import RATE, Excerpt, Framing, framing_of
 from predcouncil.agents.speech.listener import Listener
+from predcouncil.schemas.array import Array
 
 # Responses are kept at whole seconds, for any TR and offset: Glover's passes under 1e-3 at 0.5 Hz.
 _SPLINE_DEGREE = 5

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from predcouncil.agents.encoder.timeline import Array
 from predcouncil.agents.speech.framing import Excerpt, framing_of
 from predcouncil.agents.speech.listener import Listener
+from predcouncil.schemas.array import Array
 
 # An onset and an offset, in seconds.
 Span = tuple[float, float]

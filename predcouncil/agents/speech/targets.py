@@ -5,16 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from predcouncil.agents.encoder.timeline import Array
+from predcouncil.agents.one_hot import one_hot
+from predcouncil.schemas.array import Array
 from predcouncil.schemas.council import Model
 
 # A sentence's words, and the place among them of the one that is meant.
 Token = tuple[tuple[str, ...], int]
-
-
-def one_hot(labels: Sequence[str]) -> Array:
-    kinds, which = np.unique(labels, return_inverse=True)
-    return np.eye(len(kinds), dtype=np.float32)[which]
 
 
 class Annotator:

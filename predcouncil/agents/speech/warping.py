@@ -9,8 +9,8 @@ from torch import Tensor
 from torch.nn.functional import normalize, pad
 from torch.nn.utils.rnn import pad_sequence
 
-from predcouncil.agents.encoder.timeline import Array
 from predcouncil.engines.products import product
+from predcouncil.schemas.array import Array
 
 # Sounds of like length are compared in tiles of this many frames a side.
 _TILE_FRAMES = {"cpu": 768}

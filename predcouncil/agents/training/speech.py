@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 from numpy.typing import NDArray
+from rapidfuzz.distance import Levenshtein
 from torch import Tensor
 from transformers import (
     Wav2Vec2CTCTokenizer,
@@ -32,15 +33,6 @@ def chance_loss(codes: Tensor, negatives: NDArray[Any], mask: NDArray[Any]) -> f
     kinds = codes.flatten(0, 1).float().cpu().unique(dim=0, return_inverse=True)[1].numpy()
     rivals = (kinds[negatives[mask]] != kinds[mask.ravel(), None]).sum(1)
     return float(np.log1p(rivals).mean())
-
-
-def edit_distance(heard: Sequence[int], said: Sequence[int]) -> int:
-    row = list(range(len(said) + 1))
-    for place, label in enumerate(heard, start=1):
-        above, row = row, [place]
-        for column, truth in enumerate(said):
-            row.append(min(above[column] + (label != truth), above[column + 1] + 1, row[-1] + 1))
-    return row[-1]
 
 
 class _SpeechObjective(Objective):
@@ -131,7 +123,7 @@ class CtcObjective(_SpeechObjective):
         for example in examples:
             output, labels = self._labelled_pass([example]), len(example.labels)
             heard = [label for label, _ in groupby(output.logits[0].argmax(1).tolist()) if label != blank]
-            errors = edit_distance(heard, example.labels)
+            errors = Levenshtein.distance(heard, example.labels)
             parts.append({"ctc": output.loss.item() / labels, "error_rate": errors / labels})
         return pooled(parts, [len(example.labels) for example in examples])
 

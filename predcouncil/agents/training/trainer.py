@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import torch
 import torch.utils.deterministic
+from more_itertools import chunked
 from transformers.utils import logging
 
 from predcouncil.agents.training.blueprint import Blueprint
@@ -139,7 +140,7 @@ class Trainer:
 
     def _batches(self, examples: Examples) -> list[Examples]:
         size = self.settings.batch_size
-        return [examples[start : start + size] for start in range(0, len(examples), size)]
+        return list(chunked(examples, size))
 
     def _precision(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.products == torch.bfloat16)

@@ -8,7 +8,7 @@ from scipy.special import log_ndtr
 from scipy.stats import norm, rankdata
 
 from predcouncil.analysis.arrays import Floats, correlation, deviation, filled, ratio
-from predcouncil.analysis.brain.significance import wilcoxon_p
+from predcouncil.analysis.significance import wilcoxon_p
 from predcouncil.analysis.speech.abx import rightness
 
 # What a listener's answer may depend on, whatever the model.

@@ -1,7 +1,6 @@
 """Each story's features, made once for all who heard it."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from functools import partial
 
 from predcouncil.actors.coordinator import Coordinator
@@ -10,11 +9,11 @@ from predcouncil.actors.work import Batch, Role
 from predcouncil.agents.encoder.checks import Run
 from predcouncil.agents.encoder.extractor import Extracted, Extractor
 from predcouncil.agents.encoder.fitter import control_features
-from predcouncil.agents.encoder.timeline import Array
 from predcouncil.agents.encoder.words import Text
 from predcouncil.pipelines.brain.shelf import ScanShelf
-from predcouncil.pipelines.roles import model_role
-from predcouncil.pipelines.shelf import Shelf
+from predcouncil.pipelines.shared.batches import submit_all
+from predcouncil.pipelines.shared.roles import model_role
+from predcouncil.schemas.array import Array
 from predcouncil.schemas.record import digest
 from predcouncil.schemas.shelf import Arrays
 from predcouncil.schemas.sweep import Block, Sweep, SweepModel, Variant
@@ -35,25 +34,6 @@ def sources_of(block: Block) -> list[Block]:
     """The stored features that a block is made from. A plain control needs none."""
     passes = _PASSES.get(block.variant, ())
     return [Block(variant=variant, model=block.model, layer=block.layer) for variant in passes]
-
-
-def submit_all(
-    coordinator: Coordinator, shelf: Shelf, batches: Sequence[Batch], then: Callable[[], None]
-) -> None:
-    """`then` is called once all are done or have failed. A result whose file is gone is made again."""
-    owed = set(range(len(batches)))
-
-    def settle(index: int) -> None:
-        owed.remove(index)
-        if not owed:
-            then()
-
-    for index, batch in enumerate(batches):
-        for key in batch.units:
-            shelf.stored(key)
-        coordinator.submit(replace(batch, then=partial(settle, index)))
-    if not batches:
-        then()
 
 
 def _role(model: SweepModel, sweep: Sweep) -> Role:

@@ -6,21 +6,23 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from more_itertools import chunked, constrained_batches
 
 from predcouncil.actors.coordinator import Coordinator
 from predcouncil.actors.placement import GB, Needs
 from predcouncil.actors.work import Batch, Role
 from predcouncil.agents.encoder.checks import Run
 from predcouncil.agents.encoder.fitter import Design, Fit, Fitter, Material
-from predcouncil.agents.encoder.timeline import Array, default_delays
-from predcouncil.analysis.brain.significance import FEWEST_SUBJECTS
+from predcouncil.agents.encoder.timeline import default_delays
+from predcouncil.analysis.significance import FEWEST_SUBJECTS
 from predcouncil.pipelines.brain.conditions import brain_score_of, conditions_of
 from predcouncil.pipelines.brain.extracting import Extraction, sources_of
 from predcouncil.pipelines.brain.hearing import Hearing
 from predcouncil.pipelines.brain.intake import Subject
 from predcouncil.pipelines.brain.shelf import ScanShelf
 from predcouncil.report.wording import listing
-from predcouncil.schemas.literature import Failure
+from predcouncil.schemas.array import Array
+from predcouncil.schemas.failure import Failure
 from predcouncil.schemas.record import digest
 from predcouncil.schemas.sweep import Block, Condition, Sense, Sweep
 
@@ -40,6 +42,9 @@ class _Piece:
     subject: Subject
     targets: Array
     key: str
+
+    def size(self) -> int:
+        return len(self.targets) * self.subject.volumes
 
 
 @dataclass(frozen=True, eq=False)
@@ -162,8 +167,9 @@ class Fitting:
                 for each in conditions
                 if each.sense == cohort.sense and all(map(self.shelf.store.has, self._inputs(cohort, each)))
             ]
+            packs = list(constrained_batches(cohort.pieces, BATCH_VALUES, get_len=_Piece.size, strict=False))
             for group in _groups(ready, cohort.design):
-                for pack in _packs(cohort.pieces):
+                for pack in packs:
                     fits = {
                         self._key(cohort, piece, condition): self._fit(condition, place)
                         for condition in group
@@ -231,14 +237,4 @@ def _together(design: Design) -> int:
 def _groups(conditions: Sequence[Condition], design: Design) -> Iterator[Sequence[Condition]]:
     """Conditions to send together. Those of one layer have their features in common."""
     ordered = sorted(conditions, key=lambda each: (each.blocks[-1].variant, each.blocks[-1].layer or 0))
-    return (ordered[start : start + _together(design)] for start in range(0, len(ordered), _together(design)))
-
-
-def _packs(pieces: Sequence[_Piece]) -> Iterator[list[_Piece]]:
-    pack: list[_Piece] = []
-    for piece in pieces:
-        if pack and sum(len(each.targets) for each in [*pack, piece]) * piece.subject.volumes > BATCH_VALUES:
-            yield pack
-            pack = []
-        pack.append(piece)
-    yield pack
+    return chunked(ordered, _together(design))

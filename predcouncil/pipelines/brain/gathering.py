@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from predcouncil.agents.encoder.timeline import Array
+from predcouncil.analysis import significance
 from predcouncil.analysis.arrays import any_defined, defined, filled, mean, standard_error
-from predcouncil.analysis.brain import significance
-from predcouncil.analysis.brain.ceiling import share_of_ceiling
-from predcouncil.analysis.brain.choosing import best_option, other_subjects, score_of_best
+from predcouncil.analysis.brain import share_of_ceiling
+from predcouncil.analysis.choosing import best_option, other_subjects, score_of_best
 from predcouncil.pipelines.brain import conditions
 from predcouncil.pipelines.brain.conditions import Series
 from predcouncil.pipelines.brain.contrasts import Contrast
 from predcouncil.pipelines.brain.fitting import Fitting
 from predcouncil.pipelines.brain.intake import Subject
 from predcouncil.pipelines.brain.panels import Panel, ceilings_of
+from predcouncil.schemas.array import Array
 from predcouncil.schemas.sweep import CEILING, CEILING_SHARE, Condition, SweepModel
 from predcouncil.schemas.sweep_results import NAMES, BrainMap, Curve, SweepResults, map_name
 

@@ -3,15 +3,17 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
 
+from more_itertools import chunked
+
 from predcouncil.actors.coordinator import Coordinator
 from predcouncil.actors.work import Batch
 from predcouncil.agents.encoder.checks import Run
-from predcouncil.agents.encoder.timeline import Array
 from predcouncil.agents.speech.framing import Window, framing_of
 from predcouncil.agents.speech.response import Convolver, Stimulus, at_volumes, glover_response
-from predcouncil.pipelines.brain.extracting import submit_all
 from predcouncil.pipelines.brain.shelf import ScanShelf
-from predcouncil.pipelines.speech.listeners import hearing_key, listening_role
+from predcouncil.pipelines.shared.batches import submit_all
+from predcouncil.pipelines.shared.listeners import hearing_key, listening_role
+from predcouncil.schemas.array import Array
 from predcouncil.schemas.record import digest
 from predcouncil.schemas.space import StoredSound
 from predcouncil.schemas.sweep import Block, Sweep
@@ -58,8 +60,8 @@ class Hearing:
 
     def _excerpts(self, name: str | None, sound: StoredSound) -> list[tuple[Window, ...]]:
         framing = framing_of(self.models[name])
-        windows, size = tuple(framing.windows(sound.samples)), max(1, int(_EXCERPT_SECONDS / framing.window))
-        return [windows[start : start + size] for start in range(0, len(windows), size)]
+        size = max(1, int(_EXCERPT_SECONDS / framing.window))
+        return list(map(tuple, chunked(framing.windows(sound.samples), size)))
 
     def _excerpt_keys(self, block: Block, sound: StoredSound) -> list[str]:
         source = hearing_key(self.models[block.model], self.seed, untrained=block.variant == "untrained")

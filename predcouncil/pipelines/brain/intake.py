@@ -2,8 +2,6 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache, reduce
 from pathlib import Path
@@ -14,12 +12,13 @@ from predcouncil.actors.work import Observer
 from predcouncil.agents.encoder import atlases, bids, checks, scans
 from predcouncil.agents.encoder.checks import Run
 from predcouncil.agents.encoder.recordings import Recording, read_recordings
-from predcouncil.agents.encoder.timeline import Array
 from predcouncil.agents.encoder.words import read_words
 from predcouncil.errors import InputError
 from predcouncil.pipelines.brain.shelf import ScanShelf
+from predcouncil.pipelines.shared.omissions import announce, nothing_left
 from predcouncil.report.wording import listing
-from predcouncil.schemas.literature import Failure
+from predcouncil.schemas.array import Array
+from predcouncil.schemas.failure import Failure, leaving_out
 from predcouncil.schemas.record import digest
 from predcouncil.schemas.space import Space, StoredScan
 from predcouncil.schemas.sweep import DESTRIEUX, Sense, Sweep
@@ -69,7 +68,7 @@ class Intake:
         runs: dict[str, list[Run]] = defaultdict(list)
         for done, recording in enumerate(recordings):
             self.observer.progress("scans", done, len(recordings))
-            with self._leaving_out(recording.place):
+            with leaving_out(recording.place, self.failures):
                 run = self._run(recording)
                 checks.check_joins(run, runs[recording.subject])
                 runs[recording.subject].append(run)
@@ -77,20 +76,14 @@ class Intake:
         for name, own in runs.items():
             self._add_subject(name, own)
         if not self.subjects:
-            causes = [f"\n  {failure.item}: {failure.cause}" for failure in self.failures[:20]]
-            raise InputError("No scan can be scored." + ("".join(causes) or " The table has no rows."))
+            empty = "" if self.failures else " The table has no rows."
+            raise nothing_left(f"No scan can be scored.{empty}", self.failures)
         self.cautions = [f"{listing(places, 3)}: {remark}" for remark, places in self._remarks.items()]
         self._check_senses()
         self._find_regions()
-        for message in [*(f"Left out: {each.item}: {each.cause}" for each in self.failures), *self.cautions]:
-            self.observer.notice(message)
-
-    @contextmanager
-    def _leaving_out(self, place: str) -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            self.failures.append(Failure(item=place, cause=str(error)))
+        announce(self.failures, self.observer)
+        for caution in self.cautions:
+            self.observer.notice(caution)
 
     def _run(self, recording: Recording) -> Run:
         senses, transcript = self.sweep.senses, None
@@ -132,7 +125,7 @@ class Intake:
     def _add_subject(self, name: str, runs: list[Run]) -> None:
         kept = []
         for run in runs:
-            with self._leaving_out(run.recording.place):
+            with leaving_out(run.recording.place, self.failures):
                 doubts = [
                     checks.check_coverage(run, runs, sense, partial=self.sweep.partial_stories)
                     for sense in filter(run.has, self.sweep.senses)
@@ -141,7 +134,7 @@ class Intake:
                     self._remarks[remark].append(run.recording.place)
                 kept.append(run)
         if kept:
-            with self._leaving_out(listing(run.recording.place for run in kept)):
+            with leaving_out(listing(run.recording.place for run in kept), self.failures):
                 checks.check_length(kept, self.sweep.folds)
                 targets = reduce(np.intersect1d, [self.shelf.targets(run.scan) for run in kept])
                 if not len(targets):

@@ -7,11 +7,12 @@ from functools import partial, reduce
 
 import numpy as np
 
-from predcouncil.agents.encoder.timeline import Array, fold_slices
+from predcouncil.agents.encoder.timeline import fold_slices
 from predcouncil.analysis.arrays import mean
-from predcouncil.analysis.brain.ceiling import Listener, Listening, noise_ceilings
+from predcouncil.analysis.brain import Listener, Listening, noise_ceilings
 from predcouncil.pipelines.brain.intake import Intake, Subject
 from predcouncil.pipelines.brain.shelf import ScanShelf
+from predcouncil.schemas.array import Array
 from predcouncil.schemas.record import digest
 from predcouncil.schemas.space import Space
 from predcouncil.schemas.sweep_results import ALL

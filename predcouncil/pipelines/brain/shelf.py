@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from predcouncil.agents.encoder.timeline import Array
 from predcouncil.files.atomic import replacing
-from predcouncil.pipelines.shelf import FOLDER
-from predcouncil.pipelines.speech.shelf import SoundShelf
+from predcouncil.pipelines.shared.shelf import FOLDER
+from predcouncil.pipelines.shared.sound_shelf import SoundShelf
+from predcouncil.schemas.array import Array
 from predcouncil.schemas.space import StoredScan
 
 

@@ -18,11 +18,11 @@ from predcouncil.pipelines.brain.gathering import Gathering
 from predcouncil.pipelines.brain.intake import Intake
 from predcouncil.pipelines.brain.panels import panels_of
 from predcouncil.pipelines.brain.shelf import ScanShelf
-from predcouncil.pipelines.places import output_folder
+from predcouncil.pipelines.shared.places import output_folder
 from predcouncil.report.brain.findings import findings
 from predcouncil.report.brain.maps import MapWriter
 from predcouncil.report.brain.page import render_sweep, wanted_maps
-from predcouncil.schemas.literature import Failure
+from predcouncil.schemas.failure import Failure
 from predcouncil.schemas.reported import Reported
 from predcouncil.schemas.sweep import Sweep
 from predcouncil.schemas.sweep_results import Account

@@ -7,7 +7,7 @@ from predcouncil.agents.cerebellum.roles import Sentence, distinct, read_treeban
 from predcouncil.agents.cerebellum.text import NOTHING, UNKNOWN, Corpus, is_target, sentences_of, split_corpus
 from predcouncil.agents.corpus import read_book
 from predcouncil.errors import InputError
-from predcouncil.pipelines.shelf import Shelf
+from predcouncil.pipelines.shared.shelf import Shelf
 from predcouncil.schemas.cerebellum import VARIANTS, CorpusFacts, Design, Settings
 from predcouncil.schemas.record import digest
 
@@ -38,9 +38,9 @@ def design_of(variant: str, settings: Settings, sentences: int) -> Design:
     )
 
 
-def read_treebanks(paths: Iterable[str | Path]) -> list[Sentence]:
+def read_treebanks(paths: Iterable[Path]) -> list[Sentence]:
     files: set[Path] = set()
-    for path in (Path(each).expanduser() for each in paths):
+    for path in paths:
         inside = list(path.rglob("[!.]*.conllu")) if path.is_dir() else [path]
         if not inside:
             raise InputError(f"{path} holds no .conllu file.")

@@ -10,7 +10,7 @@ from predcouncil.agents import corpus
 from predcouncil.agents.cerebellum.checkpoint import read_checkpoint
 from predcouncil.agents.cerebellum.text import LONGEST
 from predcouncil.errors import InputError
-from predcouncil.pipelines.places import output_folder
+from predcouncil.pipelines.shared.places import output_folder
 from predcouncil.schemas.cerebellum import Results
 
 

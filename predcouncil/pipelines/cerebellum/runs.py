@@ -14,8 +14,8 @@ from predcouncil.agents.cerebellum.text import Corpus
 from predcouncil.agents.cerebellum.vectors import read_vectors, word_codes
 from predcouncil.engines import hub
 from predcouncil.errors import InputError
-from predcouncil.pipelines.roles import model_role
-from predcouncil.pipelines.shelf import Shelf
+from predcouncil.pipelines.shared.roles import model_role
+from predcouncil.pipelines.shared.shelf import Shelf
 from predcouncil.schemas.cerebellum import Design
 from predcouncil.schemas.council import Model
 from predcouncil.schemas.record import digest
@@ -68,9 +68,8 @@ class Runs:
             return self._read_codes(path, size)
         if path.suffix in (".txt", ".vec", ".gz"):
             raise InputError(f"{path} does not exist.")
-        # A folder is pinned anew each time, since its weights may have been replaced.
-        pinned = None if path.is_dir() else store.record(f"vectors {source}", Model)
-        model = pinned or hub.pin(Model(model=source))
+        earlier = store.record(f"vectors {source}", Model)
+        model = hub.pin(Model(model=source), earlier.revision if earlier else None)
         store.set_record(f"vectors {source}", model)
         key = digest("codes", _TRAINING_VERSION, self.corpus_key, size, model.identity)
 

@@ -9,20 +9,18 @@ from predcouncil.actors.coordinator import Coordinator
 from predcouncil.actors.work import Observer
 from predcouncil.agents.corpus import find_books
 from predcouncil.analysis.cerebellum import summarise
-from predcouncil.files.atomic import write_file
+from predcouncil.files.atomic import refresh_file, write_file
 from predcouncil.files.documents import validated
 from predcouncil.pipelines.cerebellum import intake
 from predcouncil.pipelines.cerebellum.runs import Chain, Runs
-from predcouncil.pipelines.places import output_folder
-from predcouncil.pipelines.shelf import Shelf
+from predcouncil.pipelines.shared.places import Paths, given_paths, output_folder
+from predcouncil.pipelines.shared.shelf import Shelf
 from predcouncil.report.cerebellum.findings import cautions, findings
 from predcouncil.report.cerebellum.page import render_circuits
 from predcouncil.schemas.cerebellum import DEFAULT_VECTORS, Controls, Measures, Results, Run, Settings
-from predcouncil.schemas.literature import Failure
+from predcouncil.schemas.failure import Failure
 from predcouncil.schemas.reported import Reported
 from predcouncil.store.database import open_store
-
-Paths = str | Path | Iterable[str | Path]
 
 
 @dataclass(frozen=True)
@@ -60,7 +58,7 @@ def cerebellum(
         "vectors": str(vectors or DEFAULT_VECTORS),
     }
     settings = validated(Settings, asked, "The settings")
-    files, labelled = find_books(_several(texts)), intake.read_treebanks(_several(treebank))
+    files, labelled = find_books(given_paths(texts)), intake.read_treebanks(given_paths(treebank))
     with open_store(output_folder(out), create=True, holds="cerebellum") as store:
         books = intake.distinct_books(files, Shelf(store))
         key, corpus = intake.prepared_corpus(books, settings, Shelf(store))
@@ -86,20 +84,13 @@ def cerebellum(
         return circuits
 
 
-def _several(paths: Paths) -> Iterable[str | Path]:
-    return [paths] if isinstance(paths, str | Path) else paths
-
-
 def _published(chain: Chain, shelf: Shelf) -> Run | None:
     """A finished run, with its checkpoint copied to a name that a user can type."""
     measures, weights = shelf.store.result(chain.measures, Measures), shelf.stored(chain.epochs[-1])
     if not (measures and weights):
         return None
     name, folder = f"circuits/{chain.variant}-{chain.seed}.npz", shelf.store.folder
-    content = (folder / weights.file).read_bytes()
-    # Left alone when it is current, so that a brain sweep that names it sees no change.
-    if not (folder / name).is_file() or (folder / name).read_bytes() != content:
-        write_file(folder / name, content)
+    refresh_file(folder / name, (folder / weights.file).read_bytes())
     return Run(variant=chain.variant, seed=chain.seed, design=chain.design, checkpoint=name, **dict(measures))
 
 

@@ -18,10 +18,10 @@ from predcouncil.agents.imlepp.data import Data
 from predcouncil.errors import InputError
 from predcouncil.files.documents import validated
 from predcouncil.pipelines.imlepp.publishing import gather, publish
-from predcouncil.pipelines.places import output_folder
-from predcouncil.pipelines.shelf import Shelf
+from predcouncil.pipelines.shared.places import output_folder
+from predcouncil.pipelines.shared.shelf import Shelf
+from predcouncil.schemas.failure import Failure
 from predcouncil.schemas.imlepp import Planned, Prediction
-from predcouncil.schemas.literature import Failure
 from predcouncil.schemas.record import digest
 from predcouncil.schemas.reported import Reported
 from predcouncil.store.database import open_store

@@ -6,7 +6,7 @@ from typing import Any
 from predcouncil import __version__
 from predcouncil.files.atomic import write_file
 from predcouncil.files.tables import write_table
-from predcouncil.pipelines.shelf import Shelf
+from predcouncil.pipelines.shared.shelf import Shelf
 from predcouncil.report.imlepp.outcome import Outcome, Results
 from predcouncil.report.imlepp.page import render_outcome, summarise
 from predcouncil.schemas.imlepp import Planned

@@ -7,9 +7,9 @@ from predcouncil.actors.coordinator import Coordinator
 from predcouncil.actors.placement import Needs
 from predcouncil.actors.work import Batch, Role
 from predcouncil.agents.imlepp.tasks import Stored, Task, sampler
-from predcouncil.pipelines.shelf import Shelf
+from predcouncil.pipelines.shared.shelf import Shelf
 from predcouncil.schemas.council import Model
-from predcouncil.schemas.literature import Failure
+from predcouncil.schemas.failure import Failure
 
 
 def with_inputs(tasks: Iterable[Task]) -> Iterator[Task]:

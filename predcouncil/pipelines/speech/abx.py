@@ -9,13 +9,12 @@ import pandas as pd
 
 from predcouncil.actors.placement import GB, Needs
 from predcouncil.actors.work import Observer, Role
-from predcouncil.agents.encoder.timeline import Array
 from predcouncil.agents.speech.clips import Clip, read_clips
 from predcouncil.agents.speech.examiners import Warper
 from predcouncil.agents.speech.framing import RATE, Framing
 from predcouncil.analysis.arrays import defined, mean, standard_error
-from predcouncil.analysis.brain.choosing import other_subjects, score_of_best
-from predcouncil.analysis.brain.significance import wilcoxon_p
+from predcouncil.analysis.choosing import other_subjects, score_of_best
+from predcouncil.analysis.significance import wilcoxon_p
 from predcouncil.analysis.speech.abx import MODES, abx_errors
 from predcouncil.errors import InputError
 from predcouncil.pipelines.speech.bench import Bench, Task, sources_of
@@ -29,6 +28,7 @@ from predcouncil.pipelines.speech.jobs import (
 )
 from predcouncil.pipelines.speech.sounds import Sounds
 from predcouncil.report.speech import abx_sheet
+from predcouncil.schemas.array import Array
 from predcouncil.schemas.record import digest
 from predcouncil.schemas.speech import DEFAULT_MODEL, MEL, Examined, Source, SpeechSettings
 

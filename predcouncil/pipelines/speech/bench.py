@@ -1,31 +1,33 @@
 """What probes and ABX share: each layer's activations within spans of clips, and the work that follows."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
 from typing import Any
 
+from more_itertools import constrained_batches
+
 from predcouncil.actors.coordinator import Coordinator
 from predcouncil.actors.work import Batch, Role
-from predcouncil.agents.encoder.timeline import Array
 from predcouncil.agents.speech.clips import Clip
 from predcouncil.agents.speech.framing import RATE, framing_of
 from predcouncil.agents.speech.spans import Sample, Sampler, Span, spans_in
-from predcouncil.pipelines.brain.extracting import submit_all
-from predcouncil.pipelines.speech.listeners import hearing_key, listening_role
+from predcouncil.pipelines.shared.batches import submit_all
+from predcouncil.pipelines.shared.listeners import hearing_key, listening_role
 from predcouncil.pipelines.speech.sounds import Sounds
 from predcouncil.report.wording import listing
-from predcouncil.schemas.literature import Failure
+from predcouncil.schemas.array import Array
+from predcouncil.schemas.failure import Failure
 from predcouncil.schemas.record import digest
 from predcouncil.schemas.space import StoredSound
 from predcouncil.schemas.speech import MEL, Source, SpeechSettings
 from predcouncil.schemas.sweep import SweepModel
 
-_BATCH_SECONDS = 90
+_BATCH_SAMPLES = 90 * RATE
 
-_Chunk = list[tuple[StoredSound, list[Span]]]
+_Chunk = Sequence[tuple[StoredSound, list[Span]]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +66,10 @@ class Bench:
         # Files of like length travel together, and can then share a pass through the model.
         files = sorted(places, key=lambda sound: (sound.samples, sound.key))
         self._places = [place for sound in files for place in places[sound]]
-        self._chunks = list(_chunks((sound, [spans[place][1] for place in places[sound]]) for sound in files))
+        chunks = constrained_batches(files, _BATCH_SAMPLES, get_len=lambda sound: sound.samples, strict=False)
+        self._chunks = [
+            [(sound, [spans[place][1] for place in places[sound]]) for sound in chunk] for chunk in chunks
+        ]
         self._digests = [digest([(sound.key, own) for sound, own in chunk]) for chunk in self._chunks]
         self._order = digest(self._places)
 
@@ -89,9 +94,7 @@ class Bench:
         needs = {task: [*self.keys(task.source), *task.waits_for] for task in waiting}
         feeders = (*dict.fromkeys(batch.role for batch in first), *self.roles.values())
         role = replace(role, after=feeders)
-        # A result whose file is gone is forgotten now, before anything counts on it.
-        for key in {key for keys in needs.values() for key in keys}:
-            self.shelf.stored(key)
+        self.shelf.forget_lost({key for keys in needs.values() for key in keys})
 
         def advance() -> None:
             ready = [task for task in waiting if all(map(store.has, needs[task]))]
@@ -135,13 +138,3 @@ class Bench:
             for sound, _ in chunk
         ]
         return Sample(excerpts, [spans for _, spans in chunk], self.pooled, source.weights == "untrained")
-
-
-def _chunks(files: Iterable[tuple[StoredSound, list[Span]]]) -> Iterator[_Chunk]:
-    chunk: _Chunk = []
-    for file in files:
-        if chunk and sum(sound.samples for sound, _ in [*chunk, file]) > _BATCH_SECONDS * RATE:
-            yield chunk
-            chunk = []
-        chunk.append(file)
-    yield chunk

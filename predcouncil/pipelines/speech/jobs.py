@@ -7,17 +7,18 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from more_itertools import always_iterable
 
 from predcouncil.errors import InputError
 from predcouncil.files.atomic import write_file
 from predcouncil.files.documents import validated
 from predcouncil.files.tables import write_table
-from predcouncil.pipelines.brain.settings import located, pinned, with_layers
-from predcouncil.pipelines.places import output_folder
-from predcouncil.pipelines.speech.shelf import SoundShelf
+from predcouncil.pipelines.shared.models import located, pinned, with_layers
+from predcouncil.pipelines.shared.places import output_folder
+from predcouncil.pipelines.shared.sound_shelf import SoundShelf
 from predcouncil.report.sheet import Section, Sheet, render_sheet
-from predcouncil.report.tables import Table
-from predcouncil.schemas.literature import Failure
+from predcouncil.report.tables import failure_table
+from predcouncil.schemas.failure import Failure
 from predcouncil.schemas.speech import Examined, Source, SpeechSettings
 from predcouncil.store.database import open_store
 
@@ -30,7 +31,7 @@ _RECORD = "speech"
 def asked_settings(
     models: Iterable[ModelLike] | ModelLike, layers: Sequence[int] | None, **more: Any
 ) -> SpeechSettings:
-    listed = [models] if isinstance(models, str | Path | Mapping) else models
+    listed = always_iterable(models, (str, Mapping))
     named = [each if isinstance(each, Mapping) else {"name": str(each)} for each in listed]
     content = {"models": [{"layers": layers or None, **each} for each in named], **more}
     return validated(SpeechSettings, content, "The settings")
@@ -65,8 +66,7 @@ def publish(
     for title, table in tables.items():
         write_table(table, folder / f"{title}.csv")
     if failures:
-        rows = [(each.item, each.cause) for each in failures]
-        left_out = Section("Left out or failed", [Table("Items", {"Item": "text", "Cause": "text"}, rows)])
+        left_out = Section("Left out or failed", [failure_table("Items", failures)])
         sheet = replace(sheet, sections=[*sheet.sections, left_out])
     examined = Examined(folder, tables, tuple(sheet.findings), tuple(sheet.cautions), tuple(failures))
     write_file(examined.report, render_sheet(sheet))

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from predcouncil.actors.work import Observer
-from predcouncil.agents.encoder.timeline import Array
 from predcouncil.agents.speech.answers import ITEMS, read_answers
 from predcouncil.agents.speech.clips import Clip, read_clips
 from predcouncil.analysis.speech.human import accuracies, link, native_advantage
@@ -23,6 +22,7 @@ from predcouncil.pipelines.speech.jobs import (
 )
 from predcouncil.pipelines.speech.sounds import Sounds
 from predcouncil.report.speech import link_sheet
+from predcouncil.schemas.array import Array
 from predcouncil.schemas.speech import DEFAULT_MODEL, LISTENERS, Examined, Source, SpeechSettings
 
 

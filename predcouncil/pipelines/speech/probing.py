@@ -10,15 +10,15 @@ import numpy as np
 
 from predcouncil.actors.placement import Needs
 from predcouncil.actors.work import Batch, Observer, Role
-from predcouncil.agents.encoder.timeline import Array
+from predcouncil.agents.one_hot import one_hot
 from predcouncil.agents.speech.alignments import Interval, read_intervals
 from predcouncil.agents.speech.clips import Clip, read_clips
 from predcouncil.agents.speech.examiners import Probe, Prober
 from predcouncil.agents.speech.spans import Span
-from predcouncil.agents.speech.targets import Annotator, Token, one_hot
+from predcouncil.agents.speech.targets import Annotator, Token
 from predcouncil.analysis.arrays import mean, standard_error
 from predcouncil.errors import InputError
-from predcouncil.pipelines.roles import model_role
+from predcouncil.pipelines.shared.roles import model_role
 from predcouncil.pipelines.speech.bench import Bench, Task, sources_of
 from predcouncil.pipelines.speech.jobs import (
     ModelLike,
@@ -30,6 +30,7 @@ from predcouncil.pipelines.speech.jobs import (
 )
 from predcouncil.pipelines.speech.sounds import Sounds
 from predcouncil.report.speech import probe_sheet
+from predcouncil.schemas.array import Array
 from predcouncil.schemas.record import digest
 from predcouncil.schemas.speech import DEFAULT_EMBEDDER, DEFAULT_MODEL, MEL, Examined, Source, SpeechSettings
 

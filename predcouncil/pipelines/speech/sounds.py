@@ -12,8 +12,9 @@ from predcouncil.agents.speech.framing import RATE
 from predcouncil.agents.speech.spans import Span
 from predcouncil.errors import InputError
 from predcouncil.files.audio import audio_seconds
-from predcouncil.pipelines.speech.shelf import SoundShelf
-from predcouncil.schemas.literature import Failure
+from predcouncil.pipelines.shared.omissions import announce, nothing_left
+from predcouncil.pipelines.shared.sound_shelf import SoundShelf
+from predcouncil.schemas.failure import Failure, leaving_out
 from predcouncil.schemas.space import StoredSound
 
 # A worker holds all layers of a file at once: 2.7 MB a second for a base model.
@@ -50,18 +51,15 @@ class Sounds:
     def settle(self) -> None:
         """Names what was left out, before any long work."""
         if not self.of:
-            causes = "".join(f"\n  {each.item}: {each.cause}" for each in self.failures[:20])
-            raise InputError(f"No clip can be used.{causes}")
-        for each in self.failures:
-            self.observer.notice(f"Left out: {each.item}: {each.cause}")
+            raise nothing_left("No clip can be used.", self.failures)
+        announce(self.failures, self.observer)
 
     @contextmanager
     def leaving_out(self, clip: Clip) -> Iterator[None]:
-        try:
+        with leaving_out(clip.place, self.failures):
             yield
-        except InputError as error:
-            self.of.pop(clip, None)
-            self.failures.append(Failure(item=clip.place, cause=str(error)))
+            return
+        self.of.pop(clip, None)
 
     def _sound(self, path: Path) -> StoredSound:
         if (seconds := audio_seconds(path)) > LONGEST_SECONDS:

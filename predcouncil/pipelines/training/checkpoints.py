@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from predcouncil.files.atomic import write_file
-from predcouncil.pipelines.shelf import FOLDER, Shelf
+from predcouncil.pipelines.shared.shelf import FOLDER, Shelf
 from predcouncil.schemas.record import digest
 from predcouncil.schemas.shelf import Arrays
 from predcouncil.schemas.training import Progress, Training

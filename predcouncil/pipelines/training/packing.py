@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from more_itertools import chunked
 from numpy.typing import NDArray
 
 from predcouncil.actors.work import Observer
@@ -127,9 +128,8 @@ def _write(
 
 def _tokens(tokenizer: Any, path: Path) -> Iterator[NDArray[Any]]:
     """Words with single spaces between them, as a sweep gives them to the model."""
-    words = read_book(path).split()
-    for start in range(0, len(words), _WORDS_AT_ONCE):
-        text = " " + " ".join(words[start : start + _WORDS_AT_ONCE])
+    for words in chunked(read_book(path).split(), _WORDS_AT_ONCE):
+        text = " " + " ".join(words)
         yield np.array(
             tokenizer.encode(text, add_special_tokens=False, split_special_tokens=True, verbose=False)
         )

@@ -7,7 +7,7 @@ from typing import Any
 from predcouncil.engines import hub
 from predcouncil.errors import InputError
 from predcouncil.files.documents import find_named, read_yaml, validated
-from predcouncil.pipelines.shelf import Shelf
+from predcouncil.pipelines.shared.shelf import Shelf
 from predcouncil.schemas.record import digest
 from predcouncil.schemas.training import SETTINGS, Heading, Run, Training
 
@@ -28,7 +28,7 @@ def load_settings(name: str | Path, given: Mapping[str, Any]) -> Training:
     if not settings.data:
         raise InputError(f"{name} names no data. Give --data, or the key `data`.")
     whole: dict[str, Any] = {
-        key: tuple((Path.cwd() if key in given else folder) / each.expanduser() for each in paths)
+        key: tuple(folder / each.expanduser() for each in paths)
         for key, paths in (("data", settings.data), ("held_out", settings.held_out))
     }
     if settings.model and (own := folder / Path(settings.model).expanduser()).is_dir():

@@ -9,7 +9,7 @@ from predcouncil.agents.corpus import find_books
 from predcouncil.errors import InputError
 from predcouncil.files.audio import SUFFIXES, audio_files
 from predcouncil.files.tables import read_table
-from predcouncil.pipelines.shelf import Shelf
+from predcouncil.pipelines.shared.shelf import Shelf
 from predcouncil.schemas.record import digest
 from predcouncil.schemas.training import Ctc, LongRange, Training
 

@@ -11,7 +11,7 @@ from predcouncil.agents.training.examples import shuffled
 from predcouncil.agents.training.trainer import Checkpoint, Stretch, Trainer
 from predcouncil.pipelines.training.checkpoints import PROGRESS, Checkpoints
 from predcouncil.pipelines.training.packing import Packed
-from predcouncil.schemas.literature import Failure
+from predcouncil.schemas.failure import Failure
 from predcouncil.schemas.shelf import Arrays
 from predcouncil.schemas.training import Progress
 
@@ -68,7 +68,7 @@ class Stretches:
             end = self._end_after(step)
             key = self.checkpoints.key("state", end)
             # A run that begins again finds the keys of states that have been pruned.
-            self.shelf.stored(key)
+            self.shelf.forget_lost([key])
             then = partial(self._settled, key, f"steps {step + 1} to {end}")
             self.coordinator.submit(
                 Batch(self.role, {key: self._stretch(step, end)}, start, self._keep, then)

@@ -12,21 +12,19 @@ from predcouncil.actors.work import Observer
 from predcouncil.errors import InputError
 from predcouncil.files.atomic import write_file
 from predcouncil.files.tables import write_table
-from predcouncil.pipelines.places import output_folder
-from predcouncil.pipelines.shelf import Shelf
+from predcouncil.pipelines.shared.places import Paths, given_paths, output_folder
+from predcouncil.pipelines.shared.shelf import Shelf
 from predcouncil.pipelines.training.checkpoints import KEPT, MODEL, PROGRESS, Checkpoints
 from predcouncil.pipelines.training.settings import load_settings, pinned
 from predcouncil.pipelines.training.sources import Sources, find_sources
 from predcouncil.report.sheet import render_sheet
 from predcouncil.report.training import curves_of, training_sheet
-from predcouncil.schemas.literature import Failure
+from predcouncil.schemas.failure import Failure
 from predcouncil.schemas.reported import Reported
 from predcouncil.schemas.training import Progress, Run, Training
 from predcouncil.store.database import open_store
 
 _RECORD = "training"
-
-Places = str | Path | Sequence[str | Path]
 
 
 @dataclass(frozen=True)
@@ -44,12 +42,12 @@ def train(
     settings: str | Path,
     out: str | Path,
     *,
-    data: Places = (),
-    held_out: Places = (),
+    data: Paths = (),
+    held_out: Paths = (),
     observer: Observer | None = None,
 ) -> Trained:
     """Train as a preset or a YAML file says. `data` and `held_out` take the place of its own."""
-    given = {key: paths for key, paths in (("data", data), ("held_out", held_out)) if paths}
+    given = {key: given_paths(paths) for key, paths in (("data", data), ("held_out", held_out)) if paths}
     asked = load_settings(settings, given)
     with open_store(output_folder(out), create=True, holds="training") as store:
         shelf = Shelf(store)

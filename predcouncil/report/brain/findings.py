@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from predcouncil.report.frames import rows_of
 from predcouncil.report.wording import decimal, listing, p_value
 from predcouncil.schemas.sweep import (
     BRAIN_SCORE,
@@ -30,13 +31,6 @@ _FORECASTS = {
     "semantic_distance": "semantic forecast distance",
     "depth": "forecast depth",
 }
-
-
-def rows_of(table: pd.DataFrame, **wanted: object) -> pd.DataFrame:
-    """The rows with these values. None asks for an empty cell."""
-    for column, value in wanted.items():
-        table = table[table[column].isna() if value is None else table[column].eq(value).fillna(False)]
-    return table
 
 
 def findings(sweep: Sweep, results: SweepResults) -> Iterator[str]:

@@ -2,19 +2,21 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from predcouncil.report.brain.findings import CONTROLS, contrast_titles, rows_of
+from predcouncil.report.brain.findings import CONTROLS, contrast_titles
 from predcouncil.report.brain.maps import picture
+from predcouncil.report.frames import Headings, cells_of, frame_table, rows_of
 from predcouncil.report.page import render_page
-from predcouncil.report.tables import Format, Table
+from predcouncil.report.tables import Table, failure_table
 from predcouncil.schemas.sweep import BRAIN_SCORE, CEILING, CEILING_SHARE, FORECAST, Sweep
 from predcouncil.schemas.sweep_results import ALL, NAMES, Account, BrainMap, SweepResults, map_name
 
-_COLUMNS: dict[str, tuple[str, Format]] = {
+_COLUMNS: Headings = {
     "subject": ("Subject", "text"),
     "analysis": ("Analysis", "text"),
     "kind": ("Choice of", "text"),
@@ -112,7 +114,7 @@ def _curves(results: SweepResults) -> Iterator[dict[str, Any]]:
 
     def points(names: Sequence[Any]) -> dict[str, list[Any]]:
         rows = rows_of(results.group, **dict(zip(NAMES, names, strict=True)))
-        return {region: values for region, *values in _cells(rows[["region", "r", "sem"]].round(5))}
+        return {region: values for region, *values in cells_of(rows[["region", "r", "sem"]].round(5))}
 
     flat = {}
     for curve in results.curves:
@@ -131,37 +133,34 @@ def _tables(account: Account, results: SweepResults) -> dict[str, Table]:
     )
     tested = f"p is a two-sided Wilcoxon test across subjects, of whom it needs six. {fdr}"
     chooser = "each fold's training rows" if account.subjects == 1 else "the other subjects"
+    table = partial(frame_table, headings=_COLUMNS)
     return {
-        "regions": frame_table(
+        "regions": table(
             "Each model's main layer, beside the controls", _regions(account.sweep, results), tested
         ),
-        "best": frame_table(
+        "best": table(
             "Best layer, distance and depth",
             results.best,
             f"r scores the option that {chooser} chose, so choosing does not inflate it. For a distance or a"
             " depth it is the gain F. The last column is the paper's d′ or k′: noise draws it inward.",
         ),
-        "contrasts": frame_table(
+        "contrasts": table(
             "Paired contrasts between models",
             results.group[results.group.analysis.isin([each for each, _ in contrast_titles(account.sweep)])],
             f"r is the difference between the main layers' scores. {tested}",
         ),
-        "permutations": frame_table(
+        "permutations": table(
             "Each subject against block permutations",
             results.permutations,
             f"p is one-sided, from {account.permutations} refits to shuffled blocks. {fdr}",
         ),
-        "whole": frame_table(
+        "whole": table(
             "Every analysis, over all targets",
             rows_of(results.group, region=ALL).drop(columns=["region", "q"]),
             "A forecast's r is its gain. over_word_rate and the like are the main layer less that control."
             " group.csv has the same for each region.",
         ),
-        "failures": Table(
-            "Left out or failed",
-            {"Item": "text", "Cause": "text"},
-            [(failure.item, failure.cause) for failure in account.failures],
-        ),
+        "failures": failure_table("Left out or failed", account.failures),
     }
 
 
@@ -175,16 +174,3 @@ def _regions(sweep: Sweep, results: SweepResults) -> pd.DataFrame:
             rows = rows.assign(**{control: rows.region.map(scores)})
         tables.append(rows.drop(columns="analysis").sort_values("r", ascending=False))
     return pd.concat(tables)
-
-
-def frame_table(
-    title: str, frame: pd.DataFrame, note: str, columns: Mapping[str, tuple[str, Format]] = _COLUMNS
-) -> Table:
-    frame = frame.dropna(axis="columns", how="all")
-    return Table(title, dict(columns[column] for column in frame), _cells(frame), note)
-
-
-def _cells(frame: pd.DataFrame) -> list[list[Any]]:
-    return [
-        [None if pd.isna(cell) else cell for cell in row] for row in frame.astype(object).to_numpy().tolist()
-    ]

@@ -35,7 +35,7 @@ def render_circuits(results: Results, findings: Sequence[str]) -> str:
         f" {corpus.held_out_sentences:,} held out, and a vocabulary of {corpus.vocabulary:,} words.",
         findings=findings,
         sections=[section for make in sections if (section := make(results)).parts],
-        cautions=[*results.cautions, *(f"Failed: {each.item}: {each.cause}." for each in results.failures)],
+        cautions=[*results.cautions, *(f"Failed: {each}." for each in results.failures)],
         settings=results.model_dump_json(
             indent=2,
             include={"settings": True, "corpus": True, "runs": {"__all__": {"variant", "seed", "design"}}},

@@ -1,19 +1,15 @@
 """The report of `garden-path`."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from predcouncil.analysis.increments import interval_over
+from predcouncil.analysis.imlepp.increments import interval_over
 from predcouncil.report.imlepp.outcome import Outcome, Results, exceeds
 from predcouncil.report.imlepp.plots import bars
 from predcouncil.report.imlepp.words import Response, also_over
 from predcouncil.report.sheet import Plot, Section
+from predcouncil.schemas.array import Array
 from predcouncil.schemas.imlepp import Prediction
-
-Array = NDArray[Any]
 
 _UNAMBIGUOUS = "The same sentence, made unambiguous."
 _EFFECTS = (

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from predcouncil.analysis.dwell import Shape, dwells, kramers_slope, relative, shape_of, switch_rate
+from predcouncil.analysis.imlepp.dwell import Shape, dwells, kramers_slope, relative, shape_of, switch_rate
 from predcouncil.analysis.seeds import over_seeds
 from predcouncil.report.imlepp._films import reversing_cube
 from predcouncil.report.imlepp.outcome import Outcome, Results, exceeds, falls_below

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from predcouncil.analysis.increments import Increment, increment, interval_over
+from predcouncil.analysis.imlepp.increments import Increment, increment, interval_over
 from predcouncil.analysis.seeds import over_seeds
 from predcouncil.report.imlepp.outcome import exceeds
 from predcouncil.report.tables import Format

@@ -1,1 +1,0 @@
-"""Pure functions on brain scores: the ceiling, tests, and choices made on other data."""

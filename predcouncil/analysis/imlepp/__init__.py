@@ -1,0 +1,1 @@
+"""Statistics that set IM-LEPP beside people."""

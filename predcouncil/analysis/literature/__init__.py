@@ -1,0 +1,1 @@
+"""Pure functions on the score array: consistency, geometry and null tests."""

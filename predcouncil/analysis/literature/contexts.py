@@ -1,0 +1,88 @@
+"""What changes from one context to another: the shift vectors, their tests, and the temperature."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from predcouncil.analysis.arrays import NOISE, Floats, ratio
+from predcouncil.analysis.literature.effects import mixed_effect, paired_test
+from predcouncil.analysis.literature.reasons import Reasons, explained, named
+from predcouncil.analysis.literature.scores import Scores, council_means
+from predcouncil.analysis.literature.temperature import is_placed, log_ratios, placed, swap_test, temperature
+from predcouncil.schemas.metrics import Contrast, Movement, Shift, TemperatureTest
+
+
+def contrast(
+    scores: Scores, contexts: tuple[int, int], outliers: Collection[str], permutations: int, seed: int
+) -> Contrast:
+    """The second context against the first. Evidence that names no context cannot tell them apart."""
+    telling = scores.tells_contexts_apart
+    ids = np.array(scores.ids, dtype=object)[telling]
+    means = scores.means[telling][:, :, list(contexts)]
+    by_pair, vectors = means[:, :, 1] - means[:, :, 0], shift_vectors(council_means(means))
+    whole, typical = is_placed(vectors), np.array([id_ not in outliers for id_ in ids], dtype=bool)
+    everyone = temperature_test(means, permutations, seed)
+    return Contrast(
+        first=scores.glossary.context_ids[contexts[0]],
+        second=scores.glossary.context_ids[contexts[1]],
+        shifts={
+            hypothesis: Shift(
+                by_pair=paired_test(by_pair[..., h]),
+                by_study=paired_test(vectors[:, h]),
+                mixed=mixed_effect(by_pair[..., h]),
+            )
+            for h, hypothesis in enumerate(scores.glossary.hypothesis_ids)
+        },
+        vectors=dict(zip(ids[whole], vectors[whole].tolist(), strict=True)),
+        cosines=named(ids[whole], cosines_to_the_rest(vectors[whole])),
+        movement=movement(vectors[whole]),
+        movement_without_outliers=movement(vectors[whole & typical]),
+        temperature=everyone,
+        temperature_without_outliers=(
+            everyone if typical.all() else temperature_test(means[typical], permutations, seed)
+        ),
+    )
+
+
+def shift_vectors(positions: Floats) -> Floats:
+    """(study, hypothesis): each study's move, from (study, 2, hypothesis)."""
+    return np.asarray(positions[:, 1] - positions[:, 0])
+
+
+def cosines_to_the_rest(vectors: Floats) -> Floats:
+    """A study is compared with the mean of the others, since a long vector would drag the mean its way."""
+    return np.asarray((_directions(vectors) * _directions(vectors.sum(0) - vectors)).sum(1))
+
+
+def movement(vectors: Floats) -> Movement:
+    if not len(vectors):
+        return explained(Movement, "No study that names a context is placed in both.", n=0)
+    moving = placed(_directions(vectors))
+    return explained(
+        Movement,
+        "It needs at least two studies that move.",
+        n=len(vectors),
+        mean=vectors.mean(0).tolist(),
+        alignment=np.linalg.norm(moving.mean(0)) if len(moving) > 1 else None,
+    )
+
+
+def temperature_test(means: Floats, permutations: int, seed: int) -> TemperatureTest:
+    """Compare the contexts of (study, model, 2, hypothesis) at equal n, since temperature depends on n."""
+    both, reasons = placed(council_means(means)), Reasons()
+    first = reasons.attempt("first", temperature, both[:, 0])
+    second = reasons.attempt("second", temperature, both[:, 1])
+    own = [placed(member) for member in means.swapaxes(0, 1)]
+    members = np.array([log_ratios(points, np.zeros((1, len(points)), bool))[0] for points in own])
+    known = {"n": len(both), "first": first, "second": second, "member_log_ratio": paired_test(members)}
+    if first is None or second is None:
+        return reasons.record(TemperatureTest, next(iter(reasons.values())), **known, swaps=0)
+    p, swaps = swap_test(both, permutations, seed) if permutations else (None, 0)
+    return explained(
+        TemperatureTest, "No permutation was drawn.", **known, ratio=second / first, p=p, swaps=swaps
+    )
+
+
+def _directions(vectors: Floats) -> Floats:
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return ratio(vectors, np.where(lengths > NOISE, lengths, 0))

@@ -1,0 +1,60 @@
+"""Which studies and members count toward the council's figures."""
+
+from collections.abc import Collection
+from itertools import compress
+
+import numpy as np
+
+from predcouncil.analysis.literature.scores import ABSENT, FAILED, Scores, in_scope
+from predcouncil.schemas.calibration import Calibration
+from predcouncil.schemas.metrics import Selection
+
+
+def failed_exam(models: Collection[str], exam: Calibration | None) -> tuple[str, ...]:
+    """The members that sat the exam and did not pass."""
+    sat = exam.members if exam else {}
+    return tuple(model for model in models if model in sat and not sat[model].passed)
+
+
+def other_versions(scores: Scores, exclude: Collection[str]) -> dict[str, str]:
+    """Each study that is not counted, and the version of it that is.
+
+    The version that the others point to stands for them all, unless it has no score and another has.
+    """
+    family = {study.id: {study.id} for study in scores.studies}
+    for study in scores.studies:
+        if study.same_as:
+            merged = family[study.id] | family.get(study.same_as, {study.same_as})
+            family |= dict.fromkeys(merged, merged)
+    rank = {
+        study.id: (not scored, study.same_as is not None, study.id)
+        for study, scored in zip(scores.studies, scores.scored, strict=True)
+        if study.id not in exclude
+    }
+    chosen = {id_: min(rank[other] for other in family[id_] if other in rank)[-1] for id_ in rank}
+    return {id_: other for id_, other in chosen.items() if other != id_}
+
+
+def counted(scores: Scores, exclude: Collection[str], left_out: Collection[str]) -> Scores:
+    """Without the excluded studies and the members left out, and with one version of each study."""
+    kept = scores.only(models=set(scores.models) - set(left_out))
+    return kept.only(set(kept.ids) - {*exclude, *other_versions(kept, exclude)})
+
+
+def selection(everything: Scores, scores: Scores, exclude: Collection[str]) -> Selection:
+    """How `scores` was chosen from `everything`, and which of its studies say little."""
+    left_out = tuple(model for model in everything.models if model not in scores.models)
+    # A study is known to be silent once some member has answered for all of it.
+    answered = ~np.isin(scores.states[:, :, in_scope(scores.glossary)], (ABSENT, FAILED))
+    judged = np.any(answered.all(axis=2), axis=1)
+    general_only = scores.scored & ~scores.tells_contexts_apart & (len(scores.glossary.context_ids) > 1)
+    return Selection(
+        studies=scores.ids,
+        members=scores.models,
+        excluded=sorted(set(exclude)),
+        versions=other_versions(everything.only(models=scores.models), exclude),
+        left_out=left_out,
+        silent=list(compress(scores.ids, ~scores.scored & judged)),
+        unjudged=list(compress(scores.ids, ~scores.scored & ~judged)),
+        general_only=list(compress(scores.ids, general_only)),
+    )

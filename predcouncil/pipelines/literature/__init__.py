@@ -1,0 +1,1 @@
+"""The main job: from papers or a table of scores to a map, and the commands that work on one."""

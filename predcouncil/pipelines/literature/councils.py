@@ -1,0 +1,61 @@
+"""Choosing a council, and fixing its models' revisions."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from predcouncil.actors.placement import Node, possible_claims
+from predcouncil.actors.session import visible_nodes
+from predcouncil.engines import hub
+from predcouncil.engines.server import require_local
+from predcouncil.files.documents import find_named, read_yaml
+from predcouncil.pipelines.shared.roles import needs_of
+from predcouncil.schemas.council import Council, Model
+
+PRESETS = Path(__file__).parents[2] / "councils"
+
+
+def load_council(name: str | Path | None = None) -> Council:
+    """A preset by name, or a file. With neither, the largest preset that the hardware can run."""
+    path = find_named(name or preset_for(visible_nodes()), PRESETS, "council")
+    council = read_yaml(path, Council, name=path.stem)
+
+    def located(model: Model) -> Model:
+        require_local(model)
+        beside = path.parent / model.model
+        is_folder = model.engine != "server" and beside.is_dir()
+        return model.model_copy(update={"model": str(beside.resolve())}) if is_folder else model
+
+    return _each_model(council, located)
+
+
+def preset_for(nodes: Sequence[Node]) -> str:
+    accelerated = {
+        "cuda": [node for node in nodes if node.gpus],
+        "mlx": [node for node in nodes if node.apple],
+    }
+    for size in ("paper", "mid"):
+        for kind, able in accelerated.items():
+            models = load_council(f"{size}-{kind}").models if able else ()
+            if models and all(possible_claims(needs_of(model), able) for model in models if model.memory_gb):
+                return f"{size}-{kind}"
+    return "light"
+
+
+def pinned(council: Council, before: Council | None = None, *, vision: bool = True) -> Council:
+    """The council with every revision fixed. A model that the map has used keeps the one that it had."""
+    earlier = {model.model: model.revision for model in before.models} if before else {}
+
+    def pin(model: Model) -> Model:
+        return model if model is council.vision and not vision else hub.pin(model, earlier.get(model.model))
+
+    return _each_model(council, pin)
+
+
+def _each_model(council: Council, change: Callable[[Model], Model]) -> Council:
+    return council.model_copy(
+        update={
+            "members": tuple(map(change, council.members)),
+            "vision": council.vision and change(council.vision),
+            "retriever": change(council.retriever),
+        }
+    )

@@ -1,0 +1,149 @@
+"""Take scores made elsewhere into a map, then analyse and report."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from predcouncil.analysis.literature.metrics import check_sampling
+from predcouncil.errors import InputError
+from predcouncil.files.evaluations import read_evaluations
+from predcouncil.files.scores import CELL_KEY, ScoreFile, read_score_table
+from predcouncil.ontology import DEFAULT_GLOSSARY, load_glossary
+from predcouncil.pipelines.literature.reporting import publish
+from predcouncil.pipelines.shared.places import output_folder
+from predcouncil.report.wording import counted
+from predcouncil.schemas.glossary import Glossary
+from predcouncil.schemas.literature import Settings
+from predcouncil.schemas.metrics import Metrics
+from predcouncil.store.database import Store, open_store
+from predcouncil.store.imported import load_imported, save_imported, typed_cells
+from predcouncil.store.studies import load_studies, save_study
+
+# A spreadsheet keeps 15 digits, so a score that went through one still equals itself.
+_SAME_SCORE = 1e-9
+
+
+@dataclass(frozen=True)
+class Imported:
+    """What a file held. A row is one member's evaluation of one study."""
+
+    rows: int
+    empty_rows: int
+    scores: int
+    out_of_scope: int
+    metrics: Metrics
+
+    @property
+    def message(self) -> str:
+        return (
+            f"Imported {counted(self.scores, 'score')} from {counted(self.rows, 'row')} of study and model."
+            f" {counted(self.empty_rows, 'row was', 'rows were')} empty, and"
+            f" {counted(self.out_of_scope, 'score was', 'scores were')} out of scope and left out."
+        )
+
+
+def import_scores(
+    table: str | Path,
+    out: str | Path,
+    *,
+    ontology: str | Path = DEFAULT_GLOSSARY,
+    permutations: int | None = None,
+    seed: int = 0,
+) -> Imported:
+    """Add a table's scores, or a folder of JSON evaluations, to the imported map in `out`."""
+    check_sampling(permutations, seed)
+    glossary = load_glossary(ontology)
+    source, counts = _read(Path(table).expanduser(), glossary)
+    with open_store(output_folder(out), create=True) as store:
+        _save(store, glossary, source)
+        del source
+        return Imported(*counts, metrics=publish(store, permutations=permutations, seed=seed))
+
+
+def _read(path: Path, glossary: Glossary) -> tuple[ScoreFile, tuple[int, int, int, int]]:
+    """The file's valid cells, and the counts of `Imported`."""
+    read = read_evaluations if path.is_dir() or path.suffix.lower() == ".json" else read_score_table
+    source = read(path, glossary)
+    cells = source.cells
+    if (wild := cells[cells["score"].abs() > 1]).size:
+        raise InputError(f"{_name(source, wild)} is {wild['score'].iloc[0]:g}, outside [-1, 1].")
+    _require_one_spelling(source)
+    cells = _without_repeats(source)
+    asked = [(context, factor.number) for factor in glossary.factors for context in glossary.scope(factor)]
+    inside = pd.MultiIndex.from_frame(cells[["context", "factor"]]).isin(asked)
+    if not inside.any():
+        raise InputError(f"{path}: none of its cells is in scope in the glossary {glossary.name}.")
+    scored = cells["score"].notna().to_numpy()
+    per_row = cells.groupby(["study", "model"])["score"].count()
+    counts = (len(per_row), int(per_row.eq(0).sum()), int(scored[inside].sum()), int(scored[~inside].sum()))
+    statuses = np.array(["not_addressed", "failed", "scored"], dtype=object)
+    status = statuses[np.where(scored, 2, cells.get("failed", 0))]
+    return replace(source, cells=typed_cells(cells.assign(status=status)[inside], glossary)), counts
+
+
+def _name(source: ScoreFile, cells: pd.DataFrame) -> str:
+    """Where the first of these cells stands, and which cell it is."""
+    study, model, context, factor = cells[CELL_KEY].iloc[0]
+    return f"{source.place(cells.index[0])}: {context}-F{factor:02} of {study} by {model}"
+
+
+def _require_one_spelling(source: ScoreFile) -> None:
+    """A slip of the shift key would otherwise make two studies, or two members, of one."""
+    for column in ("study", "model"):
+        spellings: dict[str, str] = {}
+        for row, name in source.cells[column].drop_duplicates().items():
+            if (other := spellings.setdefault(name.casefold(), name)) != name:
+                raise InputError(f"{source.place(row)}: the {column} {name!r} is also spelled {other!r}.")
+
+
+def _without_repeats(source: ScoreFile) -> pd.DataFrame:
+    cells = source.cells
+    cell = cells.groupby(CELL_KEY, sort=False).ngroup().to_numpy()
+    firsts = np.unique(cell, return_index=True)[1]
+    score, earlier = cells["score"].to_numpy(), firsts[cell]
+    differs = ~np.isclose(score, score[earlier], rtol=0, atol=_SAME_SCORE, equal_nan=True)
+    if differs.any():
+        clash = differs.argmax()
+        here, there = ("blank" if np.isnan(x) else f"{x:g}" for x in score[[clash, earlier[clash]]])
+        raise InputError(
+            f"{_name(source, cells[differs])} is {here}, which conflicts with {there}"
+            f" in {source.place(cells.index[earlier[clash]])}."
+        )
+    return cells.iloc[firsts]
+
+
+def _save(store: Store, glossary: Glossary, source: ScoreFile) -> None:
+    settings = store.record("settings", Settings)
+    if (settings and settings.council) or store.tallies():
+        raise InputError(f"{store.folder} holds papers for a council's map. Import into another folder.")
+    if settings and settings.glossary != glossary:
+        raise InputError(
+            f"{store.folder} was imported with another glossary, or another edit of {settings.glossary.name}."
+            " Give that one, or import into another folder."
+        )
+    held, reasoning = load_imported(store, glossary)
+    cells, studies = _merged(held, source, store.folder), load_studies(store)
+    with store.transaction():
+        store.set_record("settings", Settings(glossary=glossary, figures=False))
+        for study in source.studies:
+            known = studies.get(study.id, study)
+            save_study(store, known.model_copy(update=study.model_dump(exclude_defaults=True)))
+        save_imported(store, glossary, cells, reasoning | dict(source.reasoning))
+
+
+def _merged(held: pd.DataFrame, source: ScoreFile, folder: Path) -> pd.DataFrame:
+    """The map's cells with the new ones. A score fills a blank and may gain a quote; none is overwritten."""
+    if held.empty:
+        return source.cells
+    before = source.cells[CELL_KEY].merge(held[[*CELL_KEY, "score"]], how="left")["score"].to_numpy()
+    differs = np.abs(source.cells["score"].to_numpy() - before) > _SAME_SCORE
+    if differs.any():
+        raise InputError(
+            f"{_name(source, source.cells[differs])} conflicts with the {before[differs][0]:g} that {folder}"
+            " already holds. Remove that study first, or import into another folder."
+        )
+    both = pd.concat([held, source.cells], ignore_index=True)
+    worth = 2 * both["score"].notna() + both["quote"].notna()
+    return both.loc[(-worth).sort_values(kind="stable").index].drop_duplicates(CELL_KEY).sort_index()

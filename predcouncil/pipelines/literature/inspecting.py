@@ -1,0 +1,130 @@
+"""`status` and `explain`: looking into a map, even while a job writes to it."""
+
+import difflib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from predcouncil.errors import InputError
+from predcouncil.pipelines.shared.places import output_folder
+from predcouncil.schemas.answer import Answer, Cell, Evidence
+from predcouncil.schemas.failure import Failure
+from predcouncil.schemas.glossary import Factor, Glossary
+from predcouncil.schemas.literature import Settings
+from predcouncil.schemas.paper import Paper
+from predcouncil.store.database import Store, Tally, open_store
+from predcouncil.store.studies import (
+    SCORE,
+    WHOLE_PAPER,
+    find_study,
+    load_failures,
+    load_paper,
+    load_settings,
+    load_studies,
+)
+
+
+@dataclass(frozen=True)
+class Status:
+    settings: Settings | None
+    studies: int
+    tallies: list[Tally]
+    failures: tuple[Failure, ...]
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """One member's cells for a factor. With none, `trouble` says why."""
+
+    member: str
+    cells: tuple[Cell, ...] = ()
+    reasoning: str = ""
+    trouble: str = ""
+
+
+@dataclass(frozen=True)
+class Explanation:
+    study: str
+    paper: Paper | None
+    factor: Factor
+    opinions: list[Opinion]
+
+
+def status(out: str | Path) -> Status:
+    """How far each stage is, and what failed."""
+    with open_store(output_folder(out)) as store:
+        settings = store.record("settings", Settings)
+        return Status(settings, len(load_studies(store)), store.tallies(), load_failures(store))
+
+
+def explain(out: str | Path, study: str, factor: int | str) -> Explanation:
+    """The evidence behind a study's cells for a factor, given by number or by name."""
+    with open_store(output_folder(out)) as store:
+        settings, study = load_settings(store), find_study(store, study)
+        found = find_factor(settings.glossary, str(factor))
+        if settings.council:
+            keys = store.slots(study, SCORE)
+            opinions = [
+                _opinion(
+                    store, name, keys.get((name, found.code)) or keys.get((name, WHOLE_PAPER), ""), found
+                )
+                for name in (member.name for member in settings.council.members)
+            ]
+        else:
+            opinions = _imported_opinions(store, settings.glossary, study, found)
+        return Explanation(study, load_paper(store, study), found, opinions)
+
+
+def find_factor(glossary: Glossary, wanted: str) -> Factor:
+    """By number, code or name, or by a part of the name that only one factor has."""
+    key = wanted.strip().casefold()
+    for factor in glossary.factors:
+        if key in (
+            str(factor.number),
+            factor.code.lower(),
+            factor.code[1:],
+            f"f{factor.number}",
+            factor.name.casefold(),
+        ):
+            return factor
+    matches = [factor for factor in glossary.factors if key in factor.name.casefold()]
+    if len(matches) == 1 and not key.isdigit():
+        return matches[0]
+    names = [factor.name for factor in matches] or difflib.get_close_matches(
+        wanted, [each.name for each in glossary.factors]
+    )
+    hint = f"Did you mean: {'; '.join(names[:5])}?" if names else "Give its number or its name."
+    raise InputError(f"{glossary.name} has no factor {wanted!r}. {hint}")
+
+
+def _opinion(store: Store, member: str, key: str, factor: Factor) -> Opinion:
+    if answer := store.result(key, Answer):
+        return Opinion(
+            member, tuple(cell for cell in answer.cells if cell.factor == factor.number), answer.reasoning
+        )
+    fault = store.fault(key)
+    return Opinion(member, trouble=f"failed: {fault.cause}" if fault else "not scored yet")
+
+
+def _imported_opinions(store: Store, glossary: Glossary, study: str, factor: Factor) -> list[Opinion]:
+    from predcouncil.store.imported import load_imported
+
+    rows, reasoning = load_imported(store, glossary, study)
+    rows = rows[rows["factor"] == factor.number]
+    rows = rows.astype(object).where(rows.notna(), None)
+
+    def cell(row: Any) -> Cell:
+        # Imported scores may come without evidence, which a council's never do.
+        evidence = (
+            Evidence.model_construct(passage=row.passage, section=row.section, page=row.page, quote=row.quote)
+            if row.quote
+            else None
+        )
+        return Cell.model_construct(
+            context=row.context, factor=row.factor, score=row.score, evidence=evidence, general=row.general
+        )
+
+    return [
+        Opinion(model, tuple(map(cell, cells.itertuples())), reasoning.get((study, model), ""))
+        for model, cells in rows.groupby("model")
+    ]

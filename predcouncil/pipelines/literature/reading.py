@@ -1,0 +1,243 @@
+"""Files to papers: recognise each file, read it, have its figures described, and write paper.md."""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from predcouncil.actors.coordinator import Coordinator
+from predcouncil.actors.placement import Needs
+from predcouncil.actors.work import Batch, Role, Worker
+from predcouncil.agents.reader.describe import MAX_TOKENS, Describer, Description, figure_prompt
+from predcouncil.agents.reader.rendering import to_markdown
+from predcouncil.agents.reader.sources import reader_version
+from predcouncil.agents.reader.versions import opening, same_study
+from predcouncil.files.atomic import refresh_file, write_file
+from predcouncil.pipelines.shared.roles import model_role
+from predcouncil.schemas.council import Model
+from predcouncil.schemas.failure import Failure
+from predcouncil.schemas.glossary import Glossary
+from predcouncil.schemas.literature import Study
+from predcouncil.schemas.paper import Paper
+from predcouncil.schemas.record import digest
+from predcouncil.store import studies
+from predcouncil.store.database import Store
+from predcouncil.store.studies import DESCRIBE, READ, RETRIEVE, SCORE
+
+if TYPE_CHECKING:
+    from predcouncil.agents.reader.read import Reading
+
+
+class PaperFlow:
+    """Takes each paper as far as its final text, then calls `ready`.
+
+    Descriptions that `vision` has already made are always used; `describe` says whether to make the rest.
+    """
+
+    def __init__(
+        self, coordinator: Coordinator, glossary: Glossary, vision: Model | None, *, describe: bool = True
+    ) -> None:
+        self.coordinator, self.store = coordinator, coordinator.store
+        self.glossary, self.vision = glossary, vision
+        self.reader = Role("reading", _reader, partial(Needs, 0.5, single_threaded=True))
+        self.describer = (
+            model_role("figures", Describer, vision, [self.reader]) if vision and describe else None
+        )
+        self.roles = [role for role in (self.reader, self.describer) if role]
+        self.ready: Callable[[str, Paper], object] = lambda study, paper: None
+        self.sources = studies.load_sources(self.store)
+        # The study of each file that this job was given.
+        self.given: dict[Path, str] = {}
+        # What `finish` needs of each paper, so that none is loaded twice.
+        self._openings: dict[str, Paper] = {}
+        self._reader_version = reader_version()
+
+    def start(self, files: Iterable[Path]) -> None:
+        """Submit the files that are new, and take up the map's other papers where they stand."""
+        stored = studies.load_studies(self.store)
+        taken = {study.casefold() for study in stored}
+        digests = {file: _file_digest(file) for file in files}
+        taken |= {self.sources[each].casefold() for each in digests.values() if each in self.sources}
+        seen: set[str] = set()
+        for file, content in digests.items():
+            study = self.sources.get(content) or self._new_study(file, content, taken)
+            self.given[file] = study
+            if study in seen or (study in stored and not self._is_source(study, file, content)):
+                self.coordinator.observer.notice(f"{file.name} is the same paper as {study}.")
+            else:
+                seen.add(study)
+                self._read(study, file, content)
+        for study in stored.keys() - seen:
+            if paper := studies.load_paper(self.store, study):
+                self._describe(study, paper)
+
+    def finish(self) -> list[Failure]:
+        """Flag second versions of a study. Returns the given files that could not be read."""
+        flag_versions(self.store, self._openings)
+        return [
+            Failure(item=str(file), cause=fault.cause)
+            for file, study in self.given.items()
+            for key in self.store.slots(study, READ).values()
+            if (fault := self.store.fault(key))
+        ]
+
+    def _is_source(self, study: str, file: Path, content: str) -> bool:
+        """Whether the study was read from these bytes or this name, and not from another copy."""
+        slots, own = self.store.slots(study, READ), self._read_key(file, content)
+        return any(key == own or name == file.name for (_, name), key in slots.items())
+
+    def _read_key(self, file: Path, content: str) -> str:
+        return digest(READ, content, file.suffix.lower(), self._reader_version)
+
+    def _new_study(self, file: Path, content: str, taken: set[str]) -> str:
+        stem = (
+            re.sub(r"[^\w&+.,-]+", "_", unicodedata.normalize("NFC", file.stem)).strip("._-")[:60] or "paper"
+        )
+        study = next(name for n in count(1) if (name := stem + f"-{n}" * (n > 1)).casefold() not in taken)
+        taken.add(study.casefold())
+        # A file of this name that could not be read gives way to its repaired copy.
+        if study in self.sources.values():
+            studies.remove_study(self.store, study)
+            self.sources = studies.load_sources(self.store)
+        self._note_source(content, study)
+        return study
+
+    def _note_source(self, content: str, study: str) -> None:
+        self.sources[content] = study
+        studies.save_source(self.store, content, study)
+
+    def _read(self, study: str, file: Path, content: str) -> None:
+        key = self._read_key(file, content)
+        if key not in self.store.slots(study, READ).values():
+            self.store.set_slots(study, READ, {("", file.name): key})
+        fault, paper = self.store.fault(key), self.store.result(key, Paper)
+        if fault and fault.lasting:
+            return
+        if paper and len(self._crops(study, paper)) == sum(bool(figure.image) for figure in paper.figures):
+            self._admit(study, file, content, paper)
+            return
+        self.store.forget(key)
+        self.coordinator.submit(
+            Batch(
+                self.reader,
+                {key: file.name},
+                shared=file.read_bytes,
+                keep=partial(self._keep_crops, study),
+                then=lambda: self._admit(study, file, content, self.store.result(key, Paper)),
+            )
+        )
+
+    def _keep_crops(self, study: str, reading: "Reading") -> Paper:
+        for name, png in reading.crops.items():
+            write_file(studies.paper_folder(self.store, study) / name, png)
+        return reading.paper
+
+    def _crops(self, study: str, paper: Paper) -> dict[str, Path]:
+        folder = studies.paper_folder(self.store, study)
+        names = [figure.image for figure in paper.figures if figure.image]
+        return {name: folder / name for name in names if (folder / name).is_file()}
+
+    def _admit(self, study: str, file: Path, content: str, paper: Paper | None) -> None:
+        if paper is None:
+            return
+        # A second download of a paper often differs in its bytes alone.
+        text = digest([passage.text for passage in paper.passages])
+        original = self.sources.get(text, study)
+        with self.store.transaction():
+            if original != study:
+                studies.remove_study(self.store, study)
+                self._note_source(content, original)
+                self.given[file] = original
+                self.coordinator.observer.notice(f"{file.name} is the same paper as {original}.")
+                return
+            self._note_source(text, study)
+            if paper.unread_pages:
+                pages = ", ".join(map(str, paper.unread_pages))
+                self.coordinator.observer.notice(f"{file.name}: these scanned pages gave no text: {pages}.")
+            self._describe(study, paper)
+
+    def _describe(self, study: str, paper: Paper) -> None:
+        crops = self._crops(study, paper)
+        prompts = {
+            figure.label: (figure.image, figure_prompt(figure.caption, self.glossary))
+            for figure in paper.figures
+            if self.vision and figure.image in crops
+        }
+        seer = self.vision and self.vision.identity
+        keys = {
+            label: digest(DESCRIBE, seer, MAX_TOKENS, prompt, _file_digest(crops[image]))
+            for label, (image, prompt) in prompts.items()
+            if image
+        }
+        finish = partial(self._finish_paper, study, paper, keys)
+        if self.describer is None or all(map(self.store.has, keys.values())):
+            finish()
+            return
+        # Until its text is final, the paper owes descriptions and has no current scores.
+        self._save(study, paper)
+        self.store.set_slots(study, DESCRIBE, {("", label): key for label, key in keys.items()})
+        for role in (RETRIEVE, SCORE):
+            self.store.set_slots(study, role, {})
+        self.coordinator.submit(
+            Batch(
+                self.describer,
+                {keys[label]: prompts[label] for label in keys},
+                shared=lambda: {name: path.read_bytes() for name, path in crops.items()},
+                then=finish,
+            )
+        )
+
+    def _finish_paper(self, study: str, paper: Paper, keys: dict[str, str]) -> None:
+        found = {label: self.store.result(key, Description) for label, key in keys.items()}
+        figures = [
+            figure.model_copy(
+                update={"description": made.text if (made := found.get(figure.label)) else None}
+            )
+            for figure in paper.figures
+        ]
+        paper = paper.model_copy(update={"figures": tuple(figures)})
+        owed = {("", label): key for label, key in keys.items() if self.describer or found[label]}
+        with self.store.transaction():
+            self.store.set_slots(study, DESCRIBE, owed)
+            self._save(study, paper)
+            self.ready(study, paper)
+
+    def _save(self, study: str, paper: Paper) -> None:
+        folder = studies.paper_folder(self.store, study)
+        refresh_file(folder / "paper.json", paper.model_dump_json(indent=1).encode())
+        refresh_file(folder / "paper.md", to_markdown(paper).encode())
+        if not studies.holds_paper(self.store, study, paper):
+            studies.save_study(self.store, _study(study, paper), paper)
+        self._openings[study] = opening(paper)
+
+
+def flag_versions(store: Store, at_hand: Mapping[str, Paper]) -> None:
+    """Mark each preprint whose published version is in the map. Papers not `at_hand` are loaded."""
+    known = studies.load_studies(store)
+    found = ((study, at_hand.get(study) or studies.load_paper(store, study)) for study in known)
+    openings = {study: opening(paper) for study, paper in found if paper}
+    versions = same_study(openings)
+    with store.transaction():
+        for id_ in openings:
+            if known[id_].same_as != versions.get(id_):
+                flagged = known[id_].model_copy(update={"same_as": versions.get(id_)})
+                studies.save_study(store, flagged, studies.load_paper(store, id_))
+
+
+def _reader() -> Worker:
+    from predcouncil.agents.reader.read import read_paper
+
+    return lambda content, names: [read_paper(name, content) for name in names]
+
+
+def _study(id_: str, paper: Paper) -> Study:
+    return Study(id=id_, title=paper.title, year=paper.year, type=paper.type, doi=paper.doi)
+
+
+def _file_digest(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -1,0 +1,1 @@
+"""What a map hands its user: findings, tables and the page."""

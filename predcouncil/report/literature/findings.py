@@ -1,0 +1,211 @@
+"""What the map shows, and what a reader must know first, in plain sentences."""
+
+import math
+from collections.abc import Iterator
+
+from predcouncil.analysis.literature.effects import holm
+from predcouncil.report.wording import clause, counted, decimal, listing, p_value, signed
+from predcouncil.schemas.calibration import BiasShift
+from predcouncil.schemas.glossary import Glossary, Hypothesis
+from predcouncil.schemas.literature import Literature
+from predcouncil.schemas.metrics import Contrast, Effect, Metrics, Shift
+
+_LEVEL = 0.05
+# Krippendorff's customary bars: 0.8 to rely on the scores, 0.667 for tentative conclusions.
+_AGREEMENT = (
+    (0.8, "well"),
+    (0.667, "well enough for tentative conclusions"),
+    (0.2, "only in part"),
+    (-math.inf, "poorly"),
+)
+_NAMES = 6
+
+
+def cautions(literature: Literature, metrics: Metrics) -> Iterator[str]:
+    council, chosen = literature.settings.council, metrics.selection
+    if literature.pending:
+        yield (
+            f"This map is unfinished, with {counted(literature.pending, 'unit')} of work still to do."
+            " Run the same command again to finish it."
+        )
+    if literature.failures:
+        yield f"{counted(len(literature.failures), 'item')} failed. A failure is never counted as a score."
+    if partial := [study for study, paper in literature.papers.items() if paper.unread_pages]:
+        yield f"Some scanned pages gave no text in {listing(partial, _NAMES)}."
+    if council and council.first_pass:
+        yield (
+            "This is a first-pass council of small models. Use it to find the papers and passages worth"
+            " reading, and check the quotes before you rely on a score."
+        )
+    if council and len({one.protocol for one in council.members if one.name in chosen.members}) > 1:
+        yield (
+            "The council mixes the rate and deliberate protocols. Rated scores shrink toward 0, which alters"
+            " AC and temperature and lowers alpha, so judge agreement by the members' correlation."
+        )
+    if chosen.left_out:
+        yield f"Left out for not passing the exam: {listing(chosen.left_out)}. {_if_included(metrics)}"
+    if failed := [
+        name for name in chosen.members if (exam := metrics.members[name].exam) and not exam.passed
+    ]:
+        yield f"Counted on request, despite not passing the exam: {listing(failed)}."
+    for name in chosen.members:
+        if (exam := metrics.members[name].exam) and exam.shift:
+            yield f"In the exam, {shift_advice(name, exam.shift)}"
+    mute = [name for name in chosen.members if not metrics.members[name].scored]
+    if mute and len(mute) < len(chosen.members):
+        yield f"{listing(mute, _NAMES)} gave no score at all."
+    if chosen.excluded:
+        yield f"Excluded on request: {listing(chosen.excluded, _NAMES)}."
+    if chosen.versions:
+        versions = [f"{other} (as {kept})" for other, kept in chosen.versions.items()]
+        yield f"Other versions of a study are counted once: {listing(versions, _NAMES)}."
+
+
+def shift_advice(member: str, shift: BiasShift) -> str:
+    return (
+        f"{member} abstains too {'often' if shift.log_odds > 0 else 'seldom'}. Its macro F1 would be about"
+        f" {shift.macro_f1:.2f} with its correction's bias changed by {shift.log_odds:+g} × its temperature."
+    )
+
+
+def _if_included(metrics: Metrics) -> str:
+    other = metrics.with_all_members
+    if not other or other.mean_move is None or other.largest_move is None:
+        return f"With every member, {_studies(other.scored_studies if other else 0)} would have a score."
+    return (
+        f"With every member, a study would move by {other.mean_move:.2f} on average and"
+        f" {other.largest_move:.2f} at most, and {_studies(other.scored_studies)} would have a score."
+    )
+
+
+def findings(glossary: Glossary, metrics: Metrics) -> Iterator[str]:
+    chosen = metrics.selection
+    if chosen.left_out and not chosen.members:
+        yield (
+            "No member passed the exam, so this report draws no conclusion. The members' scores and quotes"
+            " are kept, but nothing shows that they tell support from contradiction."
+        )
+        return
+    scored = len(chosen.studies) - len(chosen.silent) - len(chosen.unjudged)
+    if scored < len(chosen.studies) or not scored:
+        yield " ".join(_coverage(metrics, scored))
+    if scored:
+        yield from (_support(hypothesis, metrics) for hypothesis in glossary.hypotheses)
+        yield " ".join(_agreement(metrics))
+        yield from (" ".join(_shifts(contrast, metrics)) for contrast in metrics.contrasts)
+        yield " ".join(_temperature(metrics))
+        yield from _outliers(metrics)
+
+
+def _studies(count: int) -> str:
+    return counted(count, "study", "studies")
+
+
+def _coverage(metrics: Metrics, scored: int) -> Iterator[str]:
+    chosen = metrics.selection
+    yield f"{scored:,} of {_studies(len(chosen.studies))} {'has' if scored == 1 else 'have'} a score."
+    if chosen.silent:
+        verb = "addresses" if len(chosen.silent) == 1 else "address"
+        yield f"{listing(chosen.silent, _NAMES)} {verb} no factor, which is not evidence against any."
+    if chosen.unjudged:
+        yield f"Not fully judged: {listing(chosen.unjudged, _NAMES)}."
+
+
+def _support(hypothesis: Hypothesis, metrics: Metrics) -> str:
+    verdicts: dict[str, list[str]] = {}
+    for context, means in metrics.means.items():
+        found, where = means[hypothesis.id], f"in {context} " if len(metrics.means) > 1 else ""
+        if found.value is None:
+            verdicts.setdefault("is not addressed", []).append(where.strip())
+            continue
+        if found.low is None or found.high is None:
+            verdict = "has too few studies for a verdict"
+        else:
+            verdict = "is supported" if found.low > 0 else "is opposed" if found.high < 0 else "is unsettled"
+        values = [study[context][hypothesis.id].value or 0 for study in metrics.positions.values()]
+        votes = f"{_studies(sum(x > 0 for x in values))} for, {sum(x < 0 for x in values):,} against"
+        verdicts.setdefault(verdict, []).append(f"{where}(mean {signed(found.value)}; {votes})")
+    clauses = [f"{verdict} {listing(places)}".strip() for verdict, places in verdicts.items()]
+    name = hypothesis.name if hypothesis.name == hypothesis.id else f"{hypothesis.name} ({hypothesis.id})"
+    return f"{name} {', and '.join(clauses)}."
+
+
+def _agreement(metrics: Metrics) -> Iterator[str]:
+    alpha, r, test = metrics.agreement.alpha, metrics.agreement.correlation, metrics.shuffles["study"]
+    if alpha.value is None:
+        yield f"Agreement among members cannot be measured: {clause(alpha.reasons['value'])}"
+        return
+    bar, how = next(level for level in _AGREEMENT if alpha.value >= level[0])
+    if alpha.low is None or alpha.high is None or (alpha.low <= 0 and alpha.high >= _AGREEMENT[1][0]):
+        verdict = "How far the members agree is uncertain"
+    else:
+        verdict = f"The members {'agree' if alpha.low >= bar else 'appear to agree'} {how}"
+    bounds = [decimal(bound) for bound in (alpha.low, alpha.high) if bound is not None]
+    interval = f" (95% interval {' to '.join(bounds)})" if bounds else f" (on {_studies(alpha.n)} only)"
+    correlated = "" if r is None else f", and their mean correlation is {decimal(r)}"
+    yield f"{verdict}: Krippendorff's alpha is {decimal(alpha.value)}{interval}{correlated}."
+    if (overlap := metrics.agreement.overlap) is not None and overlap < 0.5:
+        yield f"Only {overlap:.0%} of the scored factors have a score from more than one member."
+    if test.p is not None:
+        beyond = "beats" if test.p < _LEVEL else "cannot be told from"
+        yield (
+            f"Their agreement about papers {beyond} chance: AC is {metrics.ac:.3f}, against"
+            f" {test.mean:.3f} with the studies shuffled ({p_value(test.p)})."
+        )
+
+
+def _strictest_test(shift: Shift) -> Effect:
+    """The test that lets both studies and members vary, or with too few members, the one over studies."""
+    return shift.by_study if shift.mixed.p is None else shift.mixed
+
+
+def _shifts(contrast: Contrast, metrics: Metrics) -> Iterator[str]:
+    tests = {id_: _strictest_test(shift) for id_, shift in contrast.shifts.items()}
+    adjusted = holm({id_: test.p for id_, test in tests.items() if test.p is not None})
+    changes = [
+        f"{id_} {'falls' if value < 0 else 'rises'} by {abs(value):.2f} (adjusted {p_value(adjusted[id_])})"
+        for id_, test in tests.items()
+        if adjusted.get(id_, 1) < _LEVEL and (value := test.value)
+    ]
+    steady = [id_ for id_ in tests if adjusted.get(id_, 0) >= _LEVEL]
+    untested = [id_ for id_ in tests if id_ not in adjusted]
+    parts = [
+        changes and f"support for {listing(changes)}",
+        steady and f"no change is established for {listing(steady)}",
+        untested and f"too few studies tell the two apart to test {listing(untested)}",
+    ]
+    yield f"From {contrast.first} to {contrast.second}, {'; '.join(part for part in parts if part)}."
+    if general := len(metrics.selection.general_only):
+        yield f"This leaves out {_studies(general)} whose evidence names no context."
+
+
+def _temperature(metrics: Metrics) -> Iterator[str]:
+    known = {context: value for context, value in metrics.temperature.items() if value is not None}
+    if not known:
+        reason = max(metrics.dispersion.values(), key=lambda cloud: cloud.placed).reasons["temperature"]
+        yield f"Temperature, the spread of the map, is undefined: {clause(reason)}"
+        return
+    places = [f"{value:#.3g}" + f" in {id_}" * (len(metrics.temperature) > 1) for id_, value in known.items()]
+    yield f"Temperature, the spread of the map, is {listing(places)}."
+    for contrast in metrics.contrasts:
+        test, typical = contrast.temperature, contrast.temperature_without_outliers
+        if test.ratio is None or test.p is None:
+            continue
+        power = 1 if test.ratio > 1 else -1
+        hot, cold = (contrast.second, contrast.first)[::power]
+        times = f"{test.ratio**power:.1f} times that of {cold} ({p_value(test.p)})"
+        verdict = "" if test.p < _LEVEL else ", which could be chance"
+        yield f"On the {_studies(test.n)} placed in both, that of {hot} is {times}{verdict}."
+        if typical.n < test.n and typical.ratio is not None and typical.p is not None:
+            yield f"Without outliers the ratio is {typical.ratio**power:.1f} ({p_value(typical.p)})."
+
+
+def _outliers(metrics: Metrics) -> Iterator[str]:
+    apart = metrics.distances
+    if apart.fence is None:
+        return
+    far = [f"{id_} (mean distance {apart.mean[id_]:.2f})" for id_ in apart.outliers]
+    verb = "lies" if len(far) == 1 else "lie"
+    outliers = f"{listing(far, _NAMES)} {verb} far from the rest" if far else "No study is an outlier"
+    pairs = f"The mean distance between two studies (LC) is {metrics.lc:.3f}"
+    yield f"{pairs}. {outliers}. Most central: {listing(apart.central)}."

@@ -1,0 +1,108 @@
+"""A map's report.html: the data that its scripts draw, and the text around the figures."""
+
+from collections import defaultdict
+from typing import Any
+from urllib.parse import quote
+
+import numpy as np
+
+from predcouncil.analysis.arrays import Floats, defined
+from predcouncil.analysis.literature.scores import Scores, locate
+from predcouncil.report.frames import cells_of
+from predcouncil.report.literature.tables import map_tables
+from predcouncil.report.page import render_page
+from predcouncil.schemas.literature import Literature, Study
+from predcouncil.schemas.metrics import Metrics
+
+_SCRIPTS = ("data", "evidence", "views", "space", "points", "arrows", "charts", "distances", "lists")
+_EVIDENCE = ["quote", "section", "page", "figure"]
+# The page works these out for whichever studies it shows.
+_NOT_SENT: dict[str, Any] = {
+    "positions": True,
+    "distances": {"lc_pairs", "lac_lit_pairs", "lac_agent_pairs", "to_reference"},
+}
+# A report is sent to other people, and a server's address may hold a key.
+_ADDRESSES: dict[str, Any] = {"members": {"__all__": {"url"}}, "vision": {"url"}, "retriever": {"url"}}
+
+
+def map_page(literature: Literature, scores: Scores, metrics: Metrics, version: str) -> str:
+    """`scores` holds every study and member, so that the evidence of uncounted ones can be read too."""
+    glossary, council, evidence = scores.glossary, literature.settings.council, _evidence(literature, scores)
+    studies = [
+        {
+            **study.model_dump(),
+            "position": _position(metrics, study.id),
+            "means": _rounded(scores.means[s]),
+            # One digit per (model, context, factor), and the scores of those that have one, in that order.
+            "states": (scores.states[s] + ord("0")).tobytes().decode(),
+            "scores": _rounded(scores.values[s][defined(scores.values[s])]),
+            "reasoning": [literature.reasoning.get((study.id, model), "") for model in scores.models],
+            **evidence[s],
+            "figures": _cited_figures(literature, study, evidence[s]["quotes"]),
+        }
+        for s, study in enumerate(scores.studies)
+    ]
+    return render_page(
+        "map.html",
+        title=glossary.title or glossary.name,
+        version=version,
+        tables=map_tables(literature, metrics),
+        data={
+            "glossary": glossary,
+            "contexts": glossary.context_ids,
+            "models": scores.models,
+            "studies": studies,
+            "metrics": metrics.model_dump(exclude=_NOT_SENT),
+        },
+        scripts=[f"map/{name}.js" for name in _SCRIPTS],
+        styles=["map/map.css"],
+        literature=literature,
+        glossary=glossary,
+        metrics=metrics,
+        score_count=sum(member.scored for member in metrics.members.values() if member.counted),
+        council_settings=council and council.model_dump_json(indent=2, exclude=_ADDRESSES, exclude_none=True),
+        has_quotes=any(study["quotes"] for study in evidence.values()),
+    )
+
+
+def _rounded(values: Floats) -> Any:
+    return np.ma.masked_invalid(values.round(4)).tolist()
+
+
+def _position(metrics: Metrics, study: str) -> dict[str, object] | None:
+    """Each field of a counted study's coordinates, as (context, hypothesis)."""
+    if study not in metrics.positions:
+        return None
+    contexts = [context.values() for context in metrics.positions[study].values()]
+    return {
+        name: _rounded(np.array([[getattr(one, name) for one in row] for row in contexts], dtype=float))
+        for name in ("value", "sem", "factors")
+    }
+
+
+def _evidence(literature: Literature, scores: Scores) -> dict[int, dict[str, Any]]:
+    """For each study, its distinct quotes, and which of them each cell cites."""
+    found: dict[int, dict[str, Any]] = defaultdict(lambda: {"quotes": [], "cites": {}})
+    cited = literature.cells[literature.cells[_EVIDENCE].notna().any(axis="columns")]
+    studies, *within = locate(scores, cited)
+    cells = np.ravel_multi_index(within, scores.values.shape[1:]) if len(cited) else np.array([])
+    places: dict[tuple[object, ...], int] = {}
+    for s, cell, row in zip(studies.tolist(), cells.tolist(), cells_of(cited[_EVIDENCE]), strict=True):
+        if (s, *row) not in places:
+            places[s, *row] = len(found[s]["quotes"])
+            found[s]["quotes"].append(dict(zip(_EVIDENCE, row, strict=True)))
+        found[s]["cites"][cell] = places[s, *row]
+    return found
+
+
+def _cited_figures(literature: Literature, study: Study, quotes: list[dict[str, Any]]) -> list[object]:
+    """Crops are linked, not embedded: they would make the page too large to send."""
+    paper, cited = literature.papers.get(study.id), {one["figure"] for one in quotes}
+    return [
+        {
+            **figure.model_dump(),
+            "image": figure.image and f"papers/{quote(study.id, safe='')}/{quote(figure.image, safe='')}",
+        }
+        for figure in (paper.figures if paper else ())
+        if figure.label in cited
+    ]
