@@ -46,18 +46,20 @@ def in_batches(
     """`forward` over unpadded texts, in batches of like length. One float32 result a text, in their order."""
     lengths = [len(ids) for ids in encoded["input_ids"]]
     results: dict[int, torch.Tensor] = {}
-    for batch in _like_lengths(lengths, _PADDING_TOKENS if device.type == "cpu" else _BATCH_TOKENS):
+    most_padding = _PADDING_TOKENS if device.type == "cpu" else _BATCH_TOKENS
+    for batch in like_lengths(lengths, most_padding, _BATCH_TOKENS):
         inputs = {name: [values[index] for index in batch] for name, values in encoded.items()}
         padded = tokenizer.pad(inputs, padding_side="right", return_tensors="pt").to(device)
         results.update(zip(batch, forward(padded).float().cpu(), strict=True))
     return [results[index] for index in range(len(lengths))]
 
 
-def _like_lengths(lengths: Sequence[int], most_padding: int) -> Iterator[list[int]]:
+def like_lengths(lengths: Sequence[int], most_padding: float, most_tokens: float) -> Iterator[list[int]]:
+    """Batches of places in `lengths`, the shortest first."""
     batch: list[int] = []
     for index in sorted(range(len(lengths)), key=lengths.__getitem__):
         padding = sum(lengths[index] - lengths[other] for other in batch)
-        if batch and (padding > most_padding or lengths[index] * (len(batch) + 1) > _BATCH_TOKENS):
+        if batch and (padding > most_padding or lengths[index] * (len(batch) + 1) > most_tokens):
             yield batch
             batch = []
         batch.append(index)

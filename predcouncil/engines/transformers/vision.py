@@ -1,19 +1,23 @@
 """Vision-language models in transformers."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import torch
+from more_itertools import chunked
 from transformers import AutoModelForImageTextToText, AutoProcessor
 
 from predcouncil.engines import hub
 from predcouncil.engines.base import Reply, Request
 from predcouncil.engines.images import open_image
 from predcouncil.engines.templates import control_pattern, defuse
-from predcouncil.engines.transformers.runtime import load_small
+from predcouncil.engines.transformers.runtime import like_lengths, load_small
 from predcouncil.schemas.council import Model
 
 _IMAGES_AT_ONCE = 8
+# On a CPU, writing one more batch of answers costs about as much as reading this much padding.
+_PADDING_TOKENS = 1500
 
 
 class VisionEngine:
@@ -29,10 +33,13 @@ class VisionEngine:
         self._control = control_pattern(self.processor.tokenizer)
 
     def generate(self, requests: Sequence[Request]) -> list[Reply]:
-        starts = range(0, len(requests), _IMAGES_AT_ONCE)
-        return [
-            reply for start in starts for reply in self._answer(requests[start : start + _IMAGES_AT_ONCE])
-        ]
+        lengths = [len(self.processor.tokenizer.encode(request.prompt)) for request in requests]
+        most_padding = _PADDING_TOKENS if self.network.device.type == "cpu" else math.inf
+        replies: dict[int, Reply] = {}
+        for alike in like_lengths(lengths, most_padding, math.inf):
+            for batch in chunked(alike, _IMAGES_AT_ONCE):
+                replies.update(zip(batch, self._answer([requests[each] for each in batch]), strict=True))
+        return [replies[each] for each in range(len(requests))]
 
     @torch.inference_mode()
     def _answer(self, requests: Sequence[Request]) -> list[Reply]:
