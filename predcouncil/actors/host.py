@@ -10,17 +10,20 @@ import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from predcouncil.actors.placement import GB, Claim, Node, this_machine
-from predcouncil.actors.session import restore_home
+from predcouncil.actors.session import settle_in
 from predcouncil.actors.work import Worker
 from predcouncil.errors import InputError, UnitError
 from predcouncil.store.database import Fault
 
 
 class Host:
-    def load(self, build: Callable[[], Worker]) -> Fault | None:
-        restore_home()
+    def __init__(self) -> None:
+        # Before `load`, whose argument may import libraries that read these settings once.
+        settle_in()
         # Actors share cores, so a thread that waits for its team must soon stop spinning.
         os.environ.setdefault("GOMP_SPINCOUNT", "5000")
+
+    def load(self, build: Callable[[], Worker]) -> Fault | None:
         try:
             self._worker = build()
         except Exception as error:  # noqa: BLE001 (the job names the cause, and its other roles go on)

@@ -1,5 +1,6 @@
 """Joining the cluster that a job was submitted to, or starting a Ray that never leaves loopback."""
 
+import gc
 import logging
 import os
 import secrets
@@ -9,11 +10,15 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from predcouncil.actors.placement import USABLE_MEMORY, Node, this_machine
 
 _OBJECT_STORE_BYTES = 512 * 2**20
 _REAL_HOME = "PREDCOUNCIL_REAL_HOME"
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+# The dashboard, the autoscaler and the log relay. Ray has no switch for them, and they double its start.
+_UNUSED_SERVICES = ("start_api_server", "start_monitor", "start_log_monitor")
 
 
 def on_cluster() -> bool:
@@ -49,6 +54,13 @@ def restore_home() -> None:
         os.environ["HOME"] = os.environ[_REAL_HOME]
 
 
+def settle_in() -> None:
+    """The first step of a process that is ours alone: the command, or an actor."""
+    restore_home()
+    # At Python's own pace, collections take a quarter of the time that torch and transformers need to load.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+
+
 @cache
 def _private_home() -> TemporaryDirectory[str]:
     """One for the process, because Ray reads its token from there only once."""
@@ -66,22 +78,12 @@ def ray_session() -> Iterator[None]:
     local = not on_cluster()
     with patch.dict(os.environ, private_environment(Path(_private_home().name)) if local else {}):
         import ray
-        from ray._common.utils import get_system_memory
-        from ray._private import ray_constants
 
         borrowed = ray.is_initialized()
         if not borrowed and local:
-            # A caller who imported Ray first has had these read already.
-            ray_constants.ENABLE_RAY_CLUSTER = ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV = False
-            ray.init(
-                "local",
-                include_dashboard=False,
-                object_store_memory=_OBJECT_STORE_BYTES,
-                # Ray's default is what is free at this moment, which would let a browser decide what fits.
-                _memory=int(USABLE_MEMORY * get_system_memory()),
-                log_to_driver=False,
-                logging_level=logging.ERROR,
-            )
+            skipped: dict[str, Any] = dict.fromkeys(_UNUSED_SERVICES, lambda *_, **__: None)
+            with patch.multiple("ray._private.node.Node", create=True, **skipped):
+                _start_own_ray()
         elif not borrowed:
             ray.init(log_to_driver=False, logging_level=logging.ERROR)
     try:
@@ -89,6 +91,24 @@ def ray_session() -> Iterator[None]:
     finally:
         if not borrowed:
             ray.shutdown()
+
+
+def _start_own_ray() -> None:
+    import ray
+    from ray._common.utils import get_system_memory
+    from ray._private import ray_constants
+
+    # A caller who imported Ray first has had these read already.
+    ray_constants.ENABLE_RAY_CLUSTER = ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV = False
+    ray.init(
+        "local",
+        include_dashboard=False,
+        object_store_memory=_OBJECT_STORE_BYTES,
+        # Ray's default is what is free at this moment, which would let a browser decide what fits.
+        _memory=int(USABLE_MEMORY * get_system_memory()),
+        log_to_driver=False,
+        logging_level=logging.ERROR,
+    )
 
 
 def visible_nodes() -> list[Node]:

@@ -33,9 +33,14 @@ _STAGES = {
 }
 
 
+def printable(value: object) -> str:
+    """Without the control characters that a terminal would obey."""
+    return _CONTROL.sub("", str(value))
+
+
 def say(text: str = "", style: str | None = None, *, stderr: bool = False) -> None:
     console = Console(stderr=stderr, markup=False, highlight=False, emoji=False, soft_wrap=True)
-    console.print(_CONTROL.sub("", text), style=style)
+    console.print(printable(text), style=style)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -43,7 +48,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     for column in grid.columns:
         column.overflow = "fold"
     for row in rows:
-        grid.add_row(*(_CONTROL.sub("", str(value)) for value in row))
+        grid.add_row(*map(printable, row))
     Console(markup=False, highlight=False, emoji=False).print(grid)
 
 

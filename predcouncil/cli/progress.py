@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeRemainingColumn
 
 from predcouncil.actors.work import Observer
+from predcouncil.cli.output import printable
 
 _SECONDS_BETWEEN_LINES = 15
 
@@ -38,7 +39,7 @@ class _Watcher(Observer):
             self.notice(f"{role}: starting on node {node[:8]}")
 
     def notice(self, message: str) -> None:
-        self.bars.console.print(message, markup=False, highlight=False, soft_wrap=True)
+        self.bars.console.print(printable(message), markup=False, highlight=False, soft_wrap=True)
 
 
 @contextmanager
