@@ -49,6 +49,7 @@ class Fleet:
                 self._retire_finished(unfinished)
                 self._start(unfinished)
                 self._feed()
+                self._load_ahead(unfinished)
                 if busy := {replica.call: replica for replica in self.replicas if replica.call}:
                     [call], _ = ray.wait(list(busy))
                     self._collect(busy[call])
@@ -84,14 +85,23 @@ class Fleet:
     def _start(self, unfinished: Sequence[Role]) -> None:
         wanting = [role for role in unfinished if self._waiting(role) and role not in self.broken]
         for role in wanting:
-            # A model that loaded ahead of the roles that feed it could take the memory that they need.
-            fed = all(self._of(earlier) for earlier in role.after if earlier in unfinished)
-            if not self._of(role) and (fed or not self.replicas):
+            if not self._of(role) and (self._is_fed(role, unfinished) or not self.replicas):
                 self._launch(role, place(self.needs[role], self.nodes, self._claims()))
         for role in sorted(wanting, key=self._waiting, reverse=True):
             while 0 < len(self._of(role)) < self._waiting(role):
                 if not self._launch(role, place_replica(self.needs[role], self.nodes, self._claims())):
                     break
+
+    def _load_ahead(self, unfinished: Sequence[Role]) -> None:
+        """Spare cores load the roles whose work is still to come."""
+        for role in unfinished:
+            spare = sum(node.cores for node in self.nodes) > sum(bool(each.call) for each in self.replicas)
+            if spare and not self._of(role) and role not in self.broken and self._is_fed(role, unfinished):
+                self._launch(role, place(self.needs[role], self.nodes, self._claims()))
+
+    def _is_fed(self, role: Role, unfinished: Sequence[Role]) -> bool:
+        """A model that loaded ahead of the roles that feed it could take the memory that they need."""
+        return all(self._of(earlier) for earlier in role.after if earlier in unfinished)
 
     def _claims(self) -> list[Claim]:
         return [replica.claim for replica in self.replicas]
@@ -106,7 +116,7 @@ class Fleet:
 
     def _feed(self) -> None:
         active = Counter(
-            each.claim.node.id for each in self.replicas if each.call or self._waiting(each.role)
+            each.claim.node.id for each in self.replicas if each.ticket or self._waiting(each.role)
         )
         for replica in self.replicas:
             if not replica.call and self._waiting(replica.role):

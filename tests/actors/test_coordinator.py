@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+import psutil
 import pytest
 
 from predcouncil.actors.coordinator import Coordinator
@@ -148,3 +149,40 @@ def test_a_later_role_starts_while_the_earlier_one_still_works(coordinator, tmp_
     coordinator.submit(Batch(reader, {"second": "second"}))
     coordinator.run([reader, scorer])
     assert coordinator.store.has("second")
+
+
+def test_a_library_that_comes_with_a_role_finds_the_real_model_cache(coordinator):
+    from huggingface_hub import constants
+
+    def build():
+        return lambda shared, items: [Study(id=constants.HF_HUB_CACHE)]
+
+    assert run(coordinator, Role("cache", build, lambda: Needs(0.1)), "cache")
+    assert coordinator.store.result("cache", Study).id == constants.HF_HUB_CACHE
+
+
+def test_a_jobs_own_ray_runs_no_dashboard_or_autoscaler():
+    programs = {Path(word).name for each in psutil.Process().children() for word in each.cmdline()}
+    assert "raylet" in programs
+    assert not programs & {"dashboard.py", "monitor.py", "log_monitor.py"}
+
+
+@pytest.mark.skipif(os.cpu_count() < 2, reason="needs a spare core")
+def test_a_spare_core_loads_the_next_role_before_its_work_comes(coordinator, tmp_path):
+    def wait_for_loading(item):
+        import time
+
+        deadline = time.monotonic() + 60
+        while not (tmp_path / "loaded").exists():
+            assert time.monotonic() < deadline, "loading waited for reading to end"
+            time.sleep(0.05)
+
+    def build():
+        (tmp_path / "loaded").touch()
+        raise InputError("it has no work, so this troubles no one")
+
+    reader = role("reader", before=wait_for_loading)
+    coordinator.submit(Batch(reader, {"a": "a"}))
+    coordinator.run([reader, Role("scorer", build, lambda: Needs(0.1), (reader,))])
+    assert coordinator.store.has("a")
+    assert coordinator.observer.roles == ["reader", "scorer"]

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from predcouncil.actors.placement import Needs, Node, misfit, place, place_replica
-from predcouncil.pipelines.councils import preset_for
+from predcouncil.pipelines.literature.councils import preset_for
 
 BASIC = frozenset({"transformers", "server"})
 HEAD = Node("head", cores=8, memory_gb=200, engines=BASIC)
