@@ -1,10 +1,12 @@
 """Everything that is measured of a trained circuit, and the controls that stand beside it."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 import torch
+from threadpoolctl import threadpool_limits
 
 from predcouncil.agents.cerebellum.checkpoint import Checkpoint
 from predcouncil.agents.cerebellum.ngrams import ORDERS, Ngram
@@ -139,8 +141,10 @@ def _circuit_probes(checkpoint: Checkpoint, probed: _Probed) -> Iterator[Probe]:
     if checkpoint.codes is not None:
         # A sentence's last word has no teaching signal: NOTHING picks the row of zeros.
         layers["teaching signal"] = np.pad(checkpoint.codes, ((0, 1), (0, 0)))[probed.following]
-    for layer, activity in layers.items():
-        yield from probe(layer, activity, probed.labels)
+    # libsvm uses one core, so the layers share out the cores that this worker was given.
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(torch.get_num_threads()) as pool:
+        for found in pool.map(lambda name: list(probe(name, layers[name], probed.labels)), layers):
+            yield from found
 
 
 def _trajectories(checkpoint: Checkpoint, probed: _Probed) -> list[Trajectory]:
