@@ -11,6 +11,8 @@ from predcouncil.errors import InputError
 
 def main() -> None:
     settle_in()
+    # As stderr does, where the terminal's encoding lacks a letter.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="predcouncil")
     except InputError as error:

@@ -60,7 +60,7 @@ def read_table(path: Path, required: Sequence[str], optional: Iterable[str] = ()
 
 def read_grid(path: Path) -> pd.DataFrame:
     """A table that may have no header, as stripped strings without its empty rows and columns."""
-    grid = _cells(path, [])
+    grid = _without_total(_cells(path, []))
     return grid.loc[:, grid.ne("").any()]
 
 

@@ -17,6 +17,8 @@ _OPTIONAL = ("number", "definition", "contexts", "evidence", *_OTHER_NAMES)
 def read_glossary_table(path: Path) -> Glossary:
     """Hypotheses and contexts are those that the rows name, spelled as where they first appear."""
     table = read_table(path, _REQUIRED, _OPTIONAL).rename(columns=_OTHER_NAMES)
+    if table.empty:
+        raise InputError(f"{path} has no factors under its header.")
     hypotheses: dict[str, str] = {}
     contexts: dict[str, str] = {}
     factors: list[Factor] = []

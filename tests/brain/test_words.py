@@ -47,6 +47,16 @@ def test_a_textgrid_gives_its_word_tier(tmp_path, form, encoding):
     assert (str(transcript.text), transcript.onsets.tolist()) == (TEXT.lower(), ONSETS)
 
 
+@pytest.mark.parametrize(
+    ("above", "below"),
+    [("My story,,,\n,,,\n", ""), ("sep=,\n", ""), ("# From: Gentle\n", ""), ("", "\nTotal,,12.25,18.25")],
+)
+def test_gentles_table_may_gain_a_title_or_a_total(tmp_path, above, below):
+    rows = lines("", lambda word, at: f"{word},{word},{at},{at + 1}")
+    (tmp_path / "a.csv").write_text(f"{above}Well,,,\n{rows}{below}")
+    assert str(read_words(tmp_path / "a.csv").text) == f"Well {TEXT}"
+
+
 def test_gentle_keeps_punctuation_and_the_words_that_it_missed(tmp_path):
     text = "Well,\n“we ran” far; then sat down"
     words = [

@@ -199,3 +199,15 @@ def test_a_circuit_that_diverges_says_so(corpus):
     weights["feedback"] *= 1e20
     with pytest.raises(UnitError, match="lower --rate"):
         Learner(design, weights).epoch(corpus.training, 0, 0)
+
+
+def test_a_seed_gives_the_same_circuit_on_any_number_of_threads(corpus):
+    """A worker's threads depend on what else is running."""
+    design, threads, weights = small("base", cells=192, epochs=1, clip_norm=0.1), torch.get_num_threads(), []
+    try:
+        for count in (1, 2):
+            torch.set_num_threads(count)
+            weights.append(trained(design, corpus).weights)
+    finally:
+        torch.set_num_threads(threads)
+    np.testing.assert_equal(*weights)

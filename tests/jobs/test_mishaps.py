@@ -1,4 +1,4 @@
-"""A full disk, a damaged store and a failed download: one clear message, and nothing finished is lost."""
+"""A full disk, a damaged store, a failed download or an odd terminal: nothing finished is lost."""
 
 import hashlib
 import json
@@ -102,3 +102,8 @@ def test_a_failed_download_leaves_the_map_as_it_was_and_is_not_taken_for_a_model
         assert list(stored.glob("hub/**/snapshots/*/model.safetensors"))
         assert "to download" in " ".join(predcouncil("doctor", "--council", council).split())
         hub.shutdown()
+
+
+def test_a_terminal_that_lacks_a_letter_still_gets_the_quote(stored):
+    arguments = "explain", stored / "map", "null-results", 6
+    assert "\\u201c" in predcouncil(*arguments, prefix=["env", "PYTHONIOENCODING=ascii"])

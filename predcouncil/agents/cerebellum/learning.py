@@ -167,8 +167,10 @@ class Learner:
 
     def update(self, rate: float, modules: list[int]) -> None:
         """A clipped step of Adam, after which a synapse that crossed zero falls silent."""
-        distinct = [value.view(-1) for name, value in self.gradients.items() if name not in TWINS.values()]
-        norm = sum(float(each.dot(each)) for each in distinct) ** 0.5 / self.design.learning.batch
+        distinct = [value for name, value in self.gradients.items() if name not in TWINS.values()]
+        # Row by row, since the rounding of one long sum would depend on the number of threads.
+        rows = torch.cat([torch.linalg.vector_norm(each, dim=-1).view(-1) for each in distinct])
+        norm = float(rows.cpu().double().norm()) / self.design.learning.batch
         if not np.isfinite(norm):
             raise UnitError("its activity grew without bound. Try a lower --rate")
         if norm > self.design.learning.clip_norm:

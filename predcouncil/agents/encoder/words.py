@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import dropwhile
 from pathlib import Path
 
 import numpy as np
@@ -102,7 +103,9 @@ def textgrid_tier(path: Path, kind: str, *, required: bool = True) -> list[tuple
         entries = [
             (entry[-1], float(entry[0]), float(entry[-2])) for tier in named for entry in tier["entries"]
         ]
-    except (ValueError, LookupError, PraatioException, UnitError) as error:
+    except LookupError as error:
+        raise InputError(f"{path} is no TextGrid, or has been cut short.") from error
+    except (ValueError, PraatioException, UnitError) as error:
         raise InputError(f"{path} cannot be read as a TextGrid: {error}") from error
     if len(named) > 1 or (required and not named):
         names = ", ".join(tier["name"] for tier in tiers) or "none"
@@ -151,7 +154,8 @@ def _table(path: Path) -> Iterator[_Entry]:
                 f"{path} needs a header with a word and an onset column (such as word, onset, offset)."
                 f" Row {grid.index[0]} holds: {', '.join(grid.iloc[0, :8])[:200]}"
             ) from None
-        return _spaced(zip(grid.iloc[:, 0], times.iloc[:, 0], strict=True))
+        rows = zip(grid.iloc[:, 0], times.iloc[:, 0], strict=True)
+        return _spaced(dropwhile(_is_title, rows))
     if (runs_on := table["word"].str.contains("[\t\n]")).any():
         raise InputError(
             f"{path}, row {runs_on.idxmax()}: a quotation mark opens a cell and swallows those after it."
@@ -163,3 +167,8 @@ def _table(path: Path) -> Iterator[_Entry]:
     # A word with no time keeps its place behind the one before it.
     order = onsets.ffill().fillna(-math.inf).sort_values(kind="stable").index
     return _spaced(zip(table["word"][order], onsets[order], strict=True))
+
+
+def _is_title(row: tuple[str, float]) -> bool:
+    """With no header to go by, a line with no time that is not one word."""
+    return math.isnan(row[1]) and not re.fullmatch(r"[\w'’.-]+", row[0])

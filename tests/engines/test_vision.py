@@ -1,0 +1,33 @@
+"""A real vision model in transformers."""
+
+from io import BytesIO
+
+import pytest
+from PIL import Image, ImageDraw
+
+from predcouncil.engines import load_engine
+from predcouncil.engines.base import Request
+from predcouncil.schemas.council import Model, Sampling
+
+
+def circle(colour):
+    figure, png = Image.new("RGB", (256, 256), "white"), BytesIO()
+    ImageDraw.Draw(figure).ellipse((48, 48, 208, 208), fill=colour)
+    figure.save(png, "PNG")
+    return png.getvalue()
+
+
+@pytest.mark.heavy
+def test_each_answer_is_of_its_own_image_though_captions_are_sorted_by_length():
+    engine = load_engine(Model(model="HuggingFaceTB/SmolVLM-256M-Instruct"), vision=True)
+    captions = {"red": "It is a figure. " * 350, "blue": "It is a figure. ", "green": ""}
+    requests = [
+        Request(f"{caption}What colour is the circle?", 12, Sampling(temperature=0), image=circle(colour))
+        for colour, caption in captions.items()
+    ]
+    replies = [reply.text.lower() for reply in engine.generate(requests)]
+    assert [[colour for colour in captions if colour in text] for text in replies] == [
+        ["red"],
+        ["blue"],
+        ["green"],
+    ]
