@@ -20,7 +20,6 @@ def performed(monkeypatch):
             coordinator.settle(ticket, sampler()(call, [None]))
 
     monkeypatch.setattr(Coordinator, "run", run)
-    torch.set_num_threads(1)
     yield names
     torch.set_num_threads(threads)
 

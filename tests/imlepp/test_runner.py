@@ -5,12 +5,13 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 from scipy import stats
 from typer.testing import CliRunner
 
 from predcouncil import InputError, imlepp
 from predcouncil.agents.imlepp.data import Data
-from predcouncil.agents.imlepp.tasks import Task
+from predcouncil.agents.imlepp.tasks import Task, sampler
 from predcouncil.cli.commands import app
 from predcouncil.pipelines.imlepp import experimenting
 from predcouncil.report.imlepp.outcome import exceeds, falls_below
@@ -117,3 +118,16 @@ def test_the_command_changes_settings(run, tmp_path):
     command = ["imlepp", "toy", "--out", str(tmp_path), "--set"]
     assert CliRunner().invoke(app, [*command, "shift=0"]).stdout.startswith("Did not hold: A shift helps.")
     assert "NAME=VALUE" in str(CliRunner().invoke(app, [*command, "shift"]).exception)
+
+
+@pytest.mark.usefixtures("performed")
+def test_a_result_does_not_depend_on_the_threads_that_its_worker_was_given():
+    def long_sum():
+        values = torch.randn(1_000_000)
+        return {"sums": torch.stack([values.roll(shift).sum() for shift in range(20)])}
+
+    def on(threads):
+        torch.set_num_threads(threads)
+        return sampler()(Task("sum", long_sum).call(None), [None])
+
+    np.testing.assert_equal(on(1), on(2))

@@ -95,7 +95,13 @@ class Call:
 def sampler() -> Callable[[Call, Sequence[None]], list[Stored]]:
     """The worker of a sampler actor."""
     device = best_device()
-    return lambda call, _: [call.perform(device)]
+
+    def work(call: Call, _: Sequence[None]) -> list[Stored]:
+        # Chains amplify rounding, which varies with the threads, and those with what else is running.
+        torch.set_num_threads(1)
+        return [call.perform(device)]
+
+    return work
 
 
 def given(name: str, **arrays: Any) -> Task:
