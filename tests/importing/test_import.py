@@ -8,6 +8,7 @@ import pytest
 from predcouncil.errors import InputError
 from predcouncil.files.tables import write_table
 from predcouncil.pipelines.literature.importing import import_scores
+from predcouncil.pipelines.literature.inspecting import explain
 from predcouncil.pipelines.literature.reporting import report_map, snapshot
 from predcouncil.store.database import open_store
 from predcouncil.store.literature import load_literature
@@ -49,6 +50,13 @@ def test_the_wide_table(run, tmp_path):
     assert [study.year for study in held(tmp_path / "out").studies] == [2017, None]
     assert result.metrics.positions["A"]["LO"]["H1"].value == 0.25
     assert result.metrics.positions["B"]["LO"]["H1"].value is None
+
+
+def test_explain_tells_a_failed_cell_from_one_that_is_not_addressed(run, tmp_path):
+    run(LONG + "A,m,LO,1,scored,0.1\nA,m,LO,2,not_addressed,\nA,m,GO,2,failed,\n")
+    [opinion] = explain(tmp_path / "out", "A", 2).opinions
+    assert [(cell.context, cell.score) for cell in opinion.cells] == [("LO", None)]
+    assert opinion.trouble == "failed: GO"
 
 
 def test_the_long_table_names_factors_in_several_ways(run, tmp_path):

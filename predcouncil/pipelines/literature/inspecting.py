@@ -34,7 +34,7 @@ class Status:
 
 @dataclass(frozen=True)
 class Opinion:
-    """One member's cells for a factor. With none, `trouble` says why."""
+    """One member's cells for a factor. `trouble` says why any are missing."""
 
     member: str
     cells: tuple[Cell, ...] = ()
@@ -124,7 +124,10 @@ def _imported_opinions(store: Store, glossary: Glossary, study: str, factor: Fac
             context=row.context, factor=row.factor, score=row.score, evidence=evidence, general=row.general
         )
 
-    return [
-        Opinion(model, tuple(map(cell, cells.itertuples())), reasoning.get((study, model), ""))
-        for model, cells in rows.groupby("model")
-    ]
+    def opinion(model: str, own: Any) -> Opinion:
+        failed = own["status"] == "failed"
+        trouble = f"failed: {', '.join(own['context'][failed])}" if failed.any() else ""
+        cells = tuple(map(cell, own[~failed].itertuples()))
+        return Opinion(model, cells, reasoning.get((study, model), ""), trouble)
+
+    return [opinion(*each) for each in rows.groupby("model")]
