@@ -1,6 +1,7 @@
 """A real vision model in transformers."""
 
 from io import BytesIO
+from multiprocessing import get_context
 
 import pytest
 from PIL import Image, ImageDraw
@@ -17,15 +18,20 @@ def circle(colour):
     return png.getvalue()
 
 
+def generate(requests):
+    return load_engine(Model(model="HuggingFaceTB/SmolVLM-256M-Instruct"), vision=True).generate(requests)
+
+
 @pytest.mark.heavy
 def test_each_answer_is_of_its_own_image_though_captions_are_sorted_by_length():
-    engine = load_engine(Model(model="HuggingFaceTB/SmolVLM-256M-Instruct"), vision=True)
     captions = {"red": "It is a figure. " * 350, "blue": "It is a figure. ", "green": ""}
     requests = [
         Request(f"{caption}What colour is the circle?", 12, Sampling(temperature=0), image=circle(colour))
         for colour, caption in captions.items()
     ]
-    replies = [reply.text.lower() for reply in engine.generate(requests)]
+    # In a process of its own, as in a job: mlx-vlm, once loaded, replaces transformers' processors.
+    with get_context("spawn").Pool(1) as pool:
+        replies = [reply.text.lower() for reply in pool.apply(generate, [requests])]
     assert [[colour for colour in captions if colour in text] for text in replies] == [
         ["red"],
         ["blue"],
