@@ -139,8 +139,7 @@ class Trainer:
             return {file.name: file.read_bytes() for file in Path(folder).iterdir()}
 
     def _batches(self, examples: Examples) -> list[Examples]:
-        size = self.settings.batch_size
-        return list(chunked(examples, size))
+        return list(chunked(examples, self.settings.batch_size))
 
     def _precision(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.products == torch.bfloat16)

@@ -11,8 +11,8 @@ Paths = str | Path | Iterable[str | Path]
 
 
 def given_paths(paths: Paths) -> list[Path]:
-    # A second Ray node on the same machine replaces a job's working directory, and relative paths go stale.
     several = [paths] if isinstance(paths, str | Path) else paths
+    # A second Ray node on the same machine replaces a job's working directory, and relative paths go stale.
     return [Path(each).expanduser().absolute() for each in several]
 
 

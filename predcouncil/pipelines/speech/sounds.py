@@ -57,9 +57,11 @@ class Sounds:
     @contextmanager
     def leaving_out(self, clip: Clip) -> Iterator[None]:
         with leaving_out(clip.place, self.failures):
-            yield
-            return
-        self.of.pop(clip, None)
+            try:
+                yield
+            except InputError:
+                self.of.pop(clip, None)
+                raise
 
     def _sound(self, path: Path) -> StoredSound:
         if (seconds := audio_seconds(path)) > LONGEST_SECONDS:
