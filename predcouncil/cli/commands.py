@@ -196,8 +196,10 @@ def review_export(
     seed: Seed = 0,
 ) -> None:
     """Write a blind, stratified sample of cells for an expert to score."""
+    from predcouncil.pipelines.shared.places import output_folder
+
     count = jobs.export_review(folder, file, cells=cells, seed=seed)
-    typer.echo(f"Wrote {count} cells to {file}. Fill in `score`: -1 to 1, or `not addressed`.")
+    typer.echo(f"Wrote {count} cells to {output_folder(file)}. Fill in `score`: -1 to 1, or `not addressed`.")
 
 
 @review.command("import")

@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+DRAFT = ".partial-"
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a path to write to, which takes `path`'s place if the block ends well."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".partial-{path.name}")
+    partial = path.with_name(DRAFT + path.name)
     try:
         yield partial
         partial.replace(path)
@@ -24,9 +26,3 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_file(path: Path, content: str | bytes) -> None:
     with replacing(path) as partial:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
-
-
-def refresh_file(path: Path, content: bytes) -> None:
-    """A file that already holds `content` is left alone, with its time."""
-    if not path.is_file() or path.read_bytes() != content:
-        write_file(path, content)

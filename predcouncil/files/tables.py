@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from functools import partial
 from pathlib import Path
 
@@ -80,9 +81,11 @@ def numbers(table: pd.DataFrame, column: str, source: Path) -> pd.Series:
     return table[column].map(values).astype(float)
 
 
-def write_table(frame: pd.DataFrame, path: Path) -> None:
+def write_table(
+    frame: pd.DataFrame, path: Path, drafting: Callable[[Path], AbstractContextManager[Path]] = replacing
+) -> None:
     """Write xlsx, TSV or CSV, by the suffix. Text stays text, whatever it starts with."""
-    with replacing(path) as draft:
+    with drafting(path) as draft:
         if is_workbook(path):
             _write_workbook(frame, draft)
             return

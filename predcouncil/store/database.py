@@ -12,7 +12,9 @@ from pathlib import Path
 from typing import Literal, NamedTuple, TypeVar
 
 from predcouncil.errors import InputError
+from predcouncil.files.owned import OwnFiles
 from predcouncil.schemas.record import Record
+from predcouncil.schemas.reported import REPORT_FILE
 
 R = TypeVar("R", bound=Record)
 
@@ -27,6 +29,15 @@ _JOBS: dict[Job, str] = {
     "training": "a training run",
     "cerebellum": "cerebellar circuits",
     "imlepp": "IM-LEPP experiments",
+}
+# A job does not start in a new folder where these are taken: they may well be its inputs.
+_RESULTS: dict[Job, tuple[str, ...]] = {
+    "map": ("scores.csv", "table.csv", "metrics.json", "answer.schema.json"),
+    "sweep": ("summary.csv", "group.csv", "best.csv", "permutations.csv"),
+    "speech": ("abx.csv", "abx_speakers.csv", "link.csv", "probes.csv"),
+    "training": ("curves.csv",),
+    "cerebellum": ("results.json",),
+    "imlepp": ("results.json",),
 }
 
 _TABLES = f"""
@@ -65,6 +76,7 @@ class Tally(NamedTuple):
 class Store:
     folder: Path
     db: sqlite3.Connection
+    files: OwnFiles
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -142,6 +154,8 @@ def open_store(
     path = folder / FILE_NAME
     if not create and not path.is_file():
         raise InputError(f"{folder} holds no map: there is no {FILE_NAME} in it.")
+    if not path.is_file():
+        OwnFiles(folder).refuse_others([*_RESULTS[holds], REPORT_FILE, FILE_NAME])
     with ExitStack() as stack, _naming_faults(path):
         if write or create:
             stack.enter_context(_lock(folder))
@@ -154,9 +168,11 @@ def open_store(
         if version == 0:
             if not create:
                 raise InputError(f"{folder} holds no map: {FILE_NAME} is empty.")
+            if db.execute("SELECT 1 FROM sqlite_master").fetchone():
+                raise InputError(f"{path} is another program's database. Use another folder.")
             db.executescript(_TABLES)
         _claim(db, folder, holds)
-        yield Store(folder, db)
+        yield Store(folder, db, stack.enter_context(closing(OwnFiles(folder))))
 
 
 def _lock(folder: Path) -> AbstractContextManager[object]:
@@ -165,7 +181,7 @@ def _lock(folder: Path) -> AbstractContextManager[object]:
 
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        return FileLock(folder / ".lock", timeout=0).acquire()
+        return FileLock(folder / ".predcouncil.lock", timeout=0).acquire()
     except Timeout:
         raise InputError(f"Another job is writing to {folder}. Run this again when it has ended.") from None
     except OSError as error:

@@ -1,7 +1,6 @@
 """A map's settings and studies."""
 
 import difflib
-import shutil
 from collections.abc import Container
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from predcouncil.store.database import Store
 READ, DESCRIBE, RETRIEVE, SCORE, EXAM = "read", "describe", "retrieve", "score", "exam"
 # A scoring slot's part is a factor's code, or this where one unit answers for them all.
 WHOLE_PAPER = "all factors"
+_PAPERS = "papers"
 
 
 def load_settings(store: Store) -> Settings:
@@ -25,7 +25,11 @@ def load_settings(store: Store) -> Settings:
 
 
 def paper_folder(store: Store, study: str) -> Path:
-    return store.folder / "papers" / study
+    return store.folder / _PAPERS / study
+
+
+def paper_file(study: str, name: str) -> str:
+    return f"{_PAPERS}/{study}/{name}"
 
 
 def load_studies(store: Store) -> dict[str, Study]:
@@ -100,7 +104,6 @@ def load_failures(store: Store, roles: Container[str] = (READ, DESCRIBE, SCORE, 
 
 def remove_study(store: Store, study: str) -> None:
     """Drop a study with its text, its crops and its answers."""
-    from_file = study in load_sources(store).values()
     # Otherwise the text would linger in the file's free pages.
     store.db.execute("PRAGMA secure_delete = ON")
     with store.transaction():
@@ -115,6 +118,4 @@ def remove_study(store: Store, study: str) -> None:
         store.db.execute("DELETE FROM sources WHERE study = ?", (study,))
         store.db.execute("DELETE FROM imported WHERE study = ?", (study,))
         store.db.execute("DELETE FROM studies WHERE id = ?", (study,))
-    # Only a paper's id is known to be a plain folder name: an imported one is any text.
-    if from_file:
-        shutil.rmtree(paper_folder(store, study), ignore_errors=True)
+    store.files.clear(f"{_PAPERS}/{study}")

@@ -227,11 +227,7 @@ def test_the_page_draws_and_keeps_names_as_text(tmp_path, tiny_model, sent, visi
     assert drawn == pytest.approx(expected.tolist(), abs=1e-4)
     assert page.faults == []
     assert "'=1+1" in (swept.folder / "summary.csv").read_text()
-    assert sorted(path.name for path in (swept.folder / "maps").iterdir()) == [
-        ".written",
-        "group",
-        "subjects",
-    ]
+    assert sorted(path.name for path in (swept.folder / "maps").iterdir()) == ["group", "subjects"]
 
 
 @pytest.mark.heavy

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from predcouncil.files.atomic import replacing
 from predcouncil.pipelines.shared.shelf import FOLDER
 from predcouncil.pipelines.shared.sound_shelf import SoundShelf
 from predcouncil.schemas.array import Array
@@ -13,7 +12,7 @@ class ScanShelf(SoundShelf):
     def keep_whole(self, name: str, array: Array) -> str:
         """A file that can be read in parts."""
         file = f"{FOLDER}/scans/{name}.npy"
-        with replacing(self.store.folder / file) as partial:
+        with self.store.files.replacing(file) as partial:
             np.save(partial, array)
         return file
 

@@ -9,8 +9,6 @@ import pandas as pd
 from predcouncil import __version__
 from predcouncil.actors.coordinator import Coordinator
 from predcouncil.actors.work import Observer
-from predcouncil.files.atomic import write_file
-from predcouncil.files.tables import write_table
 from predcouncil.pipelines.brain import settings
 from predcouncil.pipelines.brain.contrasts import Contrast, contrasts_of
 from predcouncil.pipelines.brain.fitting import Fitting
@@ -23,7 +21,7 @@ from predcouncil.report.brain.findings import findings
 from predcouncil.report.brain.maps import MapWriter
 from predcouncil.report.brain.page import render_sweep, wanted_maps
 from predcouncil.schemas.failure import Failure
-from predcouncil.schemas.reported import Reported
+from predcouncil.schemas.reported import REPORT_FILE, Reported
 from predcouncil.schemas.sweep import Sweep
 from predcouncil.schemas.sweep_results import Account
 from predcouncil.store.database import open_store
@@ -72,10 +70,10 @@ def _require_parser(sweep: Sweep) -> None:
 
 
 def _publish(title: str, intake: Intake, fitting: Fitting, contrasts: Sequence[Contrast]) -> Swept:
-    folder, sweep = intake.shelf.store.folder, fitting.sweep
+    store, sweep = intake.shelf.store, fitting.sweep
     runs = [run for subject in intake.subjects for run in subject.runs]
     failures = (*intake.failures, *fitting.failures())
-    with MapWriter(folder / "maps", wanted_maps(sweep)) as maps:
+    with MapWriter(store.files, wanted_maps(sweep)) as maps:
         results = Gathering(fitting, panels_of(intake), contrasts, maps.save).results()
     account = Account(
         title=title,
@@ -92,8 +90,10 @@ def _publish(title: str, intake: Intake, fitting: Fitting, contrasts: Sequence[C
     )
     tables = {name: getattr(results, name) for name in ("summary", "group", "best", "permutations")}
     for name, table in tables.items():
-        write_table(table, folder / f"{name}.csv")
+        store.files.write_table(f"{name}.csv", table)
     sentences = tuple(findings(sweep, results))
-    swept = Swept(folder, **tables, findings=sentences, cautions=tuple(intake.cautions), failures=failures)
-    write_file(swept.report, render_sweep(account, results, sentences, maps.kept))
+    swept = Swept(
+        store.folder, **tables, findings=sentences, cautions=tuple(intake.cautions), failures=failures
+    )
+    store.files.write(REPORT_FILE, render_sweep(account, results, sentences, maps.kept))
     return swept

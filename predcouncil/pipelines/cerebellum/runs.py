@@ -126,7 +126,7 @@ class Runs:
     def _discard(self, key: str) -> None:
         """An earlier epoch's state is three times a checkpoint's size, and of no more use."""
         if found := self.shelf.stored(key):
-            (self.shelf.store.folder / found.file).unlink()
+            self.shelf.discard(found.file)
             self.shelf.store.forget(key)
 
     def _material(self, state: str | None) -> Material:

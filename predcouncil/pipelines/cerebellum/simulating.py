@@ -9,7 +9,6 @@ from predcouncil.actors.coordinator import Coordinator
 from predcouncil.actors.work import Observer
 from predcouncil.agents.corpus import find_books
 from predcouncil.analysis.cerebellum import summarise
-from predcouncil.files.atomic import refresh_file, write_file
 from predcouncil.files.documents import validated
 from predcouncil.pipelines.cerebellum import intake
 from predcouncil.pipelines.cerebellum.runs import Chain, Runs
@@ -19,7 +18,7 @@ from predcouncil.report.cerebellum.findings import cautions, findings
 from predcouncil.report.cerebellum.page import render_circuits
 from predcouncil.schemas.cerebellum import DEFAULT_VECTORS, Controls, Measures, Results, Run, Settings
 from predcouncil.schemas.failure import Failure
-from predcouncil.schemas.reported import Reported
+from predcouncil.schemas.reported import REPORT_FILE, Reported
 from predcouncil.store.database import open_store
 
 
@@ -79,8 +78,8 @@ def cerebellum(
             failures=_failures(runs),
         )
         circuits = Circuits(store.folder, results, tuple(findings(results)))
-        write_file(store.folder / "results.json", results.model_dump_json(indent=1))
-        write_file(circuits.report, render_circuits(results, circuits.findings))
+        store.files.write("results.json", results.model_dump_json(indent=1))
+        store.files.write(REPORT_FILE, render_circuits(results, circuits.findings))
         return circuits
 
 
@@ -90,7 +89,7 @@ def _published(chain: Chain, shelf: Shelf) -> Run | None:
     if not (measures and weights):
         return None
     name, folder = f"circuits/{chain.variant}-{chain.seed}.npz", shelf.store.folder
-    refresh_file(folder / name, (folder / weights.file).read_bytes())
+    shelf.store.files.write(name, (folder / weights.file).read_bytes())
     return Run(variant=chain.variant, seed=chain.seed, design=chain.design, checkpoint=name, **dict(measures))
 
 

@@ -4,8 +4,6 @@ import json
 from typing import Any
 
 from predcouncil import __version__
-from predcouncil.files.atomic import write_file
-from predcouncil.files.tables import write_table
 from predcouncil.pipelines.shared.shelf import Shelf
 from predcouncil.report.imlepp.outcome import Outcome, Results
 from predcouncil.report.imlepp.page import render_outcome, summarise
@@ -48,9 +46,11 @@ def publish(
         },
     }
     page = render_outcome(experiment, results, outcome, cautions)
-    for folder in (shelf.store.folder / "experiments" / experiment, shelf.store.folder):
-        write_file(folder / "results.json", json.dumps(summary, indent=2, allow_nan=False) + "\n")
-        write_file(folder / REPORT_FILE, page)
+    for folder in (f"experiments/{experiment}/", ""):
+        shelf.store.files.write(
+            folder + "results.json", json.dumps(summary, indent=2, allow_nan=False) + "\n"
+        )
+        shelf.store.files.write(folder + REPORT_FILE, page)
         for name, table in outcome.tables.items():
-            write_table(table, folder / name)
+            shelf.store.files.write_table(folder + name, table)
     return summary

@@ -6,7 +6,6 @@ from predcouncil.actors.coordinator import Coordinator
 from predcouncil.actors.work import Observer
 from predcouncil.analysis.literature.skill import calibration
 from predcouncil.errors import InputError
-from predcouncil.files.atomic import write_file
 from predcouncil.ontology.exam import exam_for, load_cases
 from predcouncil.pipelines.literature.councils import load_council, pinned
 from predcouncil.pipelines.literature.examining import Examination
@@ -58,5 +57,5 @@ def calibrate(
         if not (answers := forward.answers()):
             raise InputError(f"No member answered any case. {failures[0]}")
         result = calibration(exam, answers, backward.answers())
-        write_file(store.folder / "calibration.json", result.model_dump_json(indent=1))
+        store.files.write("calibration.json", result.model_dump_json(indent=1))
         return result, failures

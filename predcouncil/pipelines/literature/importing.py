@@ -11,7 +11,7 @@ from predcouncil.errors import InputError
 from predcouncil.files.evaluations import read_evaluations
 from predcouncil.files.scores import CELL_KEY, ScoreFile, read_score_table
 from predcouncil.ontology import DEFAULT_GLOSSARY, load_glossary
-from predcouncil.pipelines.literature.reporting import publish
+from predcouncil.pipelines.literature.reporting import LONG_TABLE, WIDE_TABLE, publish
 from predcouncil.pipelines.shared.places import output_folder
 from predcouncil.report.wording import counted
 from predcouncil.schemas.glossary import Glossary
@@ -55,8 +55,10 @@ def import_scores(
     """Add a table's scores, or a folder of JSON evaluations, to the imported map in `out`."""
     check_sampling(permutations, seed)
     glossary = load_glossary(ontology)
-    source, counts = _read(Path(table).expanduser(), glossary)
+    source, counts = _read(path := Path(table).expanduser(), glossary)
     with open_store(output_folder(out), create=True) as store:
+        places = {name: store.folder / name for name in (LONG_TABLE, WIDE_TABLE)}
+        store.files.refuse_others(name for name, at in places.items() if at.exists() and at.samefile(path))
         _save(store, glossary, source)
         del source
         return Imported(*counts, metrics=publish(store, permutations=permutations, seed=seed))

@@ -16,7 +16,6 @@ from predcouncil.agents.scorer.validation import answer_schema
 from predcouncil.analysis.literature.skill import calibration
 from predcouncil.engines import hub
 from predcouncil.errors import InputError
-from predcouncil.files.atomic import write_file
 from predcouncil.ontology import load_glossary
 from predcouncil.ontology.exam import exam_for
 from predcouncil.pipelines.literature.councils import load_council, pinned
@@ -151,7 +150,7 @@ def _map(
     answers = examination.answers()
     store.set_record("exam", calibration(exam, answers, {}) if answers else None)
     outcome = _outcome(store, reading, failures, roles=[DESCRIBE, SCORE, EXAM])
-    write_file(store.folder / "answer.schema.json", json.dumps(answer_schema(glossary), indent=1))
+    store.files.write("answer.schema.json", json.dumps(answer_schema(glossary), indent=1))
     return Mapped(**vars(outcome), metrics=publish(store))
 
 

@@ -1,6 +1,5 @@
 """Files to papers: recognise each file, read it, have its figures described, and write paper.md."""
 
-import hashlib
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
@@ -13,10 +12,10 @@ from predcouncil.actors.coordinator import Coordinator
 from predcouncil.actors.placement import Needs
 from predcouncil.actors.work import Batch, Role, Worker
 from predcouncil.agents.reader.describe import MAX_TOKENS, Describer, Description, figure_prompt
-from predcouncil.agents.reader.rendering import to_markdown
 from predcouncil.agents.reader.sources import reader_version
 from predcouncil.agents.reader.versions import opening, same_study
-from predcouncil.files.atomic import refresh_file, write_file
+from predcouncil.files.owned import file_digest
+from predcouncil.pipelines.literature.paper_files import MARKDOWN, inherit_paper, write_paper
 from predcouncil.pipelines.shared.roles import model_role
 from predcouncil.schemas.council import Model
 from predcouncil.schemas.failure import Failure
@@ -60,8 +59,9 @@ class PaperFlow:
         """Submit the files that are new, and take up the map's other papers where they stand."""
         stored = studies.load_studies(self.store)
         taken = {study.casefold() for study in stored}
-        digests = {file: _file_digest(file) for file in files}
+        digests = {file: file_digest(file) for file in files}
         taken |= {self.sources[each].casefold() for each in digests.values() if each in self.sources}
+        taken |= {file.parent.name.casefold() for file in digests if self._is_in_the_way(file)}
         seen: set[str] = set()
         for file, content in digests.items():
             study = self.sources.get(content) or self._new_study(file, content, taken)
@@ -84,6 +84,11 @@ class PaperFlow:
             for key in self.store.slots(study, READ).values()
             if (fault := self.store.fault(key))
         ]
+
+    def _is_in_the_way(self, file: Path) -> bool:
+        """Whether a study named after the paper's folder would have its text written over the paper."""
+        place = studies.paper_folder(self.store, file.parent.name) / MARKDOWN
+        return file.name.casefold() == MARKDOWN and place.exists() and place.samefile(file)
 
     def _is_source(self, study: str, file: Path, content: str) -> bool:
         """Whether the study was read from these bytes or this name, and not from another copy."""
@@ -133,7 +138,7 @@ class PaperFlow:
 
     def _keep_crops(self, study: str, reading: "Reading") -> Paper:
         for name, png in reading.crops.items():
-            write_file(studies.paper_folder(self.store, study) / name, png)
+            self.store.files.write(studies.paper_file(study, name), png)
         return reading.paper
 
     def _crops(self, study: str, paper: Paper) -> dict[str, Path]:
@@ -169,7 +174,7 @@ class PaperFlow:
         }
         seer = self.vision and self.vision.identity
         keys = {
-            label: digest(DESCRIBE, seer, MAX_TOKENS, prompt, _file_digest(crops[image]))
+            label: digest(DESCRIBE, seer, MAX_TOKENS, prompt, file_digest(crops[image]))
             for label, (image, prompt) in prompts.items()
             if image
         }
@@ -207,10 +212,10 @@ class PaperFlow:
             self.ready(study, paper)
 
     def _save(self, study: str, paper: Paper) -> None:
-        folder = studies.paper_folder(self.store, study)
-        refresh_file(folder / "paper.json", paper.model_dump_json(indent=1).encode())
-        refresh_file(folder / "paper.md", to_markdown(paper).encode())
-        if not studies.holds_paper(self.store, study, paper):
+        if is_new := not studies.holds_paper(self.store, study, paper):
+            inherit_paper(self.store, study)
+        write_paper(self.store, study, paper)
+        if is_new:
             studies.save_study(self.store, _study(study, paper), paper)
         self._openings[study] = opening(paper)
 
@@ -236,8 +241,3 @@ def _reader() -> Worker:
 
 def _study(id_: str, paper: Paper) -> Study:
     return Study(id=id_, title=paper.title, year=paper.year, type=paper.type, doi=paper.doi)
-
-
-def _file_digest(file: Path) -> str:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()

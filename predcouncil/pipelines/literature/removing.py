@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from predcouncil.pipelines.literature.paper_files import inherit_paper
 from predcouncil.pipelines.literature.reading import flag_versions
 from predcouncil.pipelines.literature.reporting import publish
 from predcouncil.pipelines.shared.places import output_folder
@@ -14,6 +15,7 @@ def remove(out: str | Path, study: str) -> str:
     """Delete a study's text, crops and answers, and report again. Returns its id."""
     with open_store(output_folder(out), write=True) as store:
         study = find_study(store, study)
+        inherit_paper(store, study)
         remove_study(store, study)
         flag_versions(store, {})
         if store.record("settings", Settings):

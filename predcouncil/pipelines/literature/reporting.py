@@ -7,8 +7,6 @@ from predcouncil import __version__
 from predcouncil.analysis.literature.metrics import analyse
 from predcouncil.analysis.literature.scores import score_array
 from predcouncil.analysis.literature.summary import summarise
-from predcouncil.files.atomic import write_file
-from predcouncil.files.tables import write_table
 from predcouncil.pipelines.shared.places import output_folder
 from predcouncil.report.literature.exports import long_table, wide_table
 from predcouncil.report.literature.findings import cautions, findings
@@ -19,6 +17,8 @@ from predcouncil.schemas.summary import Summary
 from predcouncil.store.database import Store, open_store
 from predcouncil.store.literature import load_literature
 from predcouncil.store.studies import find_study
+
+LONG_TABLE, WIDE_TABLE = "scores.csv", "table.csv"
 
 
 def report_map(
@@ -69,10 +69,10 @@ def publish(
     )
     words = {"findings": findings(scores.glossary, metrics), "cautions": cautions(literature, metrics)}
     metrics = metrics.model_copy(update={name: tuple(sentences) for name, sentences in words.items()})
-    write_table(long_table(literature), store.folder / "scores.csv")
-    write_table(wide_table(scores), store.folder / "table.csv")
-    write_file(store.folder / "metrics.json", metrics.model_dump_json(indent=1))
-    write_file(store.folder / REPORT_FILE, map_page(literature, scores, metrics, __version__))
+    store.files.write_table(LONG_TABLE, long_table(literature))
+    store.files.write_table(WIDE_TABLE, wide_table(scores))
+    store.files.write("metrics.json", metrics.model_dump_json(indent=1))
+    store.files.write(REPORT_FILE, map_page(literature, scores, metrics, __version__))
     return metrics
 
 

@@ -1,12 +1,12 @@
 """`review export` and `review import`: checking a council against an expert."""
 
+import os
 from pathlib import Path
 
 import pandas as pd
 
 from predcouncil.analysis.literature.expert import CELL, among, concord, paired, stratified_sample
 from predcouncil.errors import InputError
-from predcouncil.files.atomic import write_file
 from predcouncil.files.tables import numbers, read_table, write_table
 from predcouncil.pipelines.shared.places import output_folder
 from predcouncil.schemas.literature import Literature
@@ -22,8 +22,8 @@ _ROUNDING = 0.05
 
 def export_review(out: str | Path, file: str | Path, *, cells: int = 60, seed: int = 0) -> int:
     """Write a sheet that shows no score and no quote of the council's. Returns how many cells it holds."""
-    if (path := Path(file).expanduser()).exists():
-        raise InputError(f"{file} exists, and may hold an expert's work. Give another name.")
+    if os.path.lexists(path := output_folder(file)):
+        raise InputError(f"{path} exists, and may hold an expert's work. Give another name.")
     with open_store(output_folder(out)) as store:
         literature = load_literature(store)
     glossary = literature.settings.glossary
@@ -59,7 +59,7 @@ def import_review(out: str | Path, file: str | Path) -> Review:
             by_member={name: concord(pairs) for name, pairs in against_members.items()},
             disagreements=_disagreements(against_council, cells, literature),
         )
-        write_file(store.folder / "review.json", review.model_dump_json(indent=1))
+        store.files.write("review.json", review.model_dump_json(indent=1))
         return review
 
 

@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 
 from predcouncil.errors import InputError
-from predcouncil.files.atomic import write_file
 from predcouncil.schemas.array import Array
 from predcouncil.schemas.record import digest
 from predcouncil.schemas.shelf import Arrays, Fingerprint
@@ -38,10 +37,16 @@ class Shelf:
     def keep(self, arrays: Mapping[str, Array], remark: str = "") -> Arrays:
         content = io.BytesIO()
         np.savez(content, allow_pickle=False, **arrays)
-        name = hashlib.sha256(content.getbuffer()).hexdigest()[:32]
-        file = f"{FOLDER}/{name[:2]}/{name}.npz"
-        write_file(self.store.folder / file, content.getvalue())
+        file = _file_for(content.getvalue())
+        self.store.files.write(file, content.getvalue())
         return Arrays(file=file, remark=remark)
+
+    def discard(self, file: str) -> None:
+        """Delete what `keep` wrote. Its name shows that it is unchanged, even where no record was kept."""
+        path, files = self.store.folder / file, self.store.files
+        if not files.under(file) and path.is_file() and _file_for(content := path.read_bytes()) == file:
+            files.recognise(file, content)
+        files.discard(file)
 
     def load(self, key: str, name: str) -> Array | None:
         if not (found := self.store.result(key, Arrays)):
@@ -69,3 +74,8 @@ class Shelf:
         except (PermissionError, IsADirectoryError, NotADirectoryError) as error:
             raise InputError(f"{path} cannot be read: {error.strerror}.") from error
         return known.sha256
+
+
+def _file_for(content: bytes) -> str:
+    name = hashlib.sha256(content).hexdigest()[:32]
+    return f"{FOLDER}/{name[:2]}/{name}.npz"

@@ -7,7 +7,6 @@ import numpy as np
 
 from predcouncil.agents.speech.framing import RATE, Excerpt, Framing, Moments, Window, moments_of
 from predcouncil.errors import InputError
-from predcouncil.files.atomic import replacing
 from predcouncil.files.audio import audio_blocks
 from predcouncil.pipelines.shared.shelf import FOLDER, Shelf
 from predcouncil.schemas.array import Array
@@ -24,7 +23,7 @@ class SoundShelf(Shelf):
         if (found := self.store.result(key, StoredSound)) and (self.store.folder / found.file).is_file():
             return found
         file, samples, audible = f"{FOLDER}/sounds/{key}.f32", 0, False
-        with replacing(self.store.folder / file) as partial, partial.open("wb") as stream:
+        with self.store.files.replacing(file) as partial, partial.open("wb") as stream:
             for block in audio_blocks(path, RATE):
                 stream.write(block.tobytes())
                 samples, audible = samples + len(block), audible or bool(block.any())

@@ -10,15 +10,14 @@ import pandas as pd
 from more_itertools import always_iterable
 
 from predcouncil.errors import InputError
-from predcouncil.files.atomic import write_file
 from predcouncil.files.documents import validated
-from predcouncil.files.tables import write_table
 from predcouncil.pipelines.shared.models import located, pinned, with_layers
 from predcouncil.pipelines.shared.places import output_folder
 from predcouncil.pipelines.shared.sound_shelf import SoundShelf
 from predcouncil.report.sheet import Section, Sheet, render_sheet
 from predcouncil.report.tables import failure_table
 from predcouncil.schemas.failure import Failure
+from predcouncil.schemas.reported import REPORT_FILE
 from predcouncil.schemas.speech import Examined, Source, SpeechSettings
 from predcouncil.store.database import open_store
 
@@ -62,14 +61,14 @@ def planned(asked: SpeechSettings, shelf: SoundShelf) -> SpeechSettings:
 def publish(
     shelf: SoundShelf, sheet: Sheet, tables: Mapping[str, pd.DataFrame], failures: Sequence[Failure] = ()
 ) -> Examined:
-    folder = shelf.store.folder
+    store = shelf.store
     for title, table in tables.items():
-        write_table(table, folder / f"{title}.csv")
+        store.files.write_table(f"{title}.csv", table)
     if failures:
         left_out = Section("Left out or failed", [failure_table("Items", failures)])
         sheet = replace(sheet, sections=[*sheet.sections, left_out])
-    examined = Examined(folder, tables, tuple(sheet.findings), tuple(sheet.cautions), tuple(failures))
-    write_file(examined.report, render_sheet(sheet))
+    examined = Examined(store.folder, tables, tuple(sheet.findings), tuple(sheet.cautions), tuple(failures))
+    store.files.write(REPORT_FILE, render_sheet(sheet))
     return examined
 
 

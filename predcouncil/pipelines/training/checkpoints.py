@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from predcouncil.files.atomic import write_file
 from predcouncil.pipelines.shared.shelf import FOLDER, Shelf
 from predcouncil.schemas.record import digest
 from predcouncil.schemas.shelf import Arrays
@@ -11,11 +10,11 @@ from predcouncil.schemas.training import Progress, Training
 
 MODEL, KEPT = "model", "models"
 PROGRESS = "progress"
+PACKED = f"{FOLDER}/data.bin"
 # Raised when a change in the code would give other weights.
 _VERSION = 1
 _WEIGHTS = "model.safetensors"
-# Also those that a kill left half written.
-_STATES = f"{FOLDER}/??/*{'[0-9a-f]' * 32}.npz"
+_STATE = f"{'[0-9a-f]' * 32}.npz"
 
 
 @dataclass(frozen=True)
@@ -24,10 +23,6 @@ class Checkpoints:
     settings: Training
     # A hash of the data.
     data: str
-
-    @property
-    def packed_data(self) -> Path:
-        return self.shelf.store.folder / FOLDER / "data.bin"
 
     def key(self, what: str, step: int) -> str:
         return digest(what, _VERSION, self.settings.deciding, self.data, step)
@@ -52,12 +47,13 @@ class Checkpoints:
         folder = MODEL if step == self.settings.steps else f"{KEPT}/step-{step}"
         # The weights come last, so that a folder that has them is whole.
         for name in sorted(files, key=lambda name: name == _WEIGHTS):
-            write_file(self.shelf.store.folder / folder / name, files[name])
+            self.shelf.store.files.write(f"{folder}/{name}", files[name])
         return Arrays(file=f"{folder}/{_WEIGHTS}")
 
     def prune(self, step: int) -> None:
         """Delete every state but this step's."""
         folder, current = self.shelf.store.folder, self.shelf.stored(self.key("state", step))
-        for file in folder.glob(_STATES):
+        for file in folder.glob(f"{FOLDER}/??/{_STATE}"):
             if not current or file != folder / current.file:
-                file.unlink()
+                self.shelf.discard(file.relative_to(folder).as_posix())
+        self.shelf.store.files.discard_drafts(f"{FOLDER}/??", _STATE)

@@ -20,8 +20,8 @@ from predcouncil.agents.training.long_range import word_starts
 from predcouncil.engines import hub
 from predcouncil.engines.templates import load_tokenizer
 from predcouncil.errors import InputError
-from predcouncil.files.atomic import replacing
 from predcouncil.files.audio import audio_blocks
+from predcouncil.files.owned import OwnFiles
 from predcouncil.pipelines.training.sources import Source, Sources
 from predcouncil.schemas.record import digest
 from predcouncil.schemas.training import SAMPLE_RATE, Amount, Ctc, Lengths, LongRange, Speech
@@ -61,7 +61,7 @@ def amount(spans: Spans) -> Amount:
     )
 
 
-def pack(sources: Sources, blueprint: Blueprint, store: Store, file: Path, observer: Observer) -> Packed:
+def pack(sources: Sources, blueprint: Blueprint, store: Store, name: str, observer: Observer) -> Packed:
     settings, files = blueprint.settings, [*sources.data, *sources.held_out]
     ids = {label: index for index, label in enumerate(blueprint.vocabulary)}
     labels = [tuple(ids[label] for label in source.labels) for source in files]
@@ -73,10 +73,10 @@ def pack(sources: Sources, blueprint: Blueprint, store: Store, file: Path, obser
     else:
         decode, dtype = partial(audio_blocks, rate=SAMPLE_RATE), "float16"
     key = digest("packed", sources.key, settings.objective, settings.revision)
-    known = store.record("packed", Lengths)
+    known, file = store.record("packed", Lengths), store.folder / name
     if not (known and known.key == key and file.is_file()):
         store.set_record("packed", None)
-        known = Lengths(key=key, lengths=_write(files, decode, dtype, file, observer))
+        known = Lengths(key=key, lengths=_write(files, decode, dtype, store.files, name, observer))
         store.set_record("packed", known)
     values = np.asarray(np.memmap(file, dtype, "r")) if any(known.lengths) else np.empty(0, dtype)
     starts = np.cumsum([0, *known.lengths])
@@ -107,11 +107,12 @@ def _write(
     files: Sequence[Source],
     decode: Callable[[Path], Iterator[NDArray[Any]]],
     dtype: str,
-    file: Path,
+    own: OwnFiles,
+    name: str,
     observer: Observer,
 ) -> tuple[int, ...]:
     lengths, faults = [], []
-    with replacing(file) as partial_file, partial_file.open("wb") as stream:
+    with own.replacing(name) as partial_file, partial_file.open("wb") as stream:
         for done, source in enumerate(files, start=1):
             try:
                 written = sum(stream.write(block.astype(dtype).tobytes()) for block in decode(source.path))

@@ -10,17 +10,15 @@ import pandas as pd
 from predcouncil.actors.downloads import download
 from predcouncil.actors.work import Observer
 from predcouncil.errors import InputError
-from predcouncil.files.atomic import write_file
-from predcouncil.files.tables import write_table
 from predcouncil.pipelines.shared.places import Paths, given_paths, output_folder
 from predcouncil.pipelines.shared.shelf import Shelf
-from predcouncil.pipelines.training.checkpoints import KEPT, MODEL, PROGRESS, Checkpoints
+from predcouncil.pipelines.training.checkpoints import KEPT, MODEL, PACKED, PROGRESS, Checkpoints
 from predcouncil.pipelines.training.settings import load_settings, pinned
 from predcouncil.pipelines.training.sources import Sources, find_sources
 from predcouncil.report.sheet import render_sheet
 from predcouncil.report.training import curves_of, training_sheet
 from predcouncil.schemas.failure import Failure
-from predcouncil.schemas.reported import Reported
+from predcouncil.schemas.reported import REPORT_FILE, Reported
 from predcouncil.schemas.training import Progress, Run, Training
 from predcouncil.store.database import open_store
 
@@ -59,7 +57,7 @@ def train(
         if not checkpoints.model(plan.steps):
             failures = _go_on(title, checkpoints, sources, observer or Observer())
         if not failures:
-            checkpoints.packed_data.unlink(missing_ok=True)
+            store.files.discard(PACKED)
         return _publish(title, checkpoints, failures)
 
 
@@ -90,7 +88,7 @@ def _go_on(title: str, checkpoints: Checkpoints, sources: Sources, observer: Obs
     download([settings.weights] if settings.weights else [], observer)
     labels = (label for source in (*sources.data, *sources.held_out) for label in source.labels)
     blueprint = blueprint_of(settings, labels)
-    packed = pack(sources, blueprint, store, checkpoints.packed_data, observer)
+    packed = pack(sources, blueprint, store, PACKED, observer)
     run = Run(
         model=settings.model,
         settings=settings.deciding,
@@ -116,6 +114,6 @@ def _publish(title: str, checkpoints: Checkpoints, failures: Sequence[Failure] =
     trained = Trained(
         store.folder, model, curves, tuple(sheet.findings), tuple(sheet.cautions), tuple(failures)
     )
-    write_table(curves, store.folder / "curves.csv")
-    write_file(trained.report, render_sheet(sheet))
+    store.files.write_table("curves.csv", curves)
+    store.files.write(REPORT_FILE, render_sheet(sheet))
     return trained

@@ -6,7 +6,6 @@ import re
 import warnings
 from collections.abc import Container
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, Self
 
 import nibabel
@@ -14,44 +13,46 @@ import numpy as np
 from nibabel.gifti.gifti import GiftiDataArray, GiftiImage, GiftiMetaData
 from numpy.typing import NDArray
 
-from predcouncil.files.atomic import replacing, write_file
+from predcouncil.files.owned import OwnFiles
 from predcouncil.schemas.record import digest
 from predcouncil.schemas.space import FSAVERAGE
 from predcouncil.schemas.sweep_results import BrainMap
 
-# Lists the files of the last run, so that stale ones go and the user's own stay.
-_LIST = ".written"
+_FOLDER = "maps"
+# Where version 0.1 listed the maps of its last run.
+_OLD_LIST = ".written"
 _HEMISPHERES = {"L": "CortexLeft", "R": "CortexRight"}
 
 
 class MapWriter:
-    """Writes maps into a folder, and keeps the group's `wanted` ones for the page."""
+    """Writes maps in place of the last run's, and keeps the group's `wanted` ones for the page."""
 
-    def __init__(self, folder: Path, wanted: Container[str]) -> None:
-        self.folder, self.wanted = folder, wanted
+    def __init__(self, files: OwnFiles, wanted: Container[str]) -> None:
+        self.files, self.wanted = files, wanted
         self.kept: dict[str, BrainMap] = {}
         self._written: set[str] = set()
         self._stems: dict[str, str] = {}
 
     def __enter__(self) -> Self:
+        listed = self.files.folder / _FOLDER / _OLD_LIST
+        if listed.is_file() and not self.files.under(_FOLDER):
+            names = set(listed.read_text("utf-8", "replace").splitlines())
+            found = (path.relative_to(listed.parent).as_posix() for path in listed.parent.rglob("*"))
+            self.files.inherit([f"{_FOLDER}/{name}" for name in found if name in names])
         return self
 
-    def __exit__(self, *_: object) -> None:
-        listed = self.folder / _LIST
-        stale = set(listed.read_text("utf-8").splitlines()) - self._written if listed.exists() else set()
-        for path in list(self.folder.rglob("*")):
-            if path.relative_to(self.folder).as_posix() in stale:
-                path.unlink()
-        write_file(listed, "\n".join(sorted(self._written)))
+    def __exit__(self, error: object, *_: object) -> None:
+        if not error:
+            self.files.clear(_FOLDER, but=self._written)
 
     def save(self, brain_map: BrainMap) -> None:
         if brain_map.subject is None and brain_map.name in self.wanted:
             self.kept[brain_map.name] = brain_map
         owner = "group" if brain_map.subject is None else f"subjects/{self._stem(brain_map.subject)}"
-        stem = f"{owner}/{self._stem(brain_map.name)}"
+        stem = f"{_FOLDER}/{owner}/{self._stem(brain_map.name)}"
         for ending, content in _files(brain_map).items():
             self._written.add(stem + ending)
-            with replacing(self.folder / (stem + ending)) as partial:
+            with self.files.replacing(stem + ending) as partial:
                 if isinstance(content, np.ndarray):
                     np.save(partial, content)
                 else:

@@ -65,7 +65,7 @@ def sweep(folder):
 
 def anonymous(entry):
     """Reports are left out, as each holds Plotly."""
-    if Path(entry.name).name in ("report.html", ".lock"):
+    if Path(entry.name).name in ("report.html", ".predcouncil.lock"):
         return None
     entry.uid, entry.gid, entry.uname, entry.gname, entry.mtime = 0, 0, "", "", 0
     return entry
