@@ -1,11 +1,15 @@
 """A model's files: pinned to a revision, and taken from the cache without asking the hub."""
 
+import json
+import logging
 import os
 import re
+from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
 
 from predcouncil.errors import InputError
+from predcouncil.files.atomic import write_file
 from predcouncil.schemas.council import Model
 from predcouncil.schemas.record import digest
 
@@ -64,15 +68,44 @@ def _is_weights(name: str) -> bool:
 
 
 def _cached(model: Model) -> Path | None:
-    from huggingface_hub import snapshot_download
-
     if (folder := Path(model.model).expanduser()).is_dir():
         return folder
+    if (found := _snapshot(model, model.revision)) or is_commit(model.revision or ""):
+        return found
+    # A download by commit does not tell the cache which branch or tag led to it.
+    if known := _recall(model):
+        return _snapshot(model, known[0])
+    if not (unnamed := _unnamed_snapshots(model)):
+        return None
+    try:
+        return _snapshot(model, _listing(model)[0])
+    except InputError:
+        if model.revision or len(unnamed) > 1:
+            return None
+        logging.getLogger("predcouncil").warning(
+            "The hub gave no answer, so %s is taken at its cached revision, %s.", model.model, unnamed[0].name
+        )
+        return unnamed[0]
+
+
+def _unnamed_snapshots(model: Model) -> list[Path]:
+    """The whole ones that no branch or tag is known to name."""
+    from huggingface_hub import constants
+
+    folder = Path(constants.HF_HUB_CACHE).expanduser() / f"models--{model.model.replace('/', '--')}"
+    named = {ref.read_text() for ref in folder.glob("refs/**/*") if ref.is_file()}
+    commits = [each.name for each in folder.glob("snapshots/*") if each.name not in named]
+    return [found for commit in commits if (found := _snapshot(model, commit))]
+
+
+def _snapshot(model: Model, revision: str | None) -> Path | None:
+    from huggingface_hub import snapshot_download
+
     try:
         folder = Path(
             snapshot_download(
                 model.model,
-                revision=model.revision,
+                revision=revision,
                 allow_patterns=_WANTED,
                 ignore_patterns=_UNWANTED,
                 local_files_only=True,
@@ -84,7 +117,34 @@ def _cached(model: Model) -> Path | None:
 
 
 def _listing(model: Model) -> tuple[str, int]:
-    """The hub's revision, and the size of its weights."""
+    """The hub's revision, and the size of its weights. It is asked once, even if no download follows."""
+    if known := _recall(model):
+        return known
+    commit, size = _ask_hub(model)
+    # The cache may be one that is shared, and cannot be written to.
+    with suppress(OSError):
+        for revision in (model.revision, commit):
+            write_file(_answer_file(model, revision), json.dumps([commit, size]))
+    return commit, size
+
+
+def _recall(model: Model) -> tuple[str, int] | None:
+    try:
+        commit, size = json.loads(_answer_file(model, model.revision).read_bytes())
+    except (OSError, ValueError, TypeError):
+        return None
+    return commit, size
+
+
+def _answer_file(model: Model, revision: str | None) -> Path:
+    """Beside the model cache, where Hugging Face lets libraries keep their own files."""
+    from huggingface_hub import constants
+
+    name = digest(model.model, revision or "main")
+    return Path(constants.HF_ASSETS_CACHE).expanduser() / "predcouncil/revisions" / f"{name}.json"
+
+
+def _ask_hub(model: Model) -> tuple[str, int]:
     from huggingface_hub import get_hf_file_metadata, hf_hub_url, model_info
 
     try:
