@@ -40,9 +40,14 @@ class OwnFiles:
         self.folder = folder
         self._changed = False
 
+    def is_ours(self, name: str) -> bool:
+        return name in self._written and _digest_of(self.folder / name) in self._written[name]
+
     def refuse_others(self, names: Iterable[str]) -> None:
         """Stop a job that would have to move any of these aside."""
-        if taken := [name for name in names if os.path.lexists(self.folder / name) and not self._ours(name)]:
+        if taken := [
+            name for name in names if os.path.lexists(self.folder / name) and not self.is_ours(name)
+        ]:
             raise InputError(
                 f"{self.folder / taken[0]} is in the way of a result, and is not as predcouncil wrote it."
                 + (f" The same goes for {', '.join(taken[1:])}." if taken[1:] else "")
@@ -103,7 +108,7 @@ class OwnFiles:
                 path.rmdir()
             if path.is_dir():
                 return
-        elif self._ours(name):
+        elif self.is_ours(name):
             path.unlink()
         elif os.path.lexists(path):
             # Under its old name it would pass for a current result, or for a paper to read.
@@ -147,9 +152,6 @@ class OwnFiles:
                 record.write(_line(name, digest))
             self._written.setdefault(name, set()).add(digest)
             self._changed = True
-
-    def _ours(self, name: str) -> bool:
-        return name in self._written and _digest_of(self.folder / name) in self._written[name]
 
     def _make_parents(self, name: str) -> None:
         for parent in reversed(Path(name).parents[:-1]):

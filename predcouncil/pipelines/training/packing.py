@@ -74,7 +74,7 @@ def pack(sources: Sources, blueprint: Blueprint, store: Store, name: str, observ
         decode, dtype = partial(audio_blocks, rate=SAMPLE_RATE), "float16"
     key = digest("packed", sources.key, settings.objective, settings.revision)
     known, file = store.record("packed", Lengths), store.folder / name
-    if not (known and known.key == key and file.is_file()):
+    if not (known and known.key == key and store.files.is_ours(name)):
         store.set_record("packed", None)
         known = Lengths(key=key, lengths=_write(files, decode, dtype, store.files, name, observer))
         store.set_record("packed", known)
