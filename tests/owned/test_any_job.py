@@ -1,4 +1,4 @@
-"""Over random layouts and commands, each job with `--out .` loses no file of the user's, and moves no input."""
+"""Over random layouts and commands, no job with `--out .` loses a user's file or moves an input."""
 
 import shutil
 from functools import partial
