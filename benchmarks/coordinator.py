@@ -13,7 +13,7 @@ from predcouncil.actors.placement import Needs
 from predcouncil.actors.session import ray_session
 from predcouncil.actors.work import Batch, Observer, Role, Worker
 from predcouncil.agents.reader.read import read_paper
-from predcouncil.agents.scorer.member import Dossier, Scorer
+from predcouncil.agents.scorer.member import Scorer, ScoringInputs
 from predcouncil.agents.scorer.retrieval import Retriever
 from predcouncil.ontology import load_glossary
 from predcouncil.pipelines.literature.councils import load_council
@@ -42,13 +42,13 @@ def share_of_a_real_run(folder: Path) -> None:
         scorer = clocked(Scorer, light.members[0])
         return lambda *batch: clocked(scorer, *batch)
 
-    role, batches = Role("member", build, lambda: Needs(3)), []
+    role, batches = Role("member", build, lambda: Needs(5)), []
     for file in sorted(Path(os.environ["PREDCOUNCIL_TEST_DATA"], "papers/pdf").glob("*.pdf"))[:5]:
         paper = read_paper(file.name, file.read_bytes(), render=False).paper
-        found = zip(GLOSSARY.factors, retriever((paper, GLOSSARY), GLOSSARY.factors), strict=True)
-        dossier = Dossier(paper, GLOSSARY, {factor.number: each for factor, each in found})
+        found = zip(GLOSSARY.factors, retriever(paper, GLOSSARY.factors), strict=True)
+        inputs = ScoringInputs(paper, GLOSSARY, {factor.number: each for factor, each in found})
         units = {digest(file.name, factor): factor for factor in GLOSSARY.factors}
-        batches.append(Batch(role, units, lambda dossier=dossier: dossier))
+        batches.append(Batch(role, units, lambda inputs=inputs: inputs))
     with open_store(folder, create=True) as store:
         coordinator, start = Coordinator(store, Observer()), time.perf_counter()
         for batch in batches:

@@ -52,7 +52,7 @@ def compare(engine: ChatEngine, prefix: str, questions: list[str]) -> None:
 
 def main() -> None:
     torch.set_num_threads(1)
-    engine = ChatEngine(Model(model="HuggingFaceTB/SmolLM2-135M-Instruct"))
+    engine = ChatEngine(Model(model="HuggingFaceTB/SmolLM2-135M-Instruct", precision="float32"))
     pdf = min(Path(os.environ["PREDCOUNCIL_TEST_DATA"], "papers/pdf").glob("*.pdf"))
     tokens = engine.template.encode(
         " ".join(word for page in pymupdf.open(pdf) for word in page.get_text().split())

@@ -83,14 +83,15 @@ def pdf_text_and_models(place, folder=None):
         AutoModel.from_pretrained(hub.files(member))
 
 
-def entailment(council, labels):
+def plain_judging(council, labels):
     import pandas as pd
     import yaml
     from transformers import pipeline
 
     [member] = yaml.safe_load(Path(council).read_text())["members"]
-    pairs = [{"text": case.evidence, "text_pair": case.claim} for case in pd.read_csv(labels).itertuples()]
-    pipeline("text-classification", member["model"], dtype="float32")(pairs, truncation=True)
+    cases = pd.read_csv(labels).itertuples()
+    chats = [[{"role": "user", "content": f"{case.evidence}\nTrue or false? {case.claim}"}] for case in cases]
+    pipeline("text-generation", member["model"], dtype="float32")(chats, max_new_tokens=1)
 
 
 def ridge(features, responses):

@@ -75,7 +75,7 @@ CASES = [
          "pdf_text_and_models({pdf}, {scored})", LOADING[1], costly=True),
     Case("calibrate", "labelled cases", "calibrate --out {out} --council {judge} --labels {labels}",
          "calibrate({out}, council={judge}, labels={labels})",
-         "entailment({judge}, {labels})", "a transformers pipeline, one question a case", costly=True),
+         "plain_judging({judge}, {labels})", "a transformers pipeline, one question a case", costly=True),
     Case("brain", "subjects", "brain {sweep} --out {out}", "brain_sweep({sweep}, {out})",
          "plain_sweep({sweep})", "GPT-2 and scikit-learn, with no report or tests", costly=True),
     Case("brain-score", "targets", None, "brain_score(*arrays({recording}), delays=5)",

@@ -14,7 +14,7 @@ from pathlib import Path
 from interface.cases import COUNTS, PDFS, SIZES, STORED, TABLE
 
 ROOT = Path(__file__).parents[2]
-JUDGE = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+JUDGE = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
 def data(name):

@@ -1,7 +1,6 @@
 """What `calibrate` and `review import` print."""
 
 from predcouncil.cli.output import number, say, table, verdict
-from predcouncil.report.literature.findings import shift_advice
 from predcouncil.schemas.calibration import Calibration, Skill
 from predcouncil.schemas.review import Review
 
@@ -24,8 +23,6 @@ def calibration(result: Calibration) -> None:
     for name, skill in result.members.items():
         if not skill.passed:
             say(f"These cases do not show that {name} tells support from refutation.", "yellow")
-        if skill.shift:
-            say(f"On these cases, {shift_advice(name, skill.shift)}", "yellow")
 
 
 def review(result: Review) -> None:

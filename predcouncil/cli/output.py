@@ -10,17 +10,20 @@ from typing import TYPE_CHECKING
 import typer
 from rich.console import Console
 from rich.table import Table
+from rich.text import Text
 
 from predcouncil.pipelines.shared.places import output_folder
+from predcouncil.report.wording import EARLIER_METHOD
 from predcouncil.schemas.reported import REPORT_FILE
 
 if TYPE_CHECKING:
     from predcouncil.pipelines.literature.diagnosing import Diagnosis
     from predcouncil.pipelines.literature.inspecting import Explanation, Status
     from predcouncil.pipelines.literature.mapping import Mapped
-    from predcouncil.schemas.answer import Cell
+    from predcouncil.schemas.answer import Cell, Evidence
     from predcouncil.schemas.failure import Failure
     from predcouncil.schemas.metrics import Metrics
+    from predcouncil.schemas.paper import Paper
     from predcouncil.schemas.summary import Coordinate, Summary
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -30,6 +33,12 @@ _STAGES = {
     "retrieve": "retrieval",
     "exam": "exam",
     "score": "scoring",
+}
+_NO_PASSAGE = "    Retrieval found no passage about it."
+_ROLES = {
+    "conflicting": "Conflicting (takes the other side)",
+    "mentioned": "Only mentioned (cited or hypothesised)",
+    "unconfirmed": "Unconfirmed (did not bear the score out when read alone)",
 }
 
 
@@ -94,6 +103,8 @@ def status(found: Status) -> None:
         f"Studies: {found.studies}. "
         + (f"Glossary {settings.glossary.name}, {made}." if settings else "Not scored.")
     )
+    if settings and settings.scored_by_earlier_method:
+        say(EARLIER_METHOD, "yellow")
     if tallies := sorted(found.tallies, key=lambda tally: list(_STAGES).index(tally.role)):
         table(
             ("stage", "member", "done", "failed", "to do"),
@@ -110,15 +121,13 @@ def explanation(found: Explanation) -> None:
         "bold",
     )
     say(f"+1  {factor.claim}\n-1  {factor.opposite}")
-    descriptions = {figure.label: figure.description for figure in found.paper.figures} if found.paper else {}
+    quote = _Quoter(found.paper)
     for opinion in found.opinions:
         say(f"\n{opinion.member}", "bold")
         if opinion.trouble:
             say(f"  {opinion.trouble}")
         for cell in opinion.cells:
-            _cell(cell)
-            if cell.evidence and (description := descriptions.get(cell.evidence.figure or "")):
-                say(f"    Generated description of the figure: {description}", "dim")
+            _cell(cell, quote)
         if opinion.reasoning:
             say(f"  Reasoning: {opinion.reasoning}", "dim")
 
@@ -141,15 +150,42 @@ def diagnosis(found: Diagnosis) -> None:
     say("The council can run.", "green")
 
 
-def _cell(cell: Cell) -> None:
-    say(f"  {cell.context}: {verdict(cell.score)}" + (" (general evidence)" if cell.general else ""))
-    if found := cell.evidence:
+class _Quoter:
+    """Prints quotes. Members and contexts often share one, so its passage is printed only the first time."""
+
+    def __init__(self, paper: Paper | None) -> None:
+        self.texts = {passage.id: passage.text for passage in paper.passages} if paper else {}
+        self.descriptions = {figure.label: figure.description for figure in paper.figures} if paper else {}
+        self.seen: set[tuple[int, str]] = set()
+
+    def __call__(self, found: Evidence, indent: str) -> None:
+        is_new = (found.passage, found.quote) not in self.seen
+        self.seen.add((found.passage, found.quote))
+        text = self.texts.get(found.passage, "")
+        before, _, after = text.partition(found.quote) if is_new and found.quote in text else ("", "", "")
+        parts = (indent + before, "dim"), (f"“{found.quote}”", "bold"), (after, "dim")
+        Console(soft_wrap=True).print(Text.assemble(*((printable(part), style) for part, style in parts)))
         place = [found.section, found.page and f"page {found.page}"]
-        say(f"    “{found.quote}”\n    {', '.join(part for part in place if part)}")
+        say(indent + ", ".join(part for part in place if part))
+        if is_new and (description := self.descriptions.get(found.figure or "")):
+            say(f"{indent}Generated description of the figure: {description}", "dim")
+
+
+def _cell(cell: Cell, quote: _Quoter) -> None:
+    is_mixed = any(each.role == "conflicting" for each in cell.other)
+    marks = ", ".join(["mixed"] * is_mixed + ["general evidence"] * cell.general)
+    say(f"  {cell.context}: {verdict(cell.score)}" + (f" ({marks})" if marks else ""))
+    if cell.evidence:
+        quote(cell.evidence, "    ")
+    for other in cell.other:
+        say(f"    {_ROLES[other.role]}:", "yellow" if other.role == "conflicting" else None)
+        quote(other.evidence, "      ")
     if belief := cell.distribution:
         shown = "the paper" if cell.shown == "paper" else f"passages {', '.join(map(str, cell.shown))}"
         odds = ", ".join(f"{name} {value:.2f}" for name, value in belief)
-        say(f"    Read {shown}: {odds}" if cell.shown else "    No sentence of the paper raises it.", "dim")
+        say(f"    Read {shown}: {odds}" if cell.shown else _NO_PASSAGE, "dim")
+    elif not cell.shown:
+        say(_NO_PASSAGE, "dim")
 
 
 def _coordinate(each: Coordinate) -> str:

@@ -2,11 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, Protocol
 
 from predcouncil.schemas.council import Sampling
-
-Kind = Literal["chat", "seq2seq", "entailment"]
 
 # A server cannot be made to go on from a model's reasoning, so it is asked again with this after the prompt.
 AFTER_REASONING = "\n\n# Your reasoning\n{reasoning}\n\nNow give the JSON object alone."
@@ -46,9 +44,6 @@ class Engine(Protocol):
     """A loaded model. A prompt that does not fit its context raises `UnitError`: nothing is cut."""
 
     @property
-    def kind(self) -> Kind: ...
-
-    @property
     def context(self) -> int:
         """The most tokens that a prompt and its answer may hold."""
 
@@ -57,9 +52,8 @@ class Engine(Protocol):
     def rate(self, prefix: str, questions: Sequence[str], labels: Sequence[str]) -> list[list[float]]:
         """For each user turn `prefix + question`, how likely each label is to open the answer.
 
-        Rows sum to 1. The prefix is computed once, as is any opening that questions share, and nothing stays
-        cached between calls. An entailment model takes each question as premise, a tab, and hypothesis, and
-        its labels are its class names.
+        Rows sum to 1. The prefix is computed once, as is any opening that questions share. An engine may keep
+        the last prefix's cache, so callers ask all that they have about one prefix before the next.
         """
 
     def generate(self, requests: Sequence[Request]) -> list[Reply]: ...

@@ -50,6 +50,19 @@ def files(model: Model) -> Path:
     )
 
 
+def config_file(model: Model) -> Path:
+    """Its config.json, without its weights."""
+    from huggingface_hub import hf_hub_download
+
+    if folder := _cached(model):
+        return folder / "config.json"
+    try:
+        return Path(hf_hub_download(model.model, "config.json", revision=model.revision))
+    except Exception as error:  # The hub's client lets the errors of its HTTP library through.
+        cause = str(error).strip().partition("\n")[0]
+        raise InputError(f"Model {model.model!r} could not be downloaded: {cause}") from error
+
+
 def is_cached(model: Model) -> bool:
     return _cached(model) is not None
 

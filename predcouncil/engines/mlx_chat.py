@@ -11,7 +11,7 @@ from mlx_lm.utils import load_model
 from scipy.special import softmax
 
 from predcouncil.engines import hub
-from predcouncil.engines.base import Kind, Reply, Request
+from predcouncil.engines.base import Reply, Request
 from predcouncil.engines.decoding import Decoder, Logits
 from predcouncil.engines.limits import answer_each, context_of
 from predcouncil.engines.templates import Template, load_tokenizer
@@ -39,8 +39,6 @@ def _fork(cache: list[Any]) -> list[Any]:
 
 
 class MlxChatEngine:
-    kind: Kind = "chat"
-
     def __init__(self, model: Model) -> None:
         folder = hub.files(model)
         try:

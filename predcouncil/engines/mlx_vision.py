@@ -6,7 +6,7 @@ import mlx.core as mx
 import mlx_vlm
 
 from predcouncil.engines import hub
-from predcouncil.engines.base import Kind, Reply, Request
+from predcouncil.engines.base import Reply, Request
 from predcouncil.engines.images import open_image
 from predcouncil.engines.limits import answer_each, context_of, require_fit
 from predcouncil.engines.mlx_chat import set_precision
@@ -17,8 +17,6 @@ from predcouncil.schemas.council import Model
 
 class MlxVisionEngine:
     """It describes images in free text, and is no council member."""
-
-    kind: Kind = "chat"
 
     def __init__(self, model: Model) -> None:
         folder = hub.files(model)

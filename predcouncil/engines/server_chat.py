@@ -12,7 +12,7 @@ from typing import Any
 import openai
 from openai.types.chat import ChatCompletion
 
-from predcouncil.engines.base import AFTER_REASONING, Kind, Reply, Request
+from predcouncil.engines.base import AFTER_REASONING, Reply, Request
 from predcouncil.engines.images import open_image
 from predcouncil.engines.limits import answer_each, require_fit
 from predcouncil.engines.server import loopback_url, require_local
@@ -30,8 +30,6 @@ _TIMEOUT = openai.Timeout(3600, connect=10)
 
 
 class ServerEngine:
-    kind: Kind = "chat"
-
     def __init__(self, model: Model) -> None:
         require_local(model)
         local = loopback_url(model)

@@ -162,16 +162,25 @@ class Template:
         """The text before and after a user's words."""
         if not self._source:
             return self.tokenizer.bos_token or "", "\n"
-        head, _, tail = self.tokenizer.apply_chat_template(
-            [{"role": "user", "content": _SLOT}],
-            tokenize=False,
-            add_generation_prompt=True,
-            enable_thinking=think,
-            chat_template=self._source,
-        ).rpartition(_SLOT)
+        head, _, tail = self._rendered(think).rpartition(_SLOT)
         style = self.thinking
+        if not think and self._rendered(False) != self._rendered(True):
+            # Its publisher gave it a switch, and it was trained on what that switch writes.
+            return head, tail
         if style is not PROSE and (think or style.ends not in tail.partition(style.opens.strip())[2]):
             # Many thinking models have no switch, so their reasoning is opened, or closed empty, here.
             tail = tail.partition(style.opens.strip())[0].removesuffix(style.ends) + style.opens
             tail += "" if think else "\n" * style.opens.endswith("\n") + style.ends + style.leads
         return head, tail
+
+    def _rendered(self, think: bool) -> str:
+        text: str = self.tokenizer.apply_chat_template(
+            [{"role": "user", "content": _SLOT}],
+            tokenize=False,
+            add_generation_prompt=True,
+            enable_thinking=think,
+            # Granite's name for the same switch.
+            thinking=think,
+            chat_template=self._source,
+        )
+        return text

@@ -7,7 +7,7 @@ from typing import Any
 from scipy.special import softmax
 
 from predcouncil.engines import hub
-from predcouncil.engines.base import Engine, Kind, Reply, Request
+from predcouncil.engines.base import Engine, Reply, Request
 from predcouncil.engines.images import open_image
 from predcouncil.engines.limits import answer_each, built_for
 from predcouncil.engines.runtimes import importing
@@ -70,8 +70,6 @@ def memory_share(model: Model, device_bytes: int) -> dict[str, float]:
 
 
 class VllmEngine:
-    kind: Kind = "chat"
-
     def __init__(self, llm: Any, template: Template, *, vision: bool) -> None:
         self._llm, self._template, self._vision = llm, template, vision
         self._stops = template.stop_ids(None)

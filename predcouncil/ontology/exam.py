@@ -2,13 +2,27 @@
 
 from pathlib import Path
 
+from pydantic import TypeAdapter
+
 from predcouncil.errors import InputError
 from predcouncil.files.documents import find_named, validated
 from predcouncil.ontology import DEFAULT_GLOSSARY, SHIPPED, load_glossary
-from predcouncil.schemas.cases import Exam, LabelledCase
+from predcouncil.schemas.cases import Exam, LabelledCase, LabelledPassage
 from predcouncil.schemas.glossary import Glossary
 
 _LABELS = {"support": "supports", "supported": "supports", "refute": "refutes", "refuted": "refutes"}
+_SHIPPED_SOURCE = "the model-labelled exam of "
+# The macro F1 that the shipped exam asks for. How hard a user's own cases are is not known.
+PASS_MARK = 0.6
+
+
+def calibration_cases() -> list[LabelledPassage]:
+    """Invented passages from many fields, model-labelled. None of them is in the exam."""
+    return TypeAdapter(list[LabelledPassage]).validate_json((SHIPPED / "calibration.json").read_bytes())
+
+
+def is_shipped(exam: Exam) -> bool:
+    return exam.source.startswith(_SHIPPED_SOURCE)
 
 
 def exam_for(name: str | Path = DEFAULT_GLOSSARY) -> Exam:
@@ -17,8 +31,8 @@ def exam_for(name: str | Path = DEFAULT_GLOSSARY) -> Exam:
     if not table.is_file():
         return exam_for(DEFAULT_GLOSSARY)
     exam = load_cases(table, load_glossary(name))
-    shipped = table.parent == SHIPPED
-    return exam.model_copy(update={"source": f"the model-labelled exam of {name}"}) if shipped else exam
+    shipped = {"source": f"{_SHIPPED_SOURCE}{name}", "pass_mark": PASS_MARK}
+    return exam.model_copy(update=shipped) if table.parent == SHIPPED else exam
 
 
 def load_cases(path: Path, glossary: Glossary | None = None) -> Exam:

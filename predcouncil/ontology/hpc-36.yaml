@@ -7,17 +7,9 @@ contexts:
   - id: LO
     name: local oddball
     definition: A stimulus that differs from the ones just before it, as in AAAB. Adaptation alone can produce a response to it.
-    terms:
-      [local oddball, local deviant, local deviance, local deviation, local violation, local mismatch, local effect,
-       local novelty, local regularity, local irregularity, local prediction error, local surprise, locally deviant,
-       local rule, classic oddball, classical oddball, LO]
   - id: GO
     name: global oddball
     definition: A stimulus that breaks a learned sequence rule, as in AAAA after many AAAB. Adaptation cannot explain a response to it.
-    terms:
-      [global oddball, global deviant, global deviance, global deviation, global violation, global mismatch, global effect,
-       global novelty, global regularity, global irregularity, global prediction error, global surprise, globally deviant,
-       global rule, sequence violation, rule violation, pattern violation, GO]
 
 hypotheses:
   - {id: H1, name: Predictive Suppression, definition: Predictions dampen the neural response to input that was expected.}
@@ -29,45 +21,45 @@ factors:
     name: Subtractive Inhibition (SST)
     hypothesis: H1
     definition: Somatostatin interneurons subtract the predicted part of a cell's input.
-    claim: Somatostatin interneurons suppress responses to predicted stimuli.
-    opposite: Somatostatin interneurons do not suppress responses to predicted stimuli.
+    claim: Somatostatin (SST) interneurons subtract predicted input by inhibition.
+    opposite: Somatostatin (SST) interneurons do not subtract predicted input.
     evidence: quantitative
   - number: 2
     name: Divisive Inhibition (PV)
     hypothesis: H1
     definition: Parvalbumin interneurons scale down the gain of responses to predicted input.
-    claim: Parvalbumin interneurons reduce the gain of responses to predicted stimuli.
-    opposite: Parvalbumin interneurons do not reduce the gain of responses to predicted stimuli.
+    claim: Parvalbumin (PV) interneurons divisively reduce the gain of predicted input.
+    opposite: Parvalbumin (PV) interneurons do not divisively reduce the gain of predicted input.
     evidence: quantitative
   - number: 3
     name: Inhibition (GABA)
     hypothesis: H1
     definition: Predicted input is cancelled through GABA receptors and their chloride currents.
-    claim: GABAergic inhibition suppresses responses to predicted stimuli.
-    opposite: Responses to predicted stimuli are not suppressed by GABAergic inhibition.
+    claim: Inhibitory interneurons suppress predicted input.
+    opposite: Inhibitory interneurons do not suppress predicted input.
     evidence: quantitative
   - number: 4
     name: Habituation to Sequence
     hypothesis: H1
     definition: A local oddball evokes less once its sequence is familiar than when it is new.
-    claim: The response to an oddball habituates as the sequence becomes familiar.
-    opposite: The response to an oddball does not habituate as the sequence becomes familiar.
+    claim: Habituation to a sequence reduces the response to its oddball.
+    opposite: Habituation to a sequence does not reduce the response to its oddball.
     contexts: [LO]
     evidence: quantitative
   - number: 5
     name: Synaptic Depression (Adaptation)
     hypothesis: H1
     definition: Repeating a stimulus tires the synapses that carry it, with no prediction needed.
-    claim: Repeating a stimulus weakens the neural response through synaptic adaptation.
-    opposite: Repeating a stimulus causes no synaptic adaptation.
+    claim: Repeating a stimulus weakens responses through passive synaptic adaptation.
+    opposite: Repeating a stimulus does not weaken responses through passive synaptic adaptation.
     contexts: [LO]
     evidence: quantitative
   - number: 6
     name: Activity Suppression
     hypothesis: H1
     definition: Neurons fire less for a stimulus that was expected than for one that was not.
-    claim: Neural responses are reduced when a stimulus is predicted.
-    opposite: Neural responses are not reduced when a stimulus is predicted.
+    claim: Expected stimuli evoke less neural activity than unexpected stimuli.
+    opposite: Expected stimuli do not evoke less neural activity than unexpected stimuli.
     evidence: quantitative
   - number: 7
     name: Selective Sharpening
@@ -80,8 +72,8 @@ factors:
     name: Alpha/Beta Mediated Suppression
     hypothesis: H1
     definition: Rhythms of about 8 to 30 Hz convey predictions and hold error signals down.
-    claim: Alpha/beta oscillations carry top-down predictions.
-    opposite: Alpha/beta oscillations do not carry top-down predictions.
+    claim: Alpha/beta oscillations carry predictions that suppress error signals.
+    opposite: Alpha/beta oscillations do not carry predictions that suppress error signals.
     evidence: quantitative
   - number: 9
     name: VIP-Mediated Disinhibition
@@ -94,15 +86,15 @@ factors:
     name: Precision Weighting (Gain)
     hypothesis: H1
     definition: Top-down signals turn up error units whose input is attended or reliable.
-    claim: Prediction errors are modulated by their precision or by attention.
-    opposite: Prediction errors are not modulated by their precision or by attention.
+    claim: Precision or attention sets the gain of prediction errors.
+    opposite: Precision or attention does not set the gain of prediction errors.
     evidence: qualitative
   - number: 11
     name: E/I Balance Shift
     hypothesis: H1
     definition: Predictable input tips a circuit toward inhibition, which lowers its firing.
-    claim: Predictable stimuli shift the balance of excitation and inhibition toward inhibition.
-    opposite: Predictable stimuli do not shift the balance of excitation and inhibition.
+    claim: Inhibition rises to balance excitation when input is predictable.
+    opposite: Inhibition does not rise to balance excitation when input is predictable.
     evidence: quantitative
   - number: 12
     name: Omission Response
@@ -115,8 +107,8 @@ factors:
     name: Feedforward Deviance Detection
     hypothesis: H2
     definition: A deviant is detected early in the hierarchy, and the mismatch signal ascends from there.
-    claim: Violations of expectation evoke a mismatch response that spreads to higher areas.
-    opposite: Mismatch responses to violations of expectation do not spread to higher areas.
+    claim: Neurons detect deviations from expectation and signal the mismatch forward.
+    opposite: Neurons do not detect deviations from expectation and signal the mismatch forward.
     evidence: quantitative
   - number: 14
     name: Feedforward AMPA
@@ -143,22 +135,22 @@ factors:
     name: Absence of Feedback Error
     hypothesis: H2
     definition: Errors use ascending connections only; descending ones are left to predictions.
-    claim: Prediction errors are conveyed by ascending, forward connections.
-    opposite: Prediction errors are conveyed by descending, feedback connections.
+    claim: Prediction errors travel in feedforward connections only.
+    opposite: Prediction errors are also carried by feedback connections or stay local.
     evidence: quantitative
   - number: 18
     name: Feedforward Non-local Supragranular Activity (L2/3)
     hypothesis: H2
     definition: Error neurons sit in layers 2 and 3 and project to the next area.
-    claim: Prediction errors are signalled in superficial, supragranular layers (2/3).
-    opposite: Prediction errors are not signalled in superficial, supragranular layers (2/3).
+    claim: Layer 2/3 neurons signal prediction errors.
+    opposite: Layer 2/3 neurons do not signal prediction errors.
     evidence: quantitative
   - number: 19
     name: Feedforward Non-local Granular Activity (L4)
     hypothesis: H2
     definition: Errors from a lower area enter a column through its granular layer.
-    claim: Ascending prediction errors arrive in the granular layer.
-    opposite: Ascending prediction errors do not arrive in the granular layer.
+    claim: Ascending prediction errors arrive in layer 4.
+    opposite: Ascending prediction errors do not arrive in layer 4.
     evidence: quantitative
   - number: 20
     name: Feedforward Non-local Directed Connectivity
@@ -178,43 +170,43 @@ factors:
     name: Ascending Latency Shift
     hypothesis: H2
     definition: Each step up the hierarchy adds delay to the error response.
-    claim: Prediction error responses have longer latencies in higher areas than in lower areas.
-    opposite: Prediction error responses do not have longer latencies in higher areas than in lower areas.
+    claim: Prediction error responses come later at each higher level of the hierarchy.
+    opposite: Prediction error responses do not come later at each higher level of the hierarchy.
     evidence: quantitative
   - number: 23
     name: Feedforward Error Propagation
     hypothesis: H2
     definition: Ascending pathways are the main route that prediction errors take.
-    claim: Prediction errors are passed forward to higher levels of the hierarchy.
-    opposite: Prediction errors are not passed forward to higher levels of the hierarchy.
+    claim: Prediction errors are fed forward up the cortical hierarchy.
+    opposite: Prediction errors are not fed forward up the cortical hierarchy.
     evidence: qualitative
   - number: 24
     name: Subcortical Feedforward Relaying
     hypothesis: H2
     definition: The thalamus or basal ganglia produce or pass on errors bound for the cortex.
-    claim: Subcortical structures such as the thalamus signal prediction errors.
-    opposite: Subcortical structures such as the thalamus do not signal prediction errors.
+    claim: The thalamus or basal ganglia relay prediction errors to the cortex.
+    opposite: The thalamus and basal ganglia do not relay prediction errors to the cortex.
     evidence: quantitative
   - number: 25
     name: Canonical Microcircuit Ubiquity
     hypothesis: H3
     definition: Errors in upper layers and predictions in deep ones form a motif that most areas repeat.
-    claim: Predictive inference maps onto a canonical cortical microcircuit.
-    opposite: Predictive inference does not map onto a canonical cortical microcircuit.
+    claim: A canonical cortical circuit has errors in superficial layers and predictions in deep layers.
+    opposite: Cortical circuits do not have errors in superficial layers and predictions in deep layers.
     evidence: qualitative
   - number: 26
     name: Hierarchical Mechanism Invariance
     hypothesis: H3
     definition: Predictive coding works alike from primary sensory to prefrontal cortex.
-    claim: The same predictive coding mechanism operates at every hierarchical level.
-    opposite: Predictive coding operates at some hierarchical levels only.
+    claim: The same predictive mechanism operates at every level of the cortical hierarchy.
+    opposite: The predictive mechanism differs between levels of the cortical hierarchy.
     evidence: qualitative
   - number: 27
     name: Hierarchical Activity Ubiquity
     hypothesis: H3
     definition: Error activity can be found at nearly every level of the hierarchy.
-    claim: Prediction errors occur at each level of the hierarchy.
-    opposite: Prediction errors are absent from most levels of the hierarchy.
+    claim: Prediction error activity is found at most levels of the hierarchy.
+    opposite: Prediction error activity is restricted to a few areas.
     evidence: quantitative
   - number: 28
     name: Hierarchical CSD Ubiquity
@@ -234,8 +226,8 @@ factors:
     name: Hierarchical Presence (V1-PFC)
     hypothesis: H3
     definition: Low, middle and high areas, such as V1, V4 and prefrontal cortex, all show the mechanism.
-    claim: Prediction errors are found in both primary sensory cortex and prefrontal cortex.
-    opposite: Prediction errors are not found in primary sensory cortex.
+    claim: Prediction errors are found from primary sensory cortex to prefrontal cortex.
+    opposite: Prediction errors are absent from primary sensory cortex or from prefrontal cortex.
     evidence: qualitative
   - number: 31
     name: Cross-Modal Ubiquity

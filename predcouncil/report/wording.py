@@ -2,6 +2,10 @@
 
 from collections.abc import Iterable
 
+EARLIER_METHOD = (
+    "This map was scored by an earlier method. The next `map` or `add` will score every paper again."
+)
+
 
 def counted(count: int, singular: str, plural: str = "") -> str:
     return f"{count:,} {singular if count == 1 else plural or f'{singular}s'}"

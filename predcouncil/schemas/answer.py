@@ -7,6 +7,8 @@ from pydantic import Field, model_validator
 from predcouncil.schemas.record import Record
 
 Status = Literal["scored", "not_addressed", "failed"]
+# Where a quote starts and ends in its passage's text.
+Span = tuple[int, int]
 
 
 class Evidence(Record):
@@ -19,20 +21,28 @@ class Evidence(Record):
     figure: str | None = None
 
 
-class Excerpt(Record):
-    """A sentence that retrieval found for a factor: `text[start:end]` of a passage."""
+class OtherEvidence(Record):
+    """A passage that a reviewer will want to see, though the score does not rest on it.
 
+    It is `conflicting` if it takes the other side, `mentioned` if the paper only cites or hypothesises the
+    matter there, and `unconfirmed` if a `deliberate` member cited it and then found that it proves nothing.
+    """
+
+    role: Literal["conflicting", "mentioned", "unconfirmed"]
+    evidence: Evidence
+
+
+class Retrieved(Record):
     passage: int
-    start: int
-    end: int
-    relevance: float = Field(default=1, description="How much of the factor's wording it covers, up to 1.")
-    nearer_opposite: bool = Field(default=False, description="It covers the opposite better than the claim.")
-    contexts: tuple[str, ...] = Field(default=(), description="Those that it is about. None: it is general.")
+    relevance: float
+    sentences: tuple[Span, ...] = Field(description="The passage's sentences, the most relevant first.")
 
 
 class Shortlist(Record):
-    raised: bool = Field(description="Whether any sentence covers the factor. If not, these are the nearest.")
-    excerpts: tuple[Excerpt, ...]
+    """The passages that the members read for a factor. There are none if the paper is not about it."""
+
+    relevance: float | None = Field(default=None, description="The paper's. Null if nothing was searched.")
+    passages: tuple[Retrieved, ...] = ()
 
 
 class Distribution(Record):
@@ -51,7 +61,10 @@ class Cell(Record):
     factor: int
     score: float | None = Field(default=None, ge=-1, le=1)
     evidence: Evidence | None = None
-    general: bool = Field(default=False, description="The evidence names no context, so it counts for all.")
+    other: tuple[OtherEvidence, ...] = ()
+    general: bool = Field(
+        default=False, description="The evidence is about no context, so it counts for all."
+    )
     distribution: Distribution | None = None
     shown: tuple[int, ...] | Literal["paper"] = Field(default="paper", description="Passages that it read.")
 
@@ -66,5 +79,7 @@ class Answer(Record):
     """The result of one unit: a factor under `rate`, a whole paper under `deliberate`."""
 
     cells: tuple[Cell, ...]
-    prompts: tuple[str, ...] = Field(default=(), description="As sent, with {paper} for the paper's text.")
+    prompts: tuple[str, ...] = Field(
+        default=(), description="deliberate: as sent, with {paper} for the paper's text."
+    )
     reasoning: str = ""

@@ -1,15 +1,17 @@
 """How well judges did on labelled cases."""
 
-from pydantic import Field
+from typing import Any
+
+from pydantic import Field, model_validator
 
 from predcouncil.schemas.record import Record
 
 
-class BiasShift(Record):
-    """The change in a `rate` member's log-odds that would suit these very cases best."""
+class LabelScaling(Record):
+    """A member's calibration: its log-probabilities are divided by `temperature`, and `biases` added."""
 
-    log_odds: float
-    macro_f1: float
+    temperature: float = Field(default=1, gt=0)
+    biases: tuple[float, ...] = Field(default=(0, 0, 0, 0), description="Yes, no, mentioned, unrelated.")
 
 
 class Skill(Record):
@@ -22,12 +24,21 @@ class Skill(Record):
     calibration_error: float | None = Field(description="Expected calibration error of the top label.")
     order_sensitivity: float | None = Field(description="Mean change in score when the labels are reversed.")
     intervals: dict[str, tuple[float, float]] = Field(description="95% intervals, by the figure's name.")
-    shift: BiasShift | None = Field(default=None, description="Given where it would raise macro F1 by 0.15.")
+    pass_mark: float = Field(default=0, description="The macro F1 that the cases asked of it.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_advice(cls, fields: Any) -> Any:
+        """Maps of the first method also hold advice on a bias to type in."""
+        return (
+            {name: fields[name] for name in fields if name != "shift"} if isinstance(fields, dict) else fields
+        )
 
     @property
     def passed(self) -> bool:
-        """Whether it tells support from refutation better than chance."""
-        return "auc_sign" in self.intervals and self.intervals["auc_sign"][0] > 0.5
+        """Whether it tells support from refutation better than chance, and reaches the pass mark."""
+        beats_chance = "auc_sign" in self.intervals and self.intervals["auc_sign"][0] > 0.5
+        return beats_chance and (self.macro_f1 or 0) >= self.pass_mark
 
 
 class Calibration(Record):

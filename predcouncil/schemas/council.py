@@ -1,5 +1,6 @@
 """A council: the models that judge, the one that looks at figures, and the one that retrieves."""
 
+from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
@@ -9,6 +10,12 @@ from predcouncil.schemas.record import Record, digest
 
 EngineName = Literal["transformers", "mlx", "vllm", "server"]
 ProtocolName = Literal["rate", "deliberate"]
+
+
+def head_file(head: str) -> Path:
+    """A council's own file is stored by its absolute path."""
+    shipped = Path(__file__).parents[1] / "councils" / "heads" / f"{head}.safetensors"
+    return Path(head) if Path(head).is_absolute() else shipped
 
 
 class Sampling(Record):
@@ -28,6 +35,7 @@ class Model(Record):
     revision: str | None = Field(default=None, description="Pinned in the map when it is first used.")
     context: int | None = Field(default=None, ge=64, description="Tokens. The model's own limit if unset.")
     precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
+    head: str | None = Field(default=None, description="transformers: a shipped head's name, or a file.")
     memory_gb: float | None = Field(default=None, gt=0, description="Estimated from the weights if unset.")
     gpus: int = Field(default=1, ge=1, description="vllm: GPUs to split the model over.")
     kv_bits: Literal[4, 8] | None = Field(default=None, description="mlx: quantise the KV cache.")
@@ -37,12 +45,13 @@ class Model(Record):
 
     @property
     def identity(self) -> str:
-        """A hash of what decides its answers. A server is known by its address: its names are free."""
-        return digest(self.model_dump(exclude={"name", "note", "memory_gb", "gpus", "allow_remote"}))
+        """A hash of the weights and how they run. A server is known by its address: its names are free."""
+        ignored = {"name", "note", "memory_gb", "gpus", "allow_remote", "correction", "head"}
+        return digest(self.model_dump(exclude=ignored))
 
 
 class Correction(Record):
-    """Applied to a `rate` member's log-odds that a text takes a side: (log-odds + bias) / temperature."""
+    """The typed-in bias under which a map of the first method was scored. It changes no new score."""
 
     bias: float = 0
     temperature: float = Field(default=1, gt=0)
@@ -51,9 +60,20 @@ class Correction(Record):
 class Member(Model):
     name: Text
     protocol: ProtocolName = "rate"
-    correction: Correction = Correction()
+    correction: Correction | None = None
     sampling: Sampling = Sampling()
     reasoning_tokens: int = Field(default=4096, ge=0, description="deliberate: 0 turns thinking off.")
+
+    @property
+    def needs_calibration(self) -> bool:
+        """A head was calibrated by its training."""
+        return self.protocol == "rate" and not self.head
+
+    @model_validator(mode="after")
+    def _head_can_run(self) -> Self:
+        if self.head and (self.engine, self.protocol) != ("transformers", "rate"):
+            raise ValueError("head: it needs `engine: transformers` and `protocol: rate`")
+        return self
 
 
 class Council(Record):
@@ -64,8 +84,13 @@ class Council(Record):
     retriever: Model = Model(model="sentence-transformers/all-MiniLM-L6-v2")
 
     @property
+    def retrieves(self) -> bool:
+        return any(member.protocol == "rate" for member in self.members)
+
+    @property
     def models(self) -> tuple[Model, ...]:
-        return (*self.members, self.retriever, *([self.vision] if self.vision else []))
+        """Those that a map may load."""
+        return (*self.members, *[self.retriever] * self.retrieves, *([self.vision] if self.vision else []))
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:

@@ -19,7 +19,7 @@ class _Entry(Record):
 
 
 class Context(_Entry):
-    """A setting in which a factor may hold or fail. Text that uses one of `terms` is about this context."""
+    """A setting in which a factor may hold or fail. `terms` are other names for it, which judges are told."""
 
     id: Text
     name: Text

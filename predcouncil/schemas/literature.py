@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from predcouncil.schemas.calibration import Calibration
+from predcouncil.schemas.answer import OtherEvidence
+from predcouncil.schemas.calibration import Calibration, LabelScaling
 from predcouncil.schemas.council import Council
 from predcouncil.schemas.failure import Failure
 from predcouncil.schemas.glossary import Glossary
@@ -17,6 +18,10 @@ from predcouncil.schemas.record import Record
 
 if TYPE_CHECKING:
     import pandas as pd
+
+# Part of every score's key. Raise it with any change that can alter a cell: to retrieval, prompts,
+# calibration or rules. Rewording a description of the rules needs no new version.
+METHOD = 2
 
 # `score` is NaN unless `status` is "scored". `general` is boolean. The columns from `passage` on are missing
 # where there is no evidence, as in imported tables that carry none.
@@ -41,9 +46,15 @@ class Settings(Record):
     glossary: Glossary
     council: Council | None = Field(default=None, description="With revisions pinned. Null if imported.")
     figures: bool = Field(default=True, description="Whether a vision model describes the figures.")
+    method: int = Field(default=1, description="The version of the scoring method that made its cells.")
+    scalings: dict[str, LabelScaling] = Field(default={}, description="Each calibrated member's.")
     versions: dict[str, str] = Field(default={}, description="Of the packages that did the scoring.")
     prompts: dict[str, str] = Field(default={}, description="The prompt templates, by name.")
     rules: tuple[str, ...] = Field(default=(), description="The scoring rules in words, for the methods.")
+
+    @property
+    def scored_by_earlier_method(self) -> bool:
+        return self.council is not None and self.method < METHOD
 
 
 @dataclass(frozen=True)
@@ -53,6 +64,10 @@ class Literature:
     cells: pd.DataFrame
     # Without their passages.
     papers: Mapping[str, Paper] = field(default_factory=dict)
+    # The evidence that a score does not rest on, by (study, model, context, factor).
+    other: Mapping[tuple[str, str, str, int], tuple[OtherEvidence, ...]] = field(default_factory=dict)
+    # The text of each passage that a cell cites, by (study, passage). Imported maps have none.
+    passages: Mapping[tuple[str, int], str] = field(default_factory=dict)
     # A member's reasoning log, by (study, model).
     reasoning: Mapping[tuple[str, str], str] = field(default_factory=dict)
     failures: tuple[Failure, ...] = ()

@@ -1,10 +1,12 @@
 """A whole map, loaded for analysis."""
 
+import json
+from collections import defaultdict
 from collections.abc import Iterator
 
 import pandas as pd
 
-from predcouncil.schemas.answer import Answer, Cell
+from predcouncil.schemas.answer import Answer, Cell, OtherEvidence
 from predcouncil.schemas.calibration import Calibration
 from predcouncil.schemas.glossary import Glossary
 from predcouncil.schemas.literature import CELL_COLUMNS, Literature
@@ -20,17 +22,22 @@ from predcouncil.store.studies import (
 )
 
 _Row = tuple[object, ...]
+_Other = dict[tuple[str, str, str, int], tuple[OtherEvidence, ...]]
 
 
 def load_literature(store: Store) -> Literature:
     settings, studies = load_settings(store), load_studies(store)
-    load_cells = _council_cells if settings.council else load_imported
-    cells, reasoning = load_cells(store, settings.glossary)
+    if settings.council:
+        cells, reasoning, other = _council_cells(store, settings.glossary)
+    else:
+        (cells, reasoning), other = load_imported(store, settings.glossary), {}
     return Literature(
         settings=settings,
         studies=tuple(studies.values()),
         cells=cells,
         papers=load_outlines(store),
+        other=other,
+        passages=_cited_passages(store, cells, other) if settings.council else {},
         reasoning=reasoning,
         failures=load_failures(store),
         pending=sum(tally.pending for tally in store.tallies()),
@@ -38,8 +45,9 @@ def load_literature(store: Store) -> Literature:
     )
 
 
-def _council_cells(store: Store, glossary: Glossary) -> tuple[pd.DataFrame, Reasoning]:
+def _council_cells(store: Store, glossary: Glossary) -> tuple[pd.DataFrame, Reasoning, _Other]:
     rows: list[_Row] = []
+    other: _Other = {}
     reasoning = {}
     units = store.db.execute(
         """SELECT subject, model, part, json_remove(value, '$.prompts')
@@ -55,8 +63,27 @@ def _council_cells(store: Store, glossary: Glossary) -> tuple[pd.DataFrame, Reas
             status = "failed" if not value else "not_addressed" if cell.score is None else "scored"
             where = (study, model, cell.context, cell.factor)
             rows.append((*where, status, cell.score, cell.general, *_evidence(cell)))
+            if cell.other:
+                other[where] = cell.other
     columns = [name for name in CELL_COLUMNS if name != "hypothesis"]
-    return typed_cells(pd.DataFrame(rows, columns=columns), glossary), reasoning
+    return typed_cells(pd.DataFrame(rows, columns=columns), glossary), reasoning, other
+
+
+def _cited_passages(store: Store, cells: pd.DataFrame, other: _Other) -> dict[tuple[str, int], str]:
+    """Only these are loaded, since all of a large map's text would not fit in memory."""
+    cited: dict[str, set[int]] = defaultdict(set)
+    for study, passage in cells[["study", "passage"]].dropna().drop_duplicates().itertuples(index=False):
+        cited[study].add(int(passage))
+    for (study, *_), found in other.items():
+        cited[study].update(each.evidence.passage for each in found)
+    query = """SELECT json_extract(passage.value, '$.id') AS number, json_extract(passage.value, '$.text')
+               FROM studies, json_each(paper, '$.passages') AS passage
+               WHERE studies.id = ? AND number IN (SELECT value FROM json_each(?))"""
+    return {
+        (study, number): text
+        for study, numbers in cited.items()
+        for number, text in store.db.execute(query, (study, json.dumps(list(numbers))))
+    }
 
 
 def _owed(glossary: Glossary, part: str) -> Iterator[Cell]:

@@ -48,24 +48,19 @@ def test_cases_that_share_a_claim_are_resampled_together():
     assert (weights[:, 0] != weights[:, 1]).any()
 
 
-def test_a_judge_that_is_right_but_never_sure_is_told_the_bias_that_mends_it():
+def test_a_judge_that_ranks_rightly_but_scores_nothing_misses_the_pass_mark():
     labels = list(SIGNS) * 16
 
-    def answers(bias):
-        for label in labels:
-            odds = np.exp(bias + np.array({"supports": [-3, -7], "refutes": [-7, -3]}.get(label, [-6, -6])))
-            p, q = odds / (1 + odds.sum())
-            belief = Distribution(
-                supports=p * (1 - q), opposes=q * (1 - p), mixed=p * q, silent=(1 - p) * (1 - q)
-            )
-            yield cell(p - q if max(p, q) > 0.5 else None).model_copy(update={"distribution": belief})
+    def timid(label):
+        supports, opposes = (0.2 if label == side else 0.01 for side in ("supports", "refutes"))
+        belief = Distribution(supports=supports, opposes=opposes, mixed=0, silent=1 - supports - opposes)
+        return cell(None).model_copy(update={"distribution": belief})
 
-    def skill(bias):
-        return calibration(exam(labels), {"judge": list(answers(bias))}, {}).members["judge"]
+    def skill(pass_mark):
+        marked = exam(labels).model_copy(update={"pass_mark": pass_mark})
+        return calibration(marked, {"judge": list(map(timid, labels))}, {}).members["judge"]
 
-    timid = skill(0)
-    assert (timid.passed, timid.shift.log_odds, timid.shift.macro_f1) == (True, 3.5, 1)
-    assert (skill(3.5).macro_f1, skill(3.5).shift) == (1, None)
+    assert (skill(0).auc_sign, skill(0).passed, skill(0.5).passed) == (1, True, False)
 
 
 def test_only_a_judge_that_beats_chance_passes():

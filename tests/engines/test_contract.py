@@ -65,7 +65,7 @@ def reference():
 
 
 def test_it_knows_its_context_and_its_tokens(engine):
-    assert (engine.kind, engine.context) == ("chat", CONTEXT)
+    assert engine.context == CONTEXT
     assert engine.count_tokens("the cat sat on the mat") == 6
 
 

@@ -84,15 +84,21 @@ def test_sampling_follows_its_settings(sampling, odds):
     np.testing.assert_allclose(counts / 3000, np.divide(odds, sum(odds)), atol=0.025)
 
 
-def test_no_cache_outlives_a_call(tmp_path):
+def caches():
+    return sum(type(held) is DynamicCache for held in gc.get_objects())
+
+
+def test_only_the_last_prefix_cache_outlives_a_call(tmp_path):
     engine = load_engine(tiny_model("qwen3_5_text", tmp_path))
     gc.collect()
+    before = caches()
     # With the collector off, a cache that a reference cycle holds would still be here.
     gc.disable()
     try:
-        engine.rate("A paper. ", ["Is it?", "Is it not?"], ["Yes", "No"])
+        for prefix in ("A paper. ", "Another. "):
+            engine.rate(prefix, ["Is it?", "Is it not?"], ["Yes", "No"])
         engine.generate([Request("Hi", 2)])
-        assert not [held for held in gc.get_objects() if type(held) is DynamicCache]
+        assert caches() == before
     finally:
         gc.enable()
 

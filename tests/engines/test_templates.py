@@ -45,7 +45,7 @@ def test_a_prefix_tokenised_once_gives_each_prompts_own_tokens(smol, prefix, que
         (TURN + SWITCH + "<think>\n\n</think>\n\n{% endif %}", "<think>\n", "<think>\n\n</think>\n\n"),
         (TURN + "<think>", "<think>\n", "<think>\n\n</think>\n\n"),
         ("Use <think> tags. " + TURN, "<think>\n", "<think>\n\n</think>\n\n"),
-        (TURN + SWITCH + "</think>{% else %}<think>{% endif %}", "<think>\n", "<think>\n\n</think>\n\n"),
+        (TURN + SWITCH + "</think>{% else %}<think>{% endif %}", "<think>\n", "</think>"),
         (
             TURN + SWITCH + "<|channel>thought\n<channel|>{% endif %}",
             "<|channel>thought\n",
@@ -72,6 +72,13 @@ def test_thinking_is_opened_for_reasoning_and_closed_for_a_direct_answer(smol, s
     template = with_template(smol, source)
     assert template.decode(template.prompt("Hi", think=True)).endswith(f"U:Hi|A:{thinking}")
     assert template.decode(template.prompt("Hi")).endswith(f"U:Hi|A:{direct}")
+
+
+def test_a_switch_named_thinking_is_used_as_published(smol):
+    """Granite's template asks for <think> tags in its system turn, and only when the switch is on."""
+    template = with_template(smol, "{% if thinking %}Use <think></think> tags. {% endif %}" + TURN)
+    assert template.decode(template.prompt("Hi")) == "U:Hi|A:"
+    assert template.decode(template.prompt("Hi", think=True)).startswith("Use <think></think> tags. U:Hi")
 
 
 @pytest.mark.parametrize(

@@ -10,9 +10,19 @@ from pathlib import Path
 import pandas as pd
 import yaml
 
+from tests.scripted import AGAINST, FOR, says
+
 ROOT = Path(__file__).parents[2]
 COMMAND = [sys.executable, "-m", "predcouncil"]
 CELL = ["study", "model", "context", "factor"]
+STUDIES = ["laminar-support", "local-not-global", "null-results", "off-topic"]
+# An edit that makes a factor of the off-topic paper's subject.
+YEAST = {
+    "name": "Salt and yeast",
+    "definition": "Salt acts on the yeast in a dough.",
+    "claim": "Salt suppresses the activity of yeast.",
+    "opposite": "Salt does not suppress the activity of yeast.",
+}
 
 write_papers = runpy.run_path(str(ROOT / "examples/demo/typeset.py"))["write_papers"]
 
@@ -33,10 +43,10 @@ def write_yaml(path, content):
     return path
 
 
-def few_factors(hpc, path, **changes):
-    """hpc-36 cut to four factors, with `changes` to the first, and a short exam beside it."""
+def few_factors(hpc, path, numbers=(4, 6, 23, 27), **changes):
+    """hpc-36 cut to a few factors, with `changes` to the first, and a short exam beside it."""
     content = hpc.model_dump(mode="json")
-    content["factors"] = [factor for factor in content["factors"] if factor["number"] in (4, 6, 23, 27)]
+    content["factors"] = [factor for factor in content["factors"] if factor["number"] in numbers]
     content["factors"][0] |= changes
     rows = ["factor,evidence,label"]
     for factor in content["factors"][1:]:
@@ -47,6 +57,32 @@ def few_factors(hpc, path, **changes):
 
 
 _POLES = {"claim": "supports", "opposite": "refutes"}
+
+
+def demo_script(hpc):
+    """The right answers about the demo's papers, and to the exam of `few_factors`."""
+    local, global_ = hpc.contexts
+    findings = [
+        ("fired 31% less", 6, FOR),
+        ("neurons responded at the moment", 12, FOR),
+        ("were sent forward from each area", 23, FOR),
+        ("errors are passed up the cortical hierarchy", 23, FOR),
+        ("at all five levels", 27, FOR),
+        ("were no weaker than", 6, AGAINST),
+        ("evoked no response in any area", 12, AGAINST),
+        ("no evidence that prediction errors are passed", 23, AGAINST),
+        ("absent from seven", 27, AGAINST),
+        ("were reduced when the tone", 6, FOR, local),
+        ("local oddballs were passed forward", 23, FOR, local),
+        ("were not reduced when the tone", 6, AGAINST, global_),
+        ("global oddballs were not passed forward", 23, AGAINST, global_),
+    ]
+    script = says("Salt suppressed the activity", hpc.factors[0].model_copy(update=YEAST), FOR)
+    for words, number, *finding in findings:
+        script |= says(words, hpc.factors[number - 1], *finding)
+    for factor in hpc.factors:
+        script |= says(factor.claim, factor, FOR) | says(factor.opposite, factor, AGAINST)
+    return script
 
 
 def scores(folder):

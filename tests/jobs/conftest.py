@@ -1,6 +1,7 @@
 import pytest
 
 from tests.jobs.commands import write_papers
+from tests.judge import fit_judge
 
 
 @pytest.fixture(scope="session")
@@ -8,6 +9,12 @@ def demo_papers(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo papers é")
     write_papers(folder)
     return folder
+
+
+@pytest.fixture(scope="session")
+def judge(demo_papers, tmp_path_factory):
+    """A real small model, whose head is fitted to the demo's papers: it tests the job, not the judge."""
+    return fit_judge(demo_papers, tmp_path_factory.mktemp("judge"))
 
 
 @pytest.fixture(scope="package", autouse=True)

@@ -20,10 +20,7 @@ import yaml
 import predcouncil as jobs
 from tests.jobs.commands import COMMAND, ROOT, assert_same_scores, few_factors, scores, wait_until, write_yaml
 
-MEMBERS = [
-    {"name": f"m{n}", "model": "google/flan-t5-small", "correction": {"bias": 1 + n / 10}, "memory_gb": 2}
-    for n in range(10)
-]
+NAMES = [f"m{n}" for n in range(10)]
 FIRST, LATER = ["laminar-support", "null-results"], "local-not-global"
 NODE = {
     "num_cpus": 1,
@@ -122,12 +119,14 @@ def loads(log):
 
 
 @pytest.fixture(scope="module")
-def first(cluster, demo_papers, hpc, tmp_path_factory):
+def first(cluster, demo_papers, hpc, judge, tmp_path_factory):
     folder = tmp_path_factory.mktemp("first")
     (folder / "papers").mkdir()
     for study in FIRST:
         shutil.copy(demo_papers / f"{study}.pdf", folder / "papers")
-    write_yaml(folder / "ten.yaml", {"members": MEMBERS})
+    # Their contexts differ, so that they are ten judges and not one.
+    members = [judge | {"name": name, "context": 2048 + n, "memory_gb": 2} for n, name in enumerate(NAMES)]
+    write_yaml(folder / "ten.yaml", {"members": members})
     few_factors(hpc, folder / "few.yaml")
     arguments = ["map", "papers", "--council", "ten.yaml", "--ontology", "few.yaml", "--out"]
     log = finished(cluster.submit(folder, *arguments, "whole"))
@@ -136,10 +135,10 @@ def first(cluster, demo_papers, hpc, tmp_path_factory):
 
 @pytest.mark.heavy
 def test_ten_members_take_turns_on_both_nodes_and_each_replica_loads_once(first):
-    assert {member for member, _ in loads(first.log)} == {member["name"] for member in MEMBERS}
+    assert {member for member, _ in loads(first.log)} == set(NAMES)
     assert len({node for _, node in loads(first.log)}) == 2
     assert set(loads(first.log).values()) == {1}
-    assert len(first.scores) == len(FIRST) * len(MEMBERS) * 7
+    assert len(first.scores) == len(FIRST) * len(NAMES) * 7
     assert set(first.scores["status"]) == {"scored", "not_addressed"}
 
 

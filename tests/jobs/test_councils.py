@@ -1,8 +1,10 @@
 import pytest
 
+import predcouncil as jobs
+from predcouncil.engines.architectures import require_chat_model
 from predcouncil.errors import InputError
 from predcouncil.pipelines.literature.councils import load_council, pinned
-from predcouncil.pipelines.literature.scoring import member_key
+from predcouncil.pipelines.literature.method import member_key
 from predcouncil.schemas.council import Council, Member
 from tests.jobs.commands import few_factors, metrics, predcouncil, scores, write_yaml
 
@@ -42,6 +44,30 @@ def test_a_folder_is_found_beside_its_council_and_new_weights_are_a_new_revision
     assert pinned(before).members[0].revision != before.members[0].revision
 
 
+def test_a_head_is_found_beside_its_council_and_its_weights_are_part_of_the_key(tmp_path):
+    path = write_yaml(tmp_path / "c.yaml", {"members": [{"name": "m", "model": "x", "head": "mine.bin"}]})
+    with pytest.raises(InputError, match="neither a shipped one nor a file"):
+        load_council(path)
+    keys = {member_key(Member(name="m", model="x"))}
+    for content in (b"1", b"2"):
+        (tmp_path / "mine.bin").write_bytes(content)
+        keys.add(member_key(load_council(path).members[0]))
+    assert len(keys) == 3
+
+
+@pytest.mark.parametrize("setting", [{"protocol": "deliberate"}, {"engine": "mlx"}])
+def test_a_head_is_refused_where_it_cannot_run(tmp_path, setting):
+    member = {"name": "m", "model": "x", "head": "any"} | setting
+    with pytest.raises(InputError, match="head: it needs"):
+        load_council(write_yaml(tmp_path / "c.yaml", {"members": [member]}))
+
+
+def test_a_sequence_to_sequence_member_is_refused(tmp_path):
+    (tmp_path / "config.json").write_text('{"is_encoder_decoder": true}')
+    with pytest.raises(InputError, match="must be a chat model"):
+        require_chat_model(Member(name="flan", model=str(tmp_path)))
+
+
 def test_more_than_ten_members_are_refused(tmp_path):
     members = [{"name": f"m{n}", "model": "x"} for n in range(11)]
     with pytest.raises(InputError, match="at most 10"):
@@ -49,7 +75,7 @@ def test_more_than_ten_members_are_refused(tmp_path):
 
 
 @pytest.mark.heavy
-def test_a_chat_model_reads_whole_papers_under_both_protocols(demo_papers, hpc, tmp_path):
+def test_a_chat_model_with_no_head_scores_under_both_protocols(demo_papers, hpc, tmp_path):
     members = [
         {"name": "rater", "model": CHAT},
         {"name": "writer", "model": CHAT, "protocol": "deliberate", "reasoning_tokens": 8},
@@ -63,7 +89,8 @@ def test_a_chat_model_reads_whole_papers_under_both_protocols(demo_papers, hpc, 
     assert cells.groupby("model").size().to_dict() == {"rater": 7, "writer": 7}
     assert "failed" not in set(cells["status"])
     explained = predcouncil("explain", out, "null-results", 6)
-    assert "Read the paper" in explained
+    assert "Read passages" in explained
+    assert list(jobs.status(out).settings.scalings) == ["rater"]
     assert "Reasoning:" in explained
     found = metrics(out)
     failed = [
@@ -75,7 +102,7 @@ def test_a_chat_model_reads_whole_papers_under_both_protocols(demo_papers, hpc, 
 
 @pytest.mark.heavy
 def test_a_download_is_sized_before_it_starts(tmp_path):
-    council = write_yaml(tmp_path / "c.yaml", {"members": [{"name": "m", "model": "google/flan-t5-small"}]})
+    council = write_yaml(tmp_path / "c.yaml", {"members": [{"name": "m", "model": CHAT}]})
     output = predcouncil("doctor", "--council", council, prefix=["env", f"HF_HOME={tmp_path}"])
     assert "A first run downloads 0.4 GB" in output
     assert not list(tmp_path.rglob("*.safetensors"))

@@ -17,6 +17,8 @@ from predcouncil.actors.work import Observer
 from predcouncil.store.database import FILE_NAME, open_store
 from tests.jobs.commands import (
     COMMAND,
+    STUDIES,
+    YEAST,
     assert_same_scores,
     few_factors,
     metrics,
@@ -25,9 +27,8 @@ from tests.jobs.commands import (
     wait_until,
     write_yaml,
 )
-
-JUDGE = {"name": "judge", "model": "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli", "correction": {"bias": 1}}
-STUDIES = ["laminar-support", "local-not-global", "null-results", "off-topic"]
+from tests.judge import CASES
+from tests.stored import unpack
 
 
 class Work(Observer):
@@ -40,8 +41,13 @@ class Work(Observer):
         self.units[role] = total
 
 
+def was_read(out, study, factor):
+    """Where retrieval finds no passage, a member is given no work."""
+    return bool(jobs.explain(out, study, factor).opinions[0].cells[0].shown)
+
+
 @pytest.fixture(scope="module")
-def first(tmp_path_factory, demo_papers, hpc):
+def first(tmp_path_factory, demo_papers, hpc, judge):
     root = tmp_path_factory.mktemp("map")
     papers = root / "papers"
     papers.mkdir()
@@ -54,7 +60,7 @@ def first(tmp_path_factory, demo_papers, hpc):
     (papers / "corrupt.pdf").write_bytes(b"%PDF-1.7 and nothing more")
     (papers / "empty.pdf").touch()
     options = [
-        *("--council", write_yaml(root / "council.yaml", {"members": [JUDGE]})),
+        *("--council", write_yaml(root / "council.yaml", {"members": [judge]})),
         *("--ontology", few_factors(hpc, root / "few.yaml")),
     ]
     output = predcouncil("map", papers, "--out", root / "out", *options, status=1)
@@ -132,7 +138,8 @@ def test_a_second_map_imports_neither_ray_nor_torch(first, out):
 def test_add_scores_only_the_new_paper_even_under_a_name_that_is_taken(first, out, demo_papers, tmp_path):
     namesake, work = shutil.copy(demo_papers / "feedback-errors.pdf", tmp_path / "null-results.pdf"), Work()
     added = jobs.add_papers(namesake, out, observer=work)
-    assert work.units == {"reading": 1, "retrieval": 4, "judge": 4}
+    read = sum(was_read(out, "null-results-2", factor) for factor in (4, 6, 23, 27))
+    assert work.units == {"reading": 1, "retrieval": 4, "judge": read}
     assert (added.studies, added.failures) == (("null-results-2",), ())
     assert_same_scores(scores(out).drop("null-results-2"), scores(first.out))
     assert "already in the map" in predcouncil("add", namesake, "--out", out)
@@ -140,9 +147,10 @@ def test_add_scores_only_the_new_paper_even_under_a_name_that_is_taken(first, ou
 
 def test_editing_one_factor_rescores_only_that_factor(first, out, hpc, tmp_path):
     work = Work()
-    edited = few_factors(hpc, tmp_path / "few.yaml", claim="Salt suppresses the activity of yeast.")
+    edited = few_factors(hpc, tmp_path / "few.yaml", **YEAST)
     jobs.map_papers(first.papers, out, ontology=edited, observer=work)
-    assert work.units == {"retrieval": len(STUDIES), "judge": len(STUDIES)}
+    read = sum(was_read(out, study, 4) for study in STUDIES)
+    assert work.units == {"retrieval": len(STUDIES), "judge": read}
     assert scores(out).loc[("off-topic", "judge", "LO", 4), "score"] > 0.3
     assert_same_scores(scores(out).drop(4, level="factor"), scores(first.out).drop(4, level="factor"))
 
@@ -160,30 +168,44 @@ def test_a_job_that_is_stopped_twice_ends_with_the_scores_of_an_unbroken_one(fir
             return 0
         return sum(tally.done for tally in jobs.status(out).tallies if tally.role == role)
 
-    for role, stop, status in (("read", signal.SIGINT, 130), ("score", signal.SIGKILL, -9)):
+    # These are settled without the judge, so the second stop waits for more.
+    unread = sum(not was_read(first.out, study, factor) for study in STUDIES for factor in (4, 6, 23, 27))
+    for role, free, stop, status in (("read", 0, signal.SIGINT, 130), ("score", unread, signal.SIGKILL, -9)):
         job = subprocess.Popen(
             [*COMMAND, *arguments], start_new_session=True, stderr=subprocess.DEVNULL, preexec_fn=hear_ctrl_c
         )
-        wait_until(lambda role=role: done(role))
+        wait_until(lambda role=role, free=free: done(role) > free)
         if stop == signal.SIGINT:
             with pytest.raises(jobs.InputError, match="Another job"):
                 jobs.report_map(out)
         os.killpg(job.pid, stop)
         assert job.wait(60) == status
-    assert 0 < done("score") < len(STUDIES) * 4
+    assert done("score") > unread
     predcouncil(*arguments, status=1)
     assert_same_scores(scores(out), scores(first.out))
 
 
-def test_a_member_that_fits_nowhere_is_an_error_that_leaves_the_map_as_it_was(first, out, tmp_path):
+def test_a_member_that_fits_nowhere_is_an_error_that_leaves_the_map_as_it_was(first, out, judge, tmp_path):
     council = write_yaml(
-        tmp_path / "c.yaml", {"members": [{"name": "giant", "model": JUDGE["model"], "memory_gb": 9000}]}
+        tmp_path / "c.yaml", {"members": [{"name": "giant", "model": judge["model"], "memory_gb": 9000}]}
     )
     assert "giant cannot run" in predcouncil(
         "map", first.papers, "--out", out, "--council", council, status=2
     )
     assert "giant cannot run" in predcouncil("doctor", "--council", council, status=1)
     assert jobs.status(out) == jobs.status(first.out)
+
+
+def test_an_encoder_member_is_refused_and_an_old_map_keeps_its_scores(tmp_path):
+    out = unpack(tmp_path, 1) / "map"
+    before = jobs.status(out)
+    (tmp_path / "nli").mkdir()
+    (tmp_path / "nli/config.json").write_text('{"architectures": ["DebertaV2ForSequenceClassification"]}')
+    council = write_yaml(tmp_path / "c.yaml", {"members": [{"name": "nli", "model": "nli"}]})
+    output = predcouncil("map", tmp_path / "papers", "--out", out, "--council", council, status=2)
+    assert "must be a chat model" in output
+    assert "scored again" not in output
+    assert jobs.status(out) == before
 
 
 def test_status_explain_and_remove(out):
@@ -201,8 +223,7 @@ def test_status_explain_and_remove(out):
 
 
 def test_calibrate_takes_the_maps_council_and_a_users_labels(out, tmp_path):
-    rows = [("Cats purr.", "Cats purr loudly.", "Supports"), ("Cats purr.", "Cats never purr.", "Refutes")]
-    rows += [("Dogs bark.", "The shop opens at nine.", "Neutral")]
+    rows = [(case.claim, case.evidence, case.label.title()) for case in CASES]
     pd.DataFrame(rows, columns=["claim", "evidence", "label"]).to_csv(tmp_path / "labels.csv")
     predcouncil("calibrate", "--out", out, "--labels", tmp_path / "labels.csv")
     found = json.loads((out / "calibration.json").read_text())

@@ -1,18 +1,16 @@
 """The commands in the manual's sh blocks. `pytest -v tests/manual` says which are run, and why not.
 
-Those in RUN are run, page by page, on one small stored map, and those in RUN_HEAVY on small real inputs. Of
-the others, a `predcouncil` or `ray` command goes through that program's own parser, and a file, make target
-or extra must exist.
+Those in RUN are run, page by page, on a small map with a scripted judge, and those in RUN_HEAVY on small real
+inputs. Of the others, a `predcouncil` or `ray` command goes through that program's own parser, and a file,
+make target or extra must exist.
 """
 
 import re
 import shlex
 import shutil
-import sqlite3
 import subprocess
 import sys
 import tomllib
-from contextlib import closing
 from itertools import pairwise
 from pathlib import Path
 
@@ -23,14 +21,15 @@ from markdown_it import MarkdownIt
 from typer.main import get_command
 from typer.testing import CliRunner
 
+import predcouncil as jobs
 from predcouncil.agents.corpus import read_book
 from predcouncil.cli.commands import app
 from predcouncil.files.atomic import write_file
 from predcouncil.ontology import load_glossary
 from predcouncil.pipelines.literature.councils import load_council
 from predcouncil.pipelines.training import settings
-from predcouncil.store.database import FILE_NAME
-from tests.stored import unpack
+from tests.jobs.commands import demo_script, few_factors, write_papers, write_yaml
+from tests.scripted import Scripted, calibration_script, run_here, scripted_model
 
 ROOT = Path(__file__).parents[2]
 RUN = re.compile(r"predcouncil (--help|--version|(?!calibrate).* my-map\b)")
@@ -45,6 +44,7 @@ NOT_RUN = {
     r"pip |python3? -m (venv|spacy)|\. |git clone|cd |export ": "installs",
     r"\.ci/|make |pytest": "is CI itself, or the demo",
     r"predcouncil doctor": "asks the hub",
+    r"python benchmarks/": "takes half an hour",
     r"predcouncil map examples/reef": "is run by test_examples.py",
 }
 
@@ -74,15 +74,21 @@ CHECKED = {shlex.join(w): w for lines in PAGES.values() for w in lines if not (i
 
 
 @pytest.fixture(scope="module")
-def desk(tmp_path_factory):
-    """The files that the manual speaks of. The store knows new-paper.pdf's answers, so no model loads."""
-    folder = unpack(tmp_path_factory.mktemp("desk"))
-    (folder / "papers/damaged.pdf").unlink()
+def judge(hpc):
+    return Scripted(demo_script(hpc) | calibration_script())
+
+
+@pytest.fixture(scope="module")
+def desk(tmp_path_factory, hpc, judge):
+    """The files that the manual speaks of."""
+    folder = tmp_path_factory.mktemp("desk")
+    write_papers(folder / "papers")
     (folder / "papers/null-results.pdf").rename(folder / "new-paper.pdf")
-    (folder / "map/papers/null-results").rename(folder / "map/papers/new-paper")
-    with closing(sqlite3.connect(folder / "map" / FILE_NAME)) as db, db:
-        for table, column in (("studies", "id"), ("sources", "study"), ("slots", "subject")):
-            db.execute(f"DELETE FROM {table} WHERE {column} IN ('null-results', 'damaged')")
+    council = write_yaml(folder / "council.yaml", {"members": [{"name": "m", **scripted_model("m")}]})
+    glossary = few_factors(hpc, folder / "few.yaml", numbers=(4, 6, 12, 23, 27))
+    with pytest.MonkeyPatch.context() as patch:
+        run_here(patch, judge, folder / "cache")
+        jobs.map_papers(folder / "papers", folder / "map", council=council, ontology=glossary)
     pd.read_csv(folder / "map/table.csv").to_excel(folder / "scores.xlsx", index=False)
     return folder
 
@@ -90,10 +96,9 @@ def desk(tmp_path_factory):
 @pytest.mark.parametrize(
     "page", RUN_ON, ids=[f"{page}: {', '.join(w[1] for w in RUN_ON[page])}" for page in RUN_ON]
 )
-def test_run(page, desk, tmp_path, monkeypatch):
+def test_run(page, desk, judge, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(desk, tmp_path / "desk"))
-    monkeypatch.setenv("TESSDATA_PREFIX", "unused")  # The stored papers were read with Tesseract at hand.
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    run_here(monkeypatch, judge, tmp_path / "cache")
     if RUN_ON[page][0][1] != "import":
         Path("map").rename("my-map")
     for _, *arguments in RUN_ON[page]:

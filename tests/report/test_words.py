@@ -8,6 +8,7 @@ from predcouncil.analysis.literature.metrics import analyse
 from predcouncil.errors import InputError
 from predcouncil.pipelines.literature.reporting import report_map
 from predcouncil.report.literature.findings import findings
+from predcouncil.schemas.calibration import LabelScaling
 from predcouncil.schemas.council import Council, Member
 from predcouncil.store.database import Fault, open_store
 from predcouncil.store.studies import SCORE, WHOLE_PAPER
@@ -58,16 +59,17 @@ def test_the_report_owns_up_to_how_the_map_was_made(tmp_path):
         Member(
             name="m1", model="big", engine="server", url="http://127.0.0.1/key-in-url", protocol="deliberate"
         ),
-        Member(name="m2", model="org/tiny"),
+        Member(name="m2", model="org/tiny", head="tiny-head"),
     ]
     write_map(
         tmp_path,
         random_scores(GLOSSARY, 6, 3),
-        council=Council(first_pass=True, members=members),
+        council=Council(first_pass=True, members=members, vision={"model": "org/eye"}),
         exam=exam_of(m0=True, m2=False),
         rules=("Silence is not contradiction.",),
         prompts={"rate": "Does {paper} support it?"},
         versions={"torch": "9.9"},
+        scalings={"m0": LabelScaling(temperature=2.5, biases=(-1, 0.25, 0, 0.75))},
     )
     with open_store(tmp_path, write=True) as store:
         store.set_slots("s00", SCORE, {("m0", WHOLE_PAPER): "broken", ("m1", WHOLE_PAPER): "to do"})
@@ -90,6 +92,10 @@ def test_the_report_owns_up_to_how_the_map_was_made(tmp_path):
         "Silence is not",
         "Does {paper}",
         "torch 9.9",
+        "m2 answered through the trained head tiny-head",
+        "temperature of 2.50",
+        "yes -1.00, no +0.25",
+        "only the figures that were shown to a judge",
         "out of memory",
     ):
         assert expected in page

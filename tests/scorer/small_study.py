@@ -1,7 +1,11 @@
-"""A fictional paper and a glossary of two factors."""
+"""A fictional paper, a glossary of two factors, and ways to rate others like them."""
 
+from predcouncil.agents.scorer.judge import Judge
+from predcouncil.agents.scorer.rate import rate
+from predcouncil.agents.scorer.validation import Validator
 from predcouncil.schemas.glossary import Glossary
 from predcouncil.schemas.paper import Figure, Paper, Passage
+from tests.scripted import all_of
 
 GLOSSARY = Glossary(
     name="small",
@@ -30,3 +34,27 @@ PAPER = Paper(
         Passage(id=3, section="Discussion", page=4, text="The global oddball left gain as it was."),
     ],
 )
+
+
+def paper_of(*texts, section="Results", **facts):
+    passages = [Passage(id=n, section=section, page=n, text=text) for n, text in enumerate(texts, 1)]
+    return Paper(source="p", title="P", passages=passages, **facts)
+
+
+def rated(engine, paper, factor, relevance=None):
+    """A factor's validated cells, with every passage read."""
+    shortlist = all_of(paper).model_copy(update={"relevance": relevance})
+    [answer] = rate(Judge(engine), paper, GLOSSARY, {factor: shortlist})
+    return Validator(GLOSSARY).check(answer, [factor], paper).cells
+
+
+def swapped(factor):
+    return factor.model_copy(update={"claim": factor.opposite, "opposite": factor.claim})
+
+
+def assert_mirrored(cells, mirrored):
+    """Scores are negated exactly, and all else is the same."""
+    for cell, other in zip(cells, mirrored, strict=True):
+        belief = cell.distribution
+        turned = belief.model_copy(update={"supports": belief.opposes, "opposes": belief.supports})
+        assert other == cell.model_copy(update={"score": cell.score and -cell.score, "distribution": turned})

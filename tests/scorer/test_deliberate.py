@@ -10,6 +10,7 @@ from llguidance import LLMatcher
 from predcouncil.agents.scorer.deliberate import ATTEMPTS, deliberate
 from predcouncil.agents.scorer.deliberate_schema import answer_schema, cells, faults, longest_answer
 from predcouncil.agents.scorer.paper_text import GENERATED, paper_text
+from predcouncil.agents.scorer.prompts import in_context, question
 from predcouncil.engines import load_engine
 from predcouncil.engines.base import Reply
 from predcouncil.engines.decoding import json_grammar
@@ -27,15 +28,25 @@ GOOD = {
 
 
 class Scripted:
-    def __init__(self, *replies):
-        self.replies, self.requests = iter(replies), []
+    """It confirms every passage that it cited, unless `verdicts` has some of its words."""
+
+    def __init__(self, *replies, verdicts=None):
+        self.replies, self.verdicts = iter(replies), verdicts or {}
+        self.requests, self.checks = [], []
 
     def count_tokens(self, text):
         return len(text)
 
     def generate(self, requests):
+        if "answer" in requests[0].schema["properties"]:
+            self.checks += [request.prompt for request in requests]
+            return [self.check(request.prompt) for request in requests]
         self.requests += requests
         return [next(self.replies)]
+
+    def check(self, prompt):
+        verdict = next((verdict for words, verdict in self.verdicts.items() if words in prompt), "Yes")
+        return Reply(json.dumps({"answer": verdict}))
 
 
 def changed(**slots):
@@ -57,6 +68,31 @@ def test_quotes_are_looked_up_and_general_evidence_fills_in():
     [request] = engine.requests
     assert answer.prompts[0].replace("{paper}", paper_text(PAPER)) == request.prompt
     assert f"[2] {CAPTION}\n({GENERATED} A falling line.)" in request.prompt
+
+
+def test_each_cited_passage_is_read_alone_against_the_side_that_was_scored():
+    engine = Scripted(changed())
+    deliberate(engine, MEMBER, PAPER, GLOSSARY)
+    gain, habituation = GLOSSARY.factors
+    general, local = engine.checks
+    assert question(gain.claim) in general
+    assert question(in_context(habituation.opposite, GLOSSARY.contexts[0])) in local
+    assert [[passage.text in prompt for passage in PAPER.passages] for prompt in engine.checks] == [
+        [True, False, False],
+        [False, True, False],
+    ]
+
+
+@pytest.mark.parametrize("verdict", ["No", "Mentioned", "Unrelated"])
+def test_a_score_that_its_passage_does_not_bear_out_is_withdrawn_and_the_passage_kept(verdict):
+    answer = deliberate(Scripted(changed(), verdicts={CAPTION: verdict}), MEMBER, PAPER, GLOSSARY)
+    assert [cell.score for cell in answer.cells] == [0.7, 0, None]
+    assert [(each.role, each.evidence.quote) for each in answer.cells[2].other] == [("unconfirmed", CAPTION)]
+
+
+def test_a_check_with_no_valid_answer_is_a_failure_and_no_verdict():
+    with pytest.raises(UnitError, match="no valid answer"):
+        deliberate(Scripted(changed(), verdicts={CAPTION: "Perhaps"}), MEMBER, PAPER, GLOSSARY)
 
 
 def test_null_is_not_addressed_and_never_zero():
@@ -124,4 +160,4 @@ def test_a_model_that_writes_at_random_still_gives_every_cell_of_the_shipped_glo
     engine = load_engine(tiny_model("llama", tmp_path, max_position_embeddings=8192, initializer_range=1.0))
     answer = deliberate(engine, MEMBER.model_copy(update={"reasoning_tokens": 5}), PAPER, hpc)
     assert (len(answer.cells), len(answer.prompts)) == (70, 1)
-    assert len({cell.score for cell in answer.cells}) > 3
+    assert len({(cell.score, cell.other) for cell in answer.cells}) > 3

@@ -1,180 +1,199 @@
 """The rules of `rate`. A scripted engine injects the right and wrong answers that judges give."""
 
+import random
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from predcouncil.agents.scorer.evidence import shown_text
-from predcouncil.agents.scorer.judge import Case, Judge
-from predcouncil.agents.scorer.rate import Task, rate
+from predcouncil.agents.scorer.paper_text import GENERATED
+from predcouncil.agents.scorer.prompts import NEGATION, about, question
 from predcouncil.agents.scorer.validation import Validator
 from predcouncil.errors import UnitError
-from predcouncil.schemas.answer import Answer, Cell, Evidence, Excerpt, Shortlist
-from predcouncil.schemas.council import Correction
-from predcouncil.schemas.paper import Paper, Passage
-from tests.scorer.small_study import GLOSSARY, PAPER
+from predcouncil.schemas.answer import Answer, Cell, Evidence, OtherEvidence
+from tests.scorer.small_study import GLOSSARY, PAPER, assert_mirrored, paper_of, rated, swapped
+from tests.scripted import AGAINST, FOR, MENTIONED, Scripted, says
 
-YES, NO, UNCLEAR = [0.98, 0.01, 0.01], [0.01, 0.98, 0.01], [0.01, 0.01, 0.98]
-FOR, AGAINST, SILENT = (YES, NO), (NO, YES), (UNCLEAR, UNCLEAR)
-GAIN = GLOSSARY.factors[0]
-
-
-class Scripted:
-    """Answers by the sentence in the question, or else by `paper`: (to the claim, to the opposite)."""
-
-    def __init__(self, script, paper=None, context=10_000):
-        self.script, self.paper, self.context = script, paper, context
-        self.kind = "chat" if paper else "entailment"
-
-    def count_tokens(self, text):
-        return len(text.split())
-
-    def rate(self, prefix, questions, labels):
-        return [
-            next((answers for text, answers in self.script.items() if text in question), self.paper)[
-                GAIN.opposite in question
-            ]
-            for question in questions
-        ]
+GAIN, HABITUATION = GLOSSARY.factors
+LO, GO = GLOSSARY.contexts
+SILENT = ("Unrelated", "Unrelated")
 
 
-def cells(*sentences, factor=GAIN, relevance=1, **engine):
-    """Each sentence is (answers, section, contexts)."""
-    passages = [
-        Passage(id=n, section=section, page=n, text=f"Sentence {n}.")
-        for n, (_, section, _) in enumerate(sentences, 1)
-    ]
-    excerpts = [
-        Excerpt(passage=passage.id, start=0, end=len(passage.text), contexts=about, relevance=relevance)
-        for passage, (*_, about) in zip(passages, sentences, strict=True)
-    ]
-    script = {passage.text: answers for passage, (answers, *_) in zip(passages, sentences, strict=True)}
-    paper = Paper(source="p", title="P", passages=passages)
-    task = Task(factor, Shortlist(raised=True, excerpts=excerpts))
-    [answer] = rate(Judge(Scripted(script, **engine), Correction()), paper, GLOSSARY, [task])
-    return Validator(GLOSSARY).check(answer, [factor], paper).cells
+def cells(*passages, factor=GAIN, **paper):
+    """Each passage is (answers, context) or only answers, and is one sentence long."""
+    script = {}
+    for n, given_answers in enumerate(passages, 1):
+        parts = given_answers if isinstance(given_answers[0], tuple) else [given_answers]
+        script |= says(f"Finding {n}.", factor, *parts)
+    texts = [f"Finding {n}." for n in range(1, len(passages) + 1)]
+    return rated(Scripted(script), paper_of(*texts, **paper), factor)
 
 
-@pytest.mark.parametrize("answers", [SILENT, (NO, NO), (NO, UNCLEAR), (YES, YES)])
-def test_silence_and_a_judge_that_always_says_no_or_yes_give_no_score(answers):
-    for cell in cells((answers, "Results", ())):
-        assert (cell.score, cell.evidence) == (None, None)
+def others(cell):
+    return [(each.role, each.evidence.quote) for each in cell.other]
+
+
+def test_silence_gives_no_score():
+    for cell in cells(SILENT, SILENT):
+        assert (cell.score, cell.evidence, cell.other, cell.shown) == (None, None, (), (1, 2))
         assert sum(value for _, value in cell.distribution) == pytest.approx(1, abs=1e-5)
 
 
-def test_general_evidence_counts_for_both_contexts_and_the_strongest_sentence_is_cited():
-    weaker = ([0.7, 0.01, 0.29], NO)
-    for cell in cells((SILENT, "Results", ()), (weaker, "Results", ()), (FOR, "Results", ())):
-        assert cell.general
-        assert (cell.evidence.quote, cell.evidence.page, cell.shown) == ("Sentence 3.", 3, (1, 2, 3))
-        assert cell.score == pytest.approx(cell.distribution.supports - cell.distribution.opposes, abs=1e-4)
+@pytest.mark.parametrize("answer", ["Yes", "No"])
+def test_a_judge_that_gives_both_sides_one_answer_favours_neither(answer):
+    assert not any(cell.score for cell in cells((answer, answer)))
+
+
+def test_a_passage_that_only_mentions_the_claim_is_kept_and_places_nothing():
+    for cell in cells(MENTIONED, SILENT):
+        assert (cell.score, cell.evidence, others(cell)) == (None, None, [("mentioned", "Finding 1.")])
+
+
+def test_a_null_result_refutes_however_often_the_hypothesis_was_stated():
+    cell, _ = cells(MENTIONED, MENTIONED, AGAINST)
+    assert cell.score == cells(AGAINST)[0].score == -cells(FOR)[0].score < 0
+    assert cell.evidence.quote == "Finding 3."
+    assert {role for role, _ in others(cell)} == {"mentioned"}
+
+
+def test_a_claim_with_no_opposite_is_refuted_by_a_no_and_its_negation_is_never_asked():
+    factor = GAIN.model_copy(update={"opposite": NEGATION.format(claim=GAIN.claim)})
+    engine = Scripted({("p = 0.7", GAIN.claim): "No"})
+    cell, _ = rated(engine, paper_of("Gain did not change (p = 0.7)."), factor)
+    assert cell.score < 0
+    assert question(factor.opposite) not in [asked for _, asked, _ in engine.asked]
+
+
+def test_conflicting_passages_give_a_mixed_cell_that_shows_both():
+    even, _ = cells(FOR, AGAINST)
+    [(role, quote)] = others(even)
+    assert (even.score, role) == (0, "conflicting")
+    assert {even.evidence.quote, quote} == {"Finding 1.", "Finding 2."}
+    assert even.distribution.mixed > 0.9
+    leaning, _ = cells(AGAINST, FOR, AGAINST)
+    assert cells(AGAINST, AGAINST)[0].score < leaning.score < 0
+    assert others(leaning) == [("conflicting", "Finding 2.")]
+
+
+def test_general_evidence_counts_for_both_contexts_and_the_surest_passage_is_cited():
+    less_sure = ([0.9, 0.02, 0.02, 0.06], "No")
+    for cell in cells(SILENT, less_sure, FOR):
+        assert (cell.general, cell.score > 0) == (True, True)
+        assert (cell.evidence.quote, cell.evidence.page, cell.shown) == ("Finding 3.", 3, (1, 2, 3))
 
 
 def test_evidence_about_one_context_counts_for_it_alone_and_outranks_general_evidence():
-    local, other = cells((AGAINST, "Results", ("GO",)))
-    assert local.score is None
-    assert other.score < -0.9
-    local, other = cells((FOR, "Results", ()), (AGAINST, "Results", ("GO",)))
-    assert (local.score > 0.9, local.general, other.score < -0.9, other.general) == (True, True, True, False)
+    local, other = cells((AGAINST, GO))
+    assert (local.score, other.score < 0) == (None, True)
+    local, other = cells(FOR, (AGAINST, GO))
+    assert (local.score > 0, local.general, other.score < 0, other.general) == (True, True, True, False)
+    assert cells((FOR, GO), factor=HABITUATION)[0].score is None
 
 
-def test_a_result_outranks_what_the_introduction_recalls():
-    cell, _ = cells((FOR, "Introduction", ()), (AGAINST, "Results", ()))
-    assert (cell.score < -0.9, cell.evidence.section) == (True, "Results")
+def test_the_judge_decides_the_context_whatever_words_the_passage_has():
+    text = "Unlike the local oddball of earlier work, a broken rule lowered gain."
+    local, other = rated(Scripted(says(text, GAIN, FOR, GO)), paper_of(text), GAIN)
+    assert (local.score, other.score > 0, other.general) == (None, True, False)
 
 
-def test_conflicting_results_are_addressed_and_neutral():
-    cell, _ = cells((FOR, "Results", ()), (AGAINST, "Results", ()))
-    assert cell.score == 0
-    assert cell.distribution.mixed > 0.9
+def test_one_passage_can_support_in_one_context_and_refute_in_the_other():
+    text = "Gain fell for the first kind of tone, but not for the second."
+    script = says(text, GAIN, FOR, LO) | says(text, GAIN, AGAINST, GO)
+    local, other = rated(Scripted(script), paper_of(text), GAIN)
+    assert local.score == -other.score > 0
+    assert local.other == other.other == ()
+
+
+def test_contexts_are_asked_about_only_where_a_passage_takes_a_side():
+    engine = Scripted(says("Finding 2.", GAIN, FOR))
+    rated(engine, paper_of("Finding 1.", "Finding 2."), GAIN)
+    [prefix] = [prefix for prefix, asked, _ in engine.asked if asked == question(about(LO))]
+    assert "Finding 2." in prefix
+
+
+def test_strength_grows_with_the_passages_that_agree():
+    one, two, many = (cells(*[FOR] * count)[0].score for count in (1, 2, 8))
+    assert 0 < one < two <= many <= 1
 
 
 def test_a_quantitative_factor_reaches_full_strength_only_on_results():
     factor = GAIN.model_copy(update={"evidence": "quantitative"})
-    stated, reported = (
-        cells((FOR, section, ()), factor=factor)[0].score for section in ("Discussion", "Results")
+    reported, argued, reviewed = (
+        cells(FOR, factor=factor, **paper)[0].score
+        for paper in ({"section": "Results"}, {"section": "Discussion"}, {"type": "review"})
     )
-    assert stated == pytest.approx(reported / 2, abs=1e-4)
+    assert 0 < argued == reviewed < reported == cells(FOR, section="Discussion")[0].score
 
 
-def test_a_sentence_that_covers_little_of_the_claim_needs_a_surer_judge():
-    fairly_sure = ([0.85, 0.01, 0.14], NO), "Results", ()
-    assert cells(fairly_sure, relevance=0.9)[0].score > 0.5
-    assert cells(fairly_sure, relevance=0.35)[0].score is None
+def test_relevance_bears_on_whether_a_passage_counts_and_not_on_its_side():
+    unsure = ([0.48, 0.02, 0.02, 0.48], [0.02, 0.48, 0.02, 0.48])
+    for answers, sign in ((unsure, 1), (unsure[::-1], -1)):
+        engine, paper = Scripted(says("Finding", GAIN, answers)), paper_of("Finding 1.")
+        assert rated(engine, paper, GAIN, relevance=0)[0].score is None
+        assert rated(engine, paper, GAIN, relevance=1)[0].score * sign > 0
 
 
-def test_a_score_for_the_whole_paper_needs_a_sentence_that_bears_it_out():
-    cell, _ = cells((AGAINST, "Results", ()), (FOR, "Results", ()), paper=FOR)
-    assert (cell.score > 0.9, cell.evidence.passage, cell.shown) == (True, 2, "paper")
-    cell, _ = cells((AGAINST, "Results", ()), (SILENT, "Results", ()), paper=FOR)
-    assert cell.score is None
-    assert cell.distribution.supports > 0.9
+def test_the_quote_is_the_sentence_that_decides_alone():
+    text = "Gain is thought to fall. It held in every mouse. We then stopped."
+    script = says("It held", GAIN, AGAINST) | says("thought to", GAIN, MENTIONED)
+    cell, _ = rated(Scripted(script), paper_of(text), GAIN)
+    assert (cell.score < 0, cell.evidence.quote) == (True, "It held in every mouse.")
 
 
-def test_the_citation_passes_over_a_sentence_that_gets_a_yes_to_both_sides():
-    weaker = (NO, [0.9, 0.01, 0.09])
-    sentences = [(answers, "Results", ()) for answers in ((YES, YES), SILENT, weaker)]
-    cell, _ = cells(*sentences, paper=AGAINST)
-    assert (cell.score < -0.9, cell.evidence.passage) == (True, 3)
+def test_where_no_sentence_is_enough_the_quote_is_the_best_and_its_better_neighbour():
+    first, second = "We asked whether gain falls.", "It did."
+    script = says(f"{first} {second}", GAIN, FOR)
+    for words, weight in ((second, 0.2), (first, 0.1)):
+        script |= says(words, GAIN, ([weight, 0, 0, 1 - weight], [0, weight, 0, 1 - weight]))
+    cell, _ = rated(Scripted(script), paper_of(f"{first} {second} The mice slept."), GAIN)
+    assert cell.evidence.quote == f"{first} {second}"
 
 
-def test_only_the_sentence_to_be_cited_is_asked_about_the_other_side(monkeypatch):
-    asked, answer = [], Scripted.rate
-    monkeypatch.setattr(Scripted, "rate", lambda *args: asked.extend(args[2]) or answer(*args))
-    cell, _ = cells((FOR, "Introduction", ()), (FOR, "Results", ()), (AGAINST, "Results", ()), paper=FOR)
-    assert cell.evidence.passage == 2
-    assert [sum(f"Sentence {n}." in question for question in asked) for n in (1, 2, 3)] == [1, 2, 1]
+def test_a_figures_description_is_shown_as_generated_and_never_quoted():
+    engine = Scripted(says(f"{GENERATED} A falling line.", GAIN, FOR))
+    cell, _ = rated(engine, PAPER, GAIN)
+    assert (cell.score > 0, cell.evidence.figure) == (True, "Figure 1")
+    assert "falling line" not in cell.evidence.quote
 
 
-def test_a_chat_model_too_short_for_the_paper_reads_the_retrieved_sentences():
-    cell, _ = cells((AGAINST, "Results", ()), *[(SILENT, "Results", ())] * 8, paper=FOR, context=340)
-    assert (cell.score < -0.9, len(cell.shown)) == (True, 9)
+class Erratic:
+    """Any answer at all, but always the same one to the same prompt."""
+
+    def __init__(self, seed):
+        self.seed = seed
+
+    def rate(self, prefix, questions, labels):
+        draws = [random.Random(f"{self.seed}{prefix}{asked}") for asked in questions]
+        rows = [[draw.choice([0.001, 0.001, 1, draw.random()]) for _ in labels] for draw in draws]
+        return [[each / sum(row) for each in row] for row in rows]
 
 
-probabilities = st.tuples(*[st.floats(0.001, 1)] * 3).map(lambda row: [each / sum(row) for each in row])
-
-
-@given(probabilities, probabilities)
-def test_swapping_the_poles_swaps_the_belief(to_claim, to_opposite):
-    judge = Judge(Scripted({"text": (to_claim, to_opposite)}), Correction(bias=1, temperature=2))
-    forward, backward = judge.weigh(
-        [
-            Case("text", (GAIN.claim, GAIN.opposite), first=0),
-            Case("text", (GAIN.opposite, GAIN.claim), first=1),
-        ]
-    )
-    assert forward == pytest.approx(backward[::-1])
-    assert sum(forward) < 1
+@given(
+    seed=st.integers(0, 10**6),
+    opposite=st.sampled_from(["Gain holds.", "No.", "Gain never falls.", NEGATION.format(claim=GAIN.claim)]),
+    evidence=st.sampled_from(["qualitative", "quantitative"]),
+    section=st.sampled_from(["Results", "Discussion"]),
+    count=st.integers(1, 6),
+    relevance=st.none() | st.floats(0.2, 0.8),
+)
+def test_swapping_claim_and_opposite_negates_every_score_exactly(
+    seed, opposite, evidence, section, count, relevance
+):
+    factor = GAIN.model_copy(update={"opposite": opposite, "evidence": evidence})
+    texts = [f"Mouse {n} slept. Its gain was {n}. We went home." for n in range(count)]
+    paper = paper_of(*texts, section=section)
+    assert_mirrored(*(rated(Erratic(seed), paper, each, relevance) for each in (factor, swapped(factor))))
 
 
 def test_the_validator_refuses_a_cell_out_of_scope_a_missing_one_and_a_made_up_quote():
     made_up = Evidence(passage=1, section="Results", page=2, quote="Gain soared.")
-    faulty = {
-        "schema": [Cell(context="GO", factor=2)],
-        "each of its cells": [],
-        "not in passage": [Cell(context="LO", factor=2, score=1, evidence=made_up)],
-    }
-    for message, given_cells in faulty.items():
+    mention = OtherEvidence(role="mentioned", evidence=made_up)
+    faulty = [
+        ("schema", [Cell(context="GO", factor=2)]),
+        ("each of its cells", []),
+        ("not in passage", [Cell(context="LO", factor=2, score=1, evidence=made_up)]),
+        ("not in passage", [Cell(context="LO", factor=2, other=[mention])]),
+    ]
+    for message, given_cells in faulty:
         with pytest.raises(UnitError, match=message):
-            Validator(GLOSSARY).check(Answer(cells=given_cells), GLOSSARY.factors[1:], PAPER)
-
-
-def test_a_denial_has_to_be_worded_more_closely_than_support():
-    loose = {"relevance": 0.45}
-    assert cells((FOR, "Results", ()), **loose)[0].score > 0.5
-    assert cells((AGAINST, "Results", ()), **loose)[0].score is None
-
-
-@pytest.mark.parametrize(
-    ("text", "shown"),
-    [
-        ("Gain fell (Name et al., 2010; Other 2012b) in V1 [3, 7–9].", "Gain fell in V1."),
-        (
-            "Gain fell (Wilcoxon, n = 2010) at once (Fig. 2).",
-            "Gain fell (Wilcoxon, n = 2010) at once (Fig. 2).",
-        ),
-    ],
-)
-def test_a_judge_sees_a_sentence_without_its_citations(text, shown):
-    paper = Paper(source="p", title="P", passages=[Passage(id=1, section="", page=1, text=text)])
-    assert shown_text(paper, Excerpt(passage=1, start=0, end=len(text))) == shown
+            Validator(GLOSSARY).check(Answer(cells=given_cells), [HABITUATION], PAPER)

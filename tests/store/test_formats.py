@@ -1,4 +1,4 @@
-"""A folder of each released format opens whole, and none of its work is done again."""
+"""A folder of each released format opens whole, and no work that still holds is done again."""
 
 import json
 import shutil
@@ -59,17 +59,30 @@ def test_a_map_gives_back_its_scores_figures_and_quotes(released, copy, name):
     opinions = jobs.explain(copy / name, cell["study"], cell["factor"]).opinions
     assert cell["quote"] in [one.evidence.quote for each in opinions for one in each.cells if one.evidence]
     assert jobs.status(copy / name).studies == 6
+    has_passages = '"span":[' in (copy / name / "report.html").read_text()
+    assert has_passages == (name == "map")
 
 
-def test_mapping_again_redoes_nothing_and_restores_what_is_derived(released, copy):
+def test_reading_again_redoes_nothing_and_restores_what_is_derived(released, copy):
     for file in copy.glob("map/papers/*/paper.*"):
         file.unlink()
-    mapped = jobs.map_papers(copy / "papers", without_tables(copy / "map"))
-    assert (len(mapped.studies), ["corrupt" in each.cause for each in mapped.failures]) == (6, [True])
+    read = jobs.read_papers(copy / "papers", without_tables(copy / "map"))
+    assert (len(read.studies), ["corrupt" in each.cause for each in read.failures]) == (6, [True])
+    jobs.report_map(copy / "map", permutations=0)
     assert_tables_return(["scores.csv"], released / "map", copy / "map")
     for file in released.glob("map/papers/*/paper.json"):
         restored = json.loads((copy / file.relative_to(released)).read_text())
         assert restored.items() >= json.loads(file.read_text()).items()
+
+
+def test_an_imported_map_takes_more_scores_though_the_shipped_glossary_was_reworded(copy):
+    before = jobs.status(copy / "imported").settings.glossary
+    pd.read_csv(copy / "scores.csv").query("study == 'null-results'").assign(study="new").to_csv(
+        copy / "new.csv"
+    )
+    jobs.import_scores(copy / "new.csv", copy / "imported", permutations=0)
+    after = jobs.status(copy / "imported")
+    assert (after.studies, after.settings.glossary) == (7, before)
 
 
 def test_sweeping_again_redoes_nothing(released, copy):

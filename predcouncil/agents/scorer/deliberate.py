@@ -2,6 +2,7 @@
 
 import json
 
+from predcouncil.agents.scorer.citations import confirmed
 from predcouncil.agents.scorer.deliberate_schema import (
     GENERAL,
     answer_schema,
@@ -68,6 +69,8 @@ RULES: tuple[str, ...] = (
     "a score from −1 to 1 in steps of 0.1, or null for not addressed.",
     "Each score names a passage of the paper, and the quote is that passage, looked up by its number. "
     "A figure's quote is its caption.",
+    "The member then reads each cited passage alone. If it does not find that the passage bears out the "
+    "score's side, the cell is not addressed, and the passage is kept, marked as unconfirmed.",
     "Evidence that the member ties to no context is marked general, and counts for each context that has "
     "no evidence of its own.",
     "An answer that breaks the schema or cites no passage of the paper is asked for again, with its faults "
@@ -103,9 +106,8 @@ def deliberate(engine: Engine, member: Member, paper: Paper, glossary: Glossary)
         )
         if not wrong:
             reasoning = "\n\n".join(filter(None, logs))
-            return Answer(
-                cells=cells(reply.text, glossary, paper), prompts=tuple(prompts), reasoning=reasoning
-            )
+            checked = confirmed(engine, cells(reply.text, glossary, paper), paper, glossary)
+            return Answer(cells=checked, prompts=tuple(prompts), reasoning=reasoning)
         retry = PROMPTS["retry"].format(faults="\n".join(f"- {fault}" for fault in wrong))
         logs.append(f"[Attempt {attempt + 1} was refused: {'; '.join(wrong)}]")
     raise UnitError(f"no valid answer in {ATTEMPTS} attempts. The last: {'; '.join(wrong)}")

@@ -6,9 +6,10 @@ from typing import Any
 from jsonschema import Draft202012Validator, ValidationError
 from pydantic import Field, TypeAdapter
 
-from predcouncil.schemas.answer import Cell, Evidence
+from predcouncil.agents.scorer.evidence import look_up
+from predcouncil.schemas.answer import Cell
 from predcouncil.schemas.glossary import Factor, Glossary
-from predcouncil.schemas.paper import Paper, Passage
+from predcouncil.schemas.paper import Paper
 from predcouncil.schemas.record import Record
 
 # The key for evidence that is tied to no context.
@@ -81,7 +82,7 @@ def cells(text: str, glossary: Glossary, paper: Paper) -> tuple[Cell, ...]:
                     context=context,
                     factor=factor.number,
                     score=finding.score if finding else None,
-                    evidence=_evidence(passages[finding.passage]) if finding else None,
+                    evidence=look_up(passages[finding.passage]) if finding else None,
                     general=finding is not None and findings[context] is None,
                 )
             )
@@ -106,14 +107,3 @@ def _explain(error: ValidationError) -> list[str]:
         return [f"{', '.join([*parents, last])}: {error.message[-160:]}"]
     cause = "is not a passage of the paper" if last == "passage" else "is not from -1 to 1 in steps of 0.1"
     return [f"{', '.join(parents)}: {last} {json.dumps(error.instance)[:40]} {cause}"]
-
-
-def _evidence(passage: Passage) -> Evidence:
-    """A figure's passage holds its caption alone, so a generated description is never quoted."""
-    return Evidence(
-        passage=passage.id,
-        section=passage.section,
-        page=passage.page,
-        quote=passage.text,
-        figure=passage.figure,
-    )

@@ -1,49 +1,37 @@
-"""Looking up what an excerpt says, and how much it can weigh."""
+"""Looking up a passage's words, and what kind of evidence it is."""
 
 import re
 
-from predcouncil.schemas.answer import Evidence, Excerpt
+from predcouncil.agents.sentences import sentence_spans
+from predcouncil.schemas.answer import Evidence, Span
 from predcouncil.schemas.paper import Paper, Passage
 
 _STATISTIC = re.compile(r"\b[pP]\s*[<>=≤≥]|\bCI\b|[Ss]ignifican|\d ?%|±|\bvs\b|\bversus\b")
-_CITATION = re.compile(r"\s*(\((?=[^()]*[A-Z][a-z])[^()=<>]*\b(19|20)\d\d[a-z]?\)|\[\d+([,;–-]\s*\d+)*\])")
 _RESULT_HEADING = re.compile(r"abstract|summary|result|finding|experiment\b|simulation", re.IGNORECASE)
 
 
-def has_statistic(sentence: str) -> bool:
-    return _STATISTIC.search(sentence) is not None
+def quotable_spans(passage: Passage) -> list[Span]:
+    """Its sentences, or a table's rows."""
+    rows = [row.span() for row in re.finditer(".+", passage.text)]
+    return (rows if passage.kind == "table" else sentence_spans(passage.text)) or [(0, len(passage.text))]
 
 
-def passage_of(paper: Paper, excerpt: Excerpt) -> Passage:
-    return paper.passages[excerpt.passage - 1]
-
-
-def look_up(paper: Paper, excerpt: Excerpt) -> Evidence:
-    passage = passage_of(paper, excerpt)
+def look_up(passage: Passage, span: Span | None = None) -> Evidence:
+    """A figure's passage holds its caption alone, so a generated description is never quoted."""
+    start, end = span or (0, len(passage.text))
     return Evidence(
         passage=passage.id,
         section=passage.section,
-        page=passage.page_at(excerpt.start),
-        quote=passage.text[excerpt.start : excerpt.end],
+        page=passage.page_at(start),
+        quote=passage.text[start:end],
         figure=passage.figure,
     )
 
 
-def shown_text(paper: Paper, excerpt: Excerpt) -> str:
-    """The sentence without its citations, and after a caption's, what the vision model saw in its figure."""
-    found = look_up(paper, excerpt)
-    text = _CITATION.sub("", found.quote)
-    for figure in paper.figures:
-        if figure.label == found.figure and figure.description:
-            text += f" (Generated description: {figure.description})"
-    return " ".join(text.split())
-
-
-def reports_result(paper: Paper, excerpt: Excerpt) -> bool:
-    """Whether the study reports this as its own finding. A review reports none."""
-    passage = passage_of(paper, excerpt)
+def reports_result(paper: Paper, passage: Passage) -> bool:
+    """Whether a passage gives data, and not an argument alone. A review has none of its own."""
     return paper.type != "review" and (
         passage.kind != "text"
         or _RESULT_HEADING.search(passage.section) is not None
-        or has_statistic(passage.text[excerpt.start : excerpt.end])
+        or _STATISTIC.search(passage.text) is not None
     )

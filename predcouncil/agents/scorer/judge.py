@@ -1,183 +1,76 @@
-"""Asking a model about a claim and about its opposite, and what the two answers add up to."""
+"""Asking a model what one passage says about a pair of rival statements."""
 
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
-from predcouncil.engines.base import Engine, Kind
-from predcouncil.schemas.council import Correction
+import numpy as np
 
+from predcouncil.agents.scorer.prompts import LABELS, NEGATION, in_context, question
+from predcouncil.engines.base import Engine
+from predcouncil.schemas.calibration import LabelScaling
+from predcouncil.schemas.glossary import Context, Factor
 
-class Wording(NamedTuple):
-    """How one kind of model is asked. The labels mean yes, no and unclear, in that order."""
-
-    prefix: str
-    question: str
-    labels: tuple[str, str, str]
-    options: tuple[str, ...] = ()
-    separator: str = ""
-
-
-_CHAT_LABELS = ("Yes", "No", "Unclear")
-_CHAT_OPTIONS = ("Yes if it supports the claim", "No if it contradicts it", "Unclear if it does not say")
-
-SENTENCE_WORDING: dict[Kind, Wording] = {
-    "entailment": Wording("", "{text}\t{statement}", ("entailment", "contradiction", "neutral")),
-    # One of the templates on which Flan models learned inference.
-    "seq2seq": Wording(
-        "",
-        '{text}\nBased on the paragraph above can we conclude that "{statement}"?\nOPTIONS:\n- {options}',
-        ("Yes", "No", "It"),
-        ("Yes", "It's impossible to say", "No"),
-        "\n- ",
-    ),
-    "chat": Wording(
-        "Judge a claim by one sentence of a scientific paper, not by what you know. Answer {options}.\n\n",
-        "Sentence: {text}\nClaim: {statement}",
-        _CHAT_LABELS,
-        _CHAT_OPTIONS,
-        ", ",
-    ),
-}
-PAPER_WORDING = Wording(
-    "{paper}\n\n---\nJudge a claim by the paper above, not by what you know.{contexts} Answer "
-    "{options}.\n\nClaim:",
-    " {statement}{text}",
-    _CHAT_LABELS,
-    _CHAT_OPTIONS,
-    ", ",
-)
-
-NEGATION = "It is false that {claim}"
-
-# The log-odds below which a first answer makes the second question pointless.
-_HOPELESS = -1.0
+# If a passage is less likely than this to take a side on one statement, its rival is not asked about.
+_WORTH_ASKING = 0.15
 
 
 class Belief(NamedTuple):
-    """The probabilities that a text supports the claim, and that it supports the opposite."""
+    """How likely a passage is to bear out a statement, to contradict it, and only to mention it."""
 
-    supports: float
-    opposes: float
-
-    @property
-    def side(self) -> int:
-        return int(self.opposes > self.supports)
-
-
-@dataclass(eq=False)
-class Case:
-    """One text against one pair of statements. `doubts` are the prior log-odds that it is silent on each."""
-
-    text: str
-    statements: tuple[str, str]
-    first: int = 0
-    doubts: tuple[float, float] = (0, 0)
-    # By statement: the log-odds of yes and of no.
-    answers: dict[int, tuple[float, float]] = field(default_factory=dict)
-    prompts: list[str] = field(default_factory=list)
+    yes: float
+    no: float
+    mentioned: float
 
     @property
-    def is_negated(self) -> bool:
-        """Whether the opposite only denies the claim, so that a no to the claim is a yes to it."""
-        return self.statements[1] == NEGATION.format(claim=self.statements[0])
+    def takes_side(self) -> float:
+        return self.yes + self.no
 
-    def answer(self, pole: int) -> tuple[float, float]:
-        """A question that was not asked mirrors the one that was."""
-        return self.answers.get(pole) or self.answers[1 - pole][::-1]
+
+class Rivals(NamedTuple):
+    """A claim and its opposite in an order that ignores which is which, so that neither can be favoured."""
+
+    first: str
+    # None if it only denies the first in so many words.
+    second: str | None
+
+    @classmethod
+    def of(cls, factor: Factor) -> Self:
+        first, second = sorted((factor.claim, factor.opposite), key=lambda text: (len(text), text))
+        return cls(first, None if second == NEGATION.format(claim=first) else second)
+
+    def within(self, context: Context) -> "Rivals":
+        return Rivals(in_context(self.first, context), self.second and in_context(self.second, context))
 
 
 @dataclass(frozen=True)
 class Judge:
     engine: Engine
-    correction: Correction
-    # Lists the options backwards, to measure what their order does.
-    reverse: bool = False
+    scaling: LabelScaling = field(default_factory=LabelScaling)
 
-    def weigh(self, cases: Sequence[Case]) -> list[Belief]:
-        """Judge sentences alone. Most are beside the point, which the first of the two questions shows."""
-        wording = SENTENCE_WORDING[self.engine.kind]
-        self._ask(wording, [(case, case.first) for case in cases])
-        unsettled = [case for case in cases if not case.is_negated and max(self._odds(case)) > _HOPELESS]
-        self._ask(wording, [(case, 1 - case.first) for case in unsettled])
-        return [self.belief(case) for case in cases]
+    def ask(self, prefix: str, statements: Sequence[str]) -> list[Belief]:
+        if not statements:
+            return []
+        logits = self.log_probabilities(prefix, statements) / self.scaling.temperature + self.scaling.biases
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        return [Belief(*row[:3]) for row in (odds / odds.sum(axis=1, keepdims=True)).tolist()]
 
-    def ask(self, asks: Iterable[tuple[Case, int]]) -> None:
-        """Ask about one statement of each sentence, unless the answer is known."""
-        distinct = dict.fromkeys((case, 0 if case.is_negated else pole) for case, pole in asks)
-        self._ask(
-            SENTENCE_WORDING[self.engine.kind],
-            [(case, pole) for case, pole in distinct if pole not in case.answers],
-        )
+    def log_probabilities(self, prefix: str, statements: Sequence[str]) -> np.ndarray:
+        """The model's own, as statements × labels."""
+        rows = self.engine.rate(prefix, [question(each) for each in statements], LABELS)
+        return np.asarray(np.log(np.maximum(rows, 1e-9)))
 
-    def assent(self, case: Case, pole: int) -> float:
-        """The log-odds of a yes to one statement. Asking about the other can only lower its support."""
-        return self._corrected(case.answer(pole)[0])
-
-    def belief(self, case: Case) -> Belief:
-        supports, opposes = (math.exp(min(log_odds, 50)) for log_odds in self._odds(case))
-        return Belief(supports / (1 + supports + opposes), opposes / (1 + supports + opposes))
-
-    def weigh_paper(self, paper: str, contexts: str, cases: Sequence[Case]) -> list[Belief]:
-        """Judge a whole paper, which is read once for all cases."""
-        self._ask(
-            PAPER_WORDING,
-            [(case, pole) for case in cases for pole in range(2 - case.is_negated)],
-            paper,
-            contexts,
-        )
-        return [self.belief(case) for case in cases]
-
-    def fits(self, text: str, statement: str, wording: Wording | None = None, *, paper: str = "") -> bool:
-        wording = wording or SENTENCE_WORDING[self.engine.kind]
-        prompt = self._prefix(wording, paper, "") + self._question(wording, text, statement)
-        return self.engine.count_tokens(prompt) + _TEMPLATE_TOKENS[self.engine.kind] <= self.engine.context
-
-    def _ask(
-        self, wording: Wording, asks: Sequence[tuple[Case, int]], paper: str = "", contexts: str = ""
-    ) -> None:
-        if not asks:
-            return
-        questions = [self._question(wording, case.text, case.statements[pole]) for case, pole in asks]
-        rows = self.engine.rate(self._prefix(wording, paper, contexts), questions, wording.labels)
-        recorded = self._prefix(wording, "{paper}", contexts)
-        for (case, pole), question, (yes, no, unclear) in zip(asks, questions, rows, strict=True):
-            case.answers[pole] = _log_odds(yes, no + unclear), _log_odds(no, yes + unclear)
-            case.prompts.append(recorded + question)
-
-    def _options(self, wording: Wording) -> str:
-        return wording.separator.join(wording.options[:: -1 if self.reverse else 1])
-
-    def _prefix(self, wording: Wording, paper: str, contexts: str) -> str:
-        return wording.prefix.format(paper=paper, contexts=contexts, options=self._options(wording))
-
-    def _question(self, wording: Wording, text: str, statement: str) -> str:
-        statement = statement.removesuffix(".") if self.engine.kind == "seq2seq" else statement
-        return wording.question.format(text=text, statement=statement, options=self._options(wording))
-
-    def _odds(self, case: Case) -> list[float]:
-        """The log-odds of each statement against silence."""
-        claim, opposite = case.answer(0), case.answer(1)
-        raw = support(claim[0], rival_denied=opposite[1]), support(opposite[0], rival_denied=claim[1])
-        return [self._corrected(log_odds) - doubt for log_odds, doubt in zip(raw, case.doubts, strict=True)]
-
-    def _corrected(self, log_odds: float) -> float:
-        return (log_odds + self.correction.bias) / self.correction.temperature
-
-
-# Room for what a template or a tokenizer puts round a prompt.
-_TEMPLATE_TOKENS: dict[Kind, int] = {"chat": 256, "seq2seq": 2, "entailment": 4}
-
-
-def support(yes: float, rival_denied: float) -> float:
-    """The log-odds that a text supports a statement, from a yes to it and a no to its rival.
-
-    A small judge says no to whatever a text fails to establish, so a no never stands in for a yes.
-    Both statements are asked in the same words, so a leaning toward one label favours neither.
-    """
-    return min(yes, (2 * yes + rival_denied) / 3)
-
-
-def _log_odds(this: float, others: float) -> float:
-    return math.log(max(this, 1e-6) / max(others, 1e-6))
+    def weigh(self, prefix: str, pairs: Sequence[Rivals]) -> list[Belief]:
+        """The belief in each pair's first statement. A yes to the second counts as a no to the first."""
+        beliefs = self.ask(prefix, [pair.first for pair in pairs])
+        seconds = {
+            place: pair.second
+            for place, pair in enumerate(pairs)
+            if pair.second and beliefs[place].takes_side > _WORTH_ASKING
+        }
+        for place, rival in zip(seconds, self.ask(prefix, list(seconds.values())), strict=True):
+            own = beliefs[place]
+            beliefs[place] = Belief(
+                (own.yes + rival.no) / 2, (own.no + rival.yes) / 2, (own.mentioned + rival.mentioned) / 2
+            )
+        return beliefs

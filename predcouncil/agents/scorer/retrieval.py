@@ -1,129 +1,133 @@
-"""The sentences of a paper that speak to a factor, found once for all members."""
+"""The passages of a paper that may bear on a factor, found once for all members."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
-from functools import partial
-from itertools import islice
-from typing import NamedTuple
+from functools import lru_cache
 
-from predcouncil.agents.scorer.contexts import ContextFinder
-from predcouncil.agents.scorer.evidence import has_statistic
-from predcouncil.agents.sentences import sentence_spans
-from predcouncil.schemas.answer import Excerpt, Shortlist
+import numpy as np
+from numpy.typing import NDArray
+
+from predcouncil.agents.scorer.abbreviations import Abbreviations
+from predcouncil.agents.scorer.evidence import quotable_spans
+from predcouncil.schemas.answer import Retrieved, Shortlist
 from predcouncil.schemas.council import Model
-from predcouncil.schemas.glossary import Factor, Glossary
-from predcouncil.schemas.paper import Paper
+from predcouncil.schemas.glossary import Factor
+from predcouncil.schemas.paper import Paper, Passage
 
-# The relevance at which a sentence raises a factor, and how many such sentences are kept for each context.
-FLOOR, STATEMENTS = 0.55, 4
-# Results use a paper's own shorthand. Where the paper as a whole covers a factor, they need cover less.
-PAPER_FLOOR, RESULT_FLOOR, RESULTS = 0.8, 0.3, 15
-_FEWEST_WORDS, _MOST_CHARACTERS = 4, 900
+Array = NDArray[np.float64]
 
-# These go into each unit's key: reword them whenever retrieval changes.
+# Below this relevance a paper is not about the factor, and no judge is asked.
+FLOOR = 0.28
+# The number of passages rises from the first to the second as relevance rises from the floor to `_CLEAR`.
+FEWEST, MOST, _CLEAR = 3, 6, 0.46
+# Where in a paper its own conclusions tend to stand. This orders passages, and is no part of relevance.
+_SECTION_BONUS = {
+    "abstract|summary": 0.1,
+    "method|material": -0.1,
+    "introduction|background": -0.07,
+    "discussion|conclusion": 0.03,
+}
+_CAPTION_BONUS = -0.03
+_TYPICAL_STEMS = 60
+
 RULES = (
-    "A sentence's relevance to a factor is the mean, over the content words of the claim or its "
-    "opposite, of the "
-    f"cosine to the sentence's closest word. A paper raises a factor if some sentence reaches {FLOOR}.",
-    f"The {STATEMENTS} most relevant such sentences are retrieved for each context, and as many general "
-    "ones. "
-    f"Where a study as a whole covers a quantitative factor to {PAPER_FLOOR}, so are up to {RESULTS} of its "
-    f"sentences with a statistic and a relevance of {RESULT_FLOOR}.",
-    f"Questions, and sentences of under {_FEWEST_WORDS} words or over {_MOST_CHARACTERS} characters, are "
-    "not retrieved.",
-    "A sentence is about a context if it, an earlier sentence of its passage or its heading uses one of the "
-    "context's terms. Any other sentence is general.",
+    "A passage's relevance to a factor combines meaning (the cosine of its best sentence, and of the whole, "
+    "to the factor) with words (the share of the factor's word stems that it has, rare ones counting more). "
+    "The factor's name, definition, claim and opposite all count, and the paper's abbreviations are spelled "
+    "out.",
+    f"A paper's relevance is the mean of its two best passages. From {FLOOR}, {FEWEST} to {MOST} passages "
+    "are judged, with the abstract and discussion preferred to the introduction and methods.",
 )
-
-
-def sentences_of(paper: Paper, glossary: Glossary) -> list[tuple[str, Excerpt]]:
-    """The sentences and table rows that could state something, with their contexts."""
-    finder = ContextFinder(glossary.contexts, " ".join(passage.text for passage in paper.passages))
-    found = []
-    for passage in paper.passages:
-        rows = [row.span() for row in re.finditer(".+", passage.text)]
-        spans = rows if passage.kind == "table" else sentence_spans(passage.text)
-        texts = [passage.text[start:end] for start, end in spans]
-        about = finder.of_sentences(passage.section, texts)
-        found += [
-            (text, Excerpt(passage=passage.id, start=start, end=end, contexts=contexts))
-            for text, (start, end), contexts in zip(texts, spans, about, strict=True)
-            if len(text.split()) >= _FEWEST_WORDS and len(text) <= _MOST_CHARACTERS and not text.endswith("?")
-        ]
-    return found
-
-
-class _Coverage(NamedTuple):
-    """The mean, over a statement's content words, of the cosine to the closest word of a text.
-
-    With one vector for a whole sentence, "prediction error" would pass for "gamma carries prediction errors".
-    """
-
-    by_sentence: list[float]
-    by_paper: float
 
 
 class Retriever:
     def __init__(self, model: Model) -> None:
         from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+        from snowballstemmer import stemmer
 
         from predcouncil.engines.transformers.embedding import Embedder
 
-        self.embed = partial(Embedder(model), skip=ENGLISH_STOP_WORDS)
+        self._embedder, self._stop_words = Embedder(model), ENGLISH_STOP_WORDS
+        self._stem = lru_cache(2**16)(stemmer("english").stemWord)
+        self.query = lru_cache(1024)(self._query)
 
-    def __call__(self, shared: tuple[Paper, Glossary], factors: Sequence[Factor]) -> list[Shortlist]:
-        import torch
+    def __call__(self, paper: Paper, factors: Sequence[Factor]) -> list[Shortlist]:
+        if not paper.passages:
+            return [Shortlist() for _ in factors]
+        index = _PaperIndex(self, paper)
+        return [index.shortlist(*self.query(factor)) for factor in factors]
 
-        paper, glossary = shared
-        sentences = sentences_of(paper, glossary)
-        if not sentences:
-            return [Shortlist(raised=False, excerpts=()) for _ in factors]
-        words = self.embed([text for text, _ in sentences])
-        all_words, lengths = torch.cat(words), torch.tensor([len(each) for each in words])
+    def embed(self, texts: Sequence[str]) -> Array:
+        return self._embedder(texts).double().numpy()
 
-        def coverage(statement: torch.Tensor) -> _Coverage:
-            closest = torch.segment_reduce(all_words @ statement.T, "max", lengths=lengths, initial=0)
-            by_sentence, by_paper = closest.mean(dim=1).nan_to_num(), closest.amax(dim=0).mean().nan_to_num()
-            return _Coverage(by_sentence.tolist(), by_paper.item())
+    def stems(self, text: str) -> list[str]:
+        return [self._stem(word) for word in re.findall(r"\w+", text.lower()) if word not in self._stop_words]
 
-        return [
-            _shortlist(
-                sentences,
-                *map(coverage, self.embed([factor.claim, factor.opposite])),
-                scope=glossary.scope(factor),
-                wants_results=factor.evidence == "quantitative" and paper.type != "review",
-            )
-            for factor in factors
-        ]
+    def _query(self, factor: Factor) -> tuple[Array, Counter[str]]:
+        """The factor's vector, and how many of its four parts have each stem."""
+        # Sorted, so that not even rounding depends on which statement is the claim.
+        statements = sorted((factor.claim, factor.opposite))
+        vector = self.embed([*statements, f"{factor.name}. {factor.definition}"]).sum(axis=0)
+        parts = (*statements, factor.name, factor.definition)
+        stems = Counter(stem for part in parts for stem in sorted(set(self.stems(part))))
+        return vector / np.linalg.norm(vector), stems
 
 
-def _shortlist(
-    sentences: Sequence[tuple[str, Excerpt]],
-    claim: _Coverage,
-    opposite: _Coverage,
-    *,
-    scope: Sequence[str],
-    wants_results: bool,
-) -> Shortlist:
-    relevance = list(map(max, claim.by_sentence, opposite.by_sentence))
-    ranked = sorted(range(len(sentences)), key=lambda index: -relevance[index])
-    raised = relevance[ranked[0]] >= FLOOR
-    chosen: set[int] = set()
-    # Each context has a list of its own, so that general statements cannot crowd out its results.
-    for context in (None, *scope):
-        about = [index for index in ranked if context in (sentences[index][1].contexts or [None])]
-        chosen.update(index for index in about[:STATEMENTS] if relevance[index] >= FLOOR or not raised)
-        if raised and wants_results and max(claim.by_paper, opposite.by_paper) >= PAPER_FLOOR:
-            results = (index for index in about if has_statistic(sentences[index][0]))
-            chosen.update(index for index in islice(results, RESULTS) if relevance[index] >= RESULT_FLOOR)
-    excerpts = [
-        sentences[index][1].model_copy(
-            update={
-                "relevance": round(relevance[index], 3),
-                "nearer_opposite": opposite.by_sentence[index] > claim.by_sentence[index],
-            }
+class _PaperIndex:
+    def __init__(self, retriever: Retriever, paper: Paper) -> None:
+        abbreviations = Abbreviations(paper)
+
+        def spelled_out(text: str) -> str:
+            return " ".join([text, *abbreviations.used_in(text).values()])
+
+        self.passages = paper.passages
+        self.spans = [quotable_spans(passage) for passage in paper.passages]
+        self.starts = np.cumsum([0, *map(len, self.spans)])
+        self.sentences = retriever.embed(
+            [
+                spelled_out(passage.text[start:end])
+                for passage, spans in zip(paper.passages, self.spans, strict=True)
+                for start, end in spans
+            ]
         )
-        for index in ranked
-        if index in chosen
-    ]
-    return Shortlist(raised=raised, excerpts=tuple(excerpts))
+        wholes = np.add.reduceat(self.sentences, self.starts[:-1])
+        self.wholes = wholes / np.linalg.norm(wholes, axis=1, keepdims=True)
+        self.stems = [
+            Counter(retriever.stems(f"{spelled_out(passage.text)} {passage.section.rpartition(' > ')[2]}"))
+            for passage in paper.passages
+        ]
+        self.bonuses = np.array([_bonus(passage) for passage in paper.passages])
+
+    def shortlist(self, vector: Array, stems: Counter[str]) -> Shortlist:
+        cosines = self.sentences @ vector
+        best = np.maximum.reduceat(cosines, self.starts[:-1])
+        relevance = 0.3 * best + 0.3 * (self.wholes @ vector) + 0.4 * self._coverage(stems)
+        overall = float(np.sort(relevance)[-2:].mean())
+        count = round(np.interp(overall, (FLOOR, _CLEAR), (FEWEST, MOST))) if overall >= FLOOR else 0
+
+        def retrieved(place: int) -> Retrieved:
+            order = np.argsort(-cosines[self.starts[place] : self.starts[place + 1]], kind="stable")
+            return Retrieved(
+                passage=self.passages[place].id,
+                relevance=round(relevance[place], 3),
+                sentences=tuple(self.spans[place][each] for each in order),
+            )
+
+        ranked = np.argsort(-(relevance + self.bonuses), kind="stable")
+        return Shortlist(relevance=round(overall, 3), passages=tuple(map(retrieved, ranked[:count])))
+
+    def _coverage(self, stems: Counter[str]) -> Array:
+        """BM25, divided by its greatest possible value so that factors and papers can be compared."""
+        counts = np.array([[own[stem] for stem in stems] for own in self.stems], dtype=float)
+        lengths = np.array([[own.total()] for own in self.stems])
+        rarity = np.log1p((len(counts) + 1) / ((counts > 0).sum(axis=0) + 1))
+        weights = rarity * list(stems.values())
+        saturated = counts / (counts + 0.3 * (1 + lengths / _TYPICAL_STEMS))
+        return np.asarray(saturated @ weights / (weights.sum() or 1))
+
+
+def _bonus(passage: Passage) -> float:
+    heading = passage.section.partition(" > ")[0].lower()
+    by_section = next((bonus for names, bonus in _SECTION_BONUS.items() if re.search(names, heading)), 0)
+    return by_section + _CAPTION_BONUS * (passage.kind != "text")

@@ -42,8 +42,7 @@ class Validator:
             raise UnitError("the answer does not have each of its cells once")
         texts = {passage.id: passage.text for passage in paper.passages}
         for cell in answer.cells:
-            if cell.evidence and cell.evidence.quote not in texts.get(cell.evidence.passage, ""):
-                raise UnitError(
-                    f"the quote for factor {cell.factor} is not in passage {cell.evidence.passage}"
-                )
+            for found in filter(None, [cell.evidence, *(each.evidence for each in cell.other)]):
+                if found.quote not in texts.get(found.passage, ""):
+                    raise UnitError(f"the quote for factor {cell.factor} is not in passage {found.passage}")
         return answer

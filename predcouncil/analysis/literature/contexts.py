@@ -15,7 +15,7 @@ from predcouncil.schemas.metrics import Contrast, Movement, Shift, TemperatureTe
 def contrast(
     scores: Scores, contexts: tuple[int, int], outliers: Collection[str], permutations: int, seed: int
 ) -> Contrast:
-    """The second context against the first. Evidence that names no context cannot tell them apart."""
+    """The second context against the first. Evidence about no context cannot tell them apart."""
     telling = scores.tells_contexts_apart
     ids = np.array(scores.ids, dtype=object)[telling]
     means = scores.means[telling][:, :, list(contexts)]
@@ -56,7 +56,7 @@ def cosines_to_the_rest(vectors: Floats) -> Floats:
 
 def movement(vectors: Floats) -> Movement:
     if not len(vectors):
-        return explained(Movement, "No study that names a context is placed in both.", n=0)
+        return explained(Movement, "No study with evidence about a context is placed in both.", n=0)
     moving = placed(_directions(vectors))
     return explained(
         Movement,

@@ -13,7 +13,7 @@ from predcouncil.analysis.arrays import Floats, Ints, Mask, any_defined, defined
 from predcouncil.schemas.glossary import Glossary
 from predcouncil.schemas.literature import Literature, Study
 
-# What a cell holds. ABSENT is out of scope or still to be done; GENERAL is a score that names no context.
+# What a cell holds. ABSENT is out of scope or still to be done; GENERAL is a score about no context.
 ABSENT, NOT_ADDRESSED, FAILED, SPECIFIC, GENERAL = range(5)
 
 
@@ -51,7 +51,7 @@ class Scores:
 
     @property
     def tells_contexts_apart(self) -> Mask:
-        """The studies with some evidence that names a context."""
+        """The studies with some evidence about a context."""
         return np.asarray((self.states == SPECIFIC).any(axis=(1, 2, 3)))
 
     def only(self, studies: Collection[str] | None = None, models: Collection[str] | None = None) -> Self:

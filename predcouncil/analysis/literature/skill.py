@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from predcouncil.schemas.answer import Cell
-from predcouncil.schemas.calibration import BiasShift, Calibration, Skill
+from predcouncil.schemas.calibration import Calibration, Skill
 from predcouncil.schemas.cases import Exam, Label
 
 Array = NDArray[np.float64]
@@ -17,9 +17,6 @@ SUPPORTS, REFUTES, NEUTRAL = range(3)
 RESAMPLES = 1000
 _BINS = 10
 _LEAST_BELIEF = 1e-3
-# The smaller first, so that they win a tie.
-_SHIFTS = sorted(np.arange(-8, 8.5, 0.5).tolist(), key=abs)
-_WORTH_SHIFTING = 0.15
 
 
 def calibration(
@@ -31,7 +28,6 @@ def calibration(
 
     `reversed_cells` answer the first cases again with the options listed backwards.
     """
-    truth = np.array([get_args(Label).index(case.label) for case in exam.cases])
     weights = claim_weights([case.claim for case in exam.cases])
     verdicts = {name: np.array([_verdict(cell) for cell in answers]) for name, answers in cells.items()}
     again = {name: np.array([_verdict(cell) for cell in answers]) for name, answers in reversed_cells.items()}
@@ -39,16 +35,11 @@ def calibration(
     if again:
         count = min(map(len, again.values()))
         council_again = _pool([again.get(name, verdicts[name])[:count] for name in verdicts])
-    members = {name: _skill(truth, verdicts[name], again.get(name), weights) for name in verdicts}
-    for name, skill in members.items():
-        if skill.passed and any(cell and cell.distribution for cell in cells[name]):
-            shift = best_shift(truth, verdicts[name][:, 1:3])
-            if shift.macro_f1 >= (skill.macro_f1 or 0) + _WORTH_SHIFTING:
-                members[name] = skill.model_copy(update={"shift": shift})
+    members = {name: _skill(exam, verdicts[name], again.get(name), weights) for name in verdicts}
     return Calibration(
         labels=exam.source,
         members=members,
-        council=_skill(truth, _pool(list(verdicts.values())), council_again, weights),
+        council=_skill(exam, _pool(list(verdicts.values())), council_again, weights),
     )
 
 
@@ -89,18 +80,6 @@ def calibration_error(truth: Labels, probabilities: Array, weights: Array) -> Ar
     return np.asarray(np.abs(weights @ gaps).sum(axis=1) / weights.sum(axis=1))
 
 
-def best_shift(truth: Labels, beliefs: Array) -> BiasShift:
-    """`beliefs` is (case, side). A judge can rank cases well, and yet never be sure enough to answer."""
-
-    def shifted(log_odds: float) -> BiasShift:
-        # A side is taken where it outweighs the other and silence together.
-        taken = np.exp(log_odds) * np.abs(beliefs[:, 0] - beliefs[:, 1]) > 1 - beliefs.sum(axis=1)
-        predicted = np.where(taken, beliefs.argmax(axis=1), NEUTRAL)
-        return BiasShift(log_odds=log_odds, macro_f1=macro_f1(truth, predicted, np.ones((1, len(truth))))[0])
-
-    return max(map(shifted, _SHIFTS), key=lambda each: each.macro_f1)
-
-
 def _verdict(cell: Cell | None) -> tuple[float, float, float, float]:
     """The score (NaN if not addressed), the beliefs in the claim and its opposite, and their log ratio."""
     score = np.nan if cell is None or cell.score is None else cell.score
@@ -115,7 +94,8 @@ def _pool(verdicts: Sequence[Array]) -> Array:
     return np.asarray(np.ma.masked_invalid(verdicts).mean(axis=0).filled(np.nan))
 
 
-def _skill(truth: Labels, verdicts: Array, again: Array | None, weights: Array) -> Skill:
+def _skill(exam: Exam, verdicts: Array, again: Array | None, weights: Array) -> Skill:
+    truth = np.array([get_args(Label).index(case.label) for case in exam.cases])
     score, supports, opposes, leaning = verdicts.T
     predicted = np.select([score > 0, score < 0], [SUPPORTS, REFUTES], NEUTRAL)
     probabilities = np.c_[supports, opposes, 1 - supports - opposes]
@@ -134,6 +114,7 @@ def _skill(truth: Labels, verdicts: Array, again: Array | None, weights: Array) 
     defined = {name: values for name, values in figures.items() if not np.isnan(values[0])}
     return Skill(
         cases=len(truth),
+        pass_mark=exam.pass_mark,
         intervals={
             name: tuple(np.nanpercentile(values[1:], [2.5, 97.5])) for name, values in defined.items()
         },

@@ -1,6 +1,6 @@
-"""Word vectors in context, for retrieval."""
+"""Sentence vectors, for retrieval."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -17,25 +17,12 @@ class Embedder:
         self.network = load_small(AutoModel, model)
         self.tokenizer = load_tokenizer(hub.files(model))
 
-    def __call__(self, texts: Sequence[str], skip: Collection[str]) -> list[torch.Tensor]:
-        """For each text, a unit vector for each word that is not in `skip`: words × dimensions."""
+    def __call__(self, texts: Sequence[str]) -> torch.Tensor:
+        """A unit vector for each text: the mean of its tokens' states."""
         encoded = self.tokenizer(list(texts), truncation=True)
-        states = in_batches(self.tokenizer, encoded, self.network.device, self._states)
-        return [_words(*each, skip) for each in zip(texts, encoded.encodings, states, strict=True)]
+        sums = in_batches(self.tokenizer, encoded, self.network.device, self._summed_states)
+        return torch.nn.functional.normalize(torch.stack(sums))
 
-    def _states(self, inputs: Any) -> torch.Tensor:
-        states: torch.Tensor = self.network(**inputs).last_hidden_state
-        return states
-
-
-def _words(text: str, encoding: Any, states: torch.Tensor, skip: Collection[str]) -> torch.Tensor:
-    spans: dict[int, tuple[int, int]] = {}
-    for word, (start, end) in zip(encoding.word_ids, encoding.offsets, strict=True):
-        if word is not None:
-            spans[word] = spans.get(word, (start, end))[0], end
-    spelled = {word: text[start:end].strip().lower() for word, (start, end) in spans.items()}
-    kept = torch.tensor(
-        [word for word, letters in spelled.items() if letters.isalnum() and letters not in skip]
-    )
-    owners = torch.tensor([-1 if word is None else word for word in encoding.word_ids])
-    return torch.nn.functional.normalize((kept[:, None] == owners).float() @ states[: len(owners)])
+    def _summed_states(self, inputs: Any) -> torch.Tensor:
+        states: torch.Tensor = self.network(**inputs).last_hidden_state.float()
+        return (states * inputs["attention_mask"].unsqueeze(-1)).sum(1)

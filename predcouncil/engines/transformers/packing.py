@@ -83,7 +83,8 @@ def _attention(
         sees = sees & (layout.depths > reach)
         sees_old = torch.arange(-old_key.shape[2], 0, device=key.device) > reach
     scale = options.get("scaling")
-    if query.device.type == "cpu" and sees_old is None:
+    # The kernel gives no gradient for the mass by which the parts are weighed.
+    if query.device.type == "cpu" and sees_old is None and not query.requires_grad:
         return _in_parts(query, key, value, old_key, old_value, layout, scale).transpose(1, 2), None
     if sees_old is None:
         sees_old = sees.new_ones(len(sees), old_key.shape[2])

@@ -11,11 +11,8 @@ def take_shortcuts(network: torch.nn.Module) -> None:
     for module in list(network.modules()):
         for name, child in list(module.named_children()):
             if isinstance(child, NewGELUActivation):
-                # One kernel, where T5 spells the same function out in eight.
+                # One kernel, where GPT-2 spells the same function out in eight.
                 setattr(module, name, torch.nn.GELU("tanh"))
-            elif name in ("query_proj", "key_proj") and getattr(module, "relative_attention", False):
-                rows = 2 * int(module.pos_ebd_size)  # type: ignore[arg-type]
-                setattr(module, name, _PositionsOnce(child, rows))
 
 
 def use_products(network: torch.nn.Module) -> None:
@@ -43,20 +40,3 @@ _BY_PRODUCT: dict[type, type[torch.nn.Module]] = {torch.nn.Linear: _Linear, Conv
 
 def _affine(states: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None) -> torch.Tensor:
     return product(states.reshape(-1, len(weight)), weight, bias).view(*states.shape[:-1], weight.shape[1])
-
-
-class _PositionsOnce(torch.nn.Module):
-    """DeBERTa projects its whole table of positions in every pass, which costs more than a sentence does."""
-
-    def __init__(self, projection: torch.nn.Module, rows: int) -> None:
-        super().__init__()
-        self.projection, self.rows = projection, rows
-        self.known: tuple[torch.Tensor, torch.Tensor] | None = None
-
-    def forward(self, states: torch.Tensor) -> torch.Tensor:
-        if self.known and torch.equal(states, self.known[0]):
-            return self.known[1]
-        projected: torch.Tensor = self.projection(states)
-        if states.shape[:2] == (1, self.rows):
-            self.known = states, projected
-        return projected

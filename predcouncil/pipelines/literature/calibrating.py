@@ -6,13 +6,13 @@ from predcouncil.actors.coordinator import Coordinator
 from predcouncil.actors.work import Observer
 from predcouncil.analysis.literature.skill import calibration
 from predcouncil.errors import InputError
-from predcouncil.ontology.exam import exam_for, load_cases
+from predcouncil.ontology.exam import load_cases
 from predcouncil.pipelines.literature.councils import load_council, pinned
-from predcouncil.pipelines.literature.examining import Examination
+from predcouncil.pipelines.literature.examining import Examination, stored_exam
+from predcouncil.pipelines.literature.method import current_council
 from predcouncil.pipelines.literature.scoring import scorer_role
 from predcouncil.pipelines.shared.places import output_folder
 from predcouncil.schemas.calibration import Calibration
-from predcouncil.schemas.cases import Exam
 from predcouncil.schemas.failure import Failure
 from predcouncil.schemas.literature import Settings
 from predcouncil.store.database import open_store
@@ -33,9 +33,9 @@ def calibrate(
     chosen = load_council(council) if council else None
     with open_store(output_folder(out), create=True) as store:
         settings = store.record("settings", Settings)
-        before = settings.council if settings else None
+        before = settings and current_council(settings)
         members = pinned(chosen or before or load_council(), before, vision=False).members
-        exam = given or store.record("exam cases", Exam) or exam_for()
+        exam = given or stored_exam(store)
         coordinator = Coordinator(store, observer or Observer())
         roles = {member: scorer_role(member) for member in members}
         forward = Examination(coordinator, exam, roles)
@@ -48,6 +48,8 @@ def calibrate(
         forward.submit()
         backward.submit()
         coordinator.run(list(roles.values()))
+        forward.keep_finished()
+        backward.keep_finished()
         failures = [
             Failure(item=f"{member.name}, case {number}", cause=fault.cause)
             for member, keys in forward.keys.items()

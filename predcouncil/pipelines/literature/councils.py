@@ -7,9 +7,10 @@ from predcouncil.actors.placement import Node, possible_claims
 from predcouncil.actors.session import visible_nodes
 from predcouncil.engines import hub
 from predcouncil.engines.server import require_local
+from predcouncil.errors import InputError
 from predcouncil.files.documents import find_named, read_yaml
 from predcouncil.pipelines.shared.roles import needs_of
-from predcouncil.schemas.council import Council, Model
+from predcouncil.schemas.council import Council, Model, head_file
 
 PRESETS = Path(__file__).parents[2] / "councils"
 
@@ -23,7 +24,12 @@ def load_council(name: str | Path | None = None) -> Council:
         require_local(model)
         beside = path.parent / model.model
         is_folder = model.engine != "server" and beside.is_dir()
-        return model.model_copy(update={"model": str(beside.resolve())}) if is_folder else model
+        changes = {"model": str(beside.resolve())} if is_folder else {}
+        if model.head and not head_file(model.head).is_file():
+            if not (own := path.parent / Path(model.head).expanduser()).is_file():
+                raise InputError(f"{path}: the head {model.head!r} is neither a shipped one nor a file.")
+            changes["head"] = str(own.resolve())
+        return model.model_copy(update=changes)
 
     return _each_model(council, located)
 
@@ -46,7 +52,10 @@ def pinned(council: Council, before: Council | None = None, *, vision: bool = Tr
     earlier = {model.model: model.revision for model in before.models} if before else {}
 
     def pin(model: Model) -> Model:
-        return model if model is council.vision and not vision else hub.pin(model, earlier.get(model.model))
+        unused = (model is council.vision and not vision) or (
+            model is council.retriever and not council.retrieves
+        )
+        return model if unused else hub.pin(model, earlier.get(model.model))
 
     return _each_model(council, pin)
 

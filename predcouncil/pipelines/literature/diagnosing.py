@@ -31,7 +31,8 @@ def doctor(council: str | Path | None = None) -> Diagnosis:
     chosen = load_council(council or preset_for(nodes))
     found = Diagnosis(nodes, chosen.name)
     roles: list[tuple[str, Model]] = [(member.name, member) for member in chosen.members]
-    roles += [("retrieval", chosen.retriever), *([("figures", chosen.vision)] if chosen.vision else [])]
+    roles += [("retrieval", chosen.retriever)] if chosen.retrieves else []
+    roles += [("figures", chosen.vision)] if chosen.vision else []
     missing = sum(_check(found, role, model) for role, model in roles)
     if missing:
         free = _free_bytes()

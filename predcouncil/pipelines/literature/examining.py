@@ -1,7 +1,8 @@
-"""Members answering labelled cases: the exam that a map sets them, and `calibrate`."""
+"""Members answering labelled cases: their calibration, the exam that a map sets them, and `calibrate`."""
 
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from more_itertools import chunked
@@ -10,17 +11,30 @@ from pydantic import TypeAdapter, ValidationError
 
 from predcouncil.actors.coordinator import Coordinator
 from predcouncil.actors.work import Batch, Role
-from predcouncil.agents.scorer.member import Sitting
+from predcouncil.agents.scorer.member import ExamConfig
 from predcouncil.files.atomic import write_file
-from predcouncil.pipelines.literature.scoring import member_key
+from predcouncil.ontology.exam import exam_for, is_shipped
+from predcouncil.pipelines.literature.method import member_key
 from predcouncil.schemas.answer import Cell
+from predcouncil.schemas.calibration import LabelScaling
 from predcouncil.schemas.cases import Exam
 from predcouncil.schemas.council import Member
 from predcouncil.schemas.record import digest
+from predcouncil.store.database import Store
 from predcouncil.store.studies import EXAM
 
 _CASES_AT_ONCE = 16
-_CELLS = TypeAdapter(dict[str, Cell])
+_RESULTS = TypeAdapter(dict[str, Cell | LabelScaling])
+
+
+def stored_exam(store: Store) -> Exam:
+    """The map's own exam. A shipped one is always today's, since it is made for today's method."""
+    exam = store.record("exam cases", Exam)
+    return exam if exam and not is_shipped(exam) else exam_for()
+
+
+def scaling_key(member: Member) -> str:
+    return digest("calibration", member_key(member))
 
 
 class Examination:
@@ -31,21 +45,23 @@ class Examination:
     ) -> None:
         self.coordinator, self.store = coordinator, coordinator.store
         self.exam, self.roles = exam, roles
-        self.sitting = Sitting(exam.contexts, reverse)
+        self.config = ExamConfig(exam.contexts, reverse)
         questions = [digest(case.model_dump(exclude={"label"})) for case in exam.cases]
         self.keys = {
             member: [digest(EXAM, sat, question) for question in questions]
             for member in roles
-            for sat in [digest(member_key(member), self.sitting)]
+            for sat in [digest(member_key(member), self.config)]
         }
 
     def submit(self) -> None:
         for member, keys in self.keys.items():
             if not all(map(self.store.has, keys)):
                 self._recall(member)
+            if member.needs_calibration and not self.config.reverse:
+                self.coordinator.submit(Batch(self.roles[member], {scaling_key(member): "calibrate"}))
             cases = dict(zip(keys, self.exam.cases, strict=True))
             for units in chunked(cases.items(), _CASES_AT_ONCE):
-                self.coordinator.submit(Batch(self.roles[member], dict(units), shared=lambda: self.sitting))
+                self.coordinator.submit(Batch(self.roles[member], dict(units), partial(self._config, member)))
 
     def reserve(self) -> None:
         """Record the exam as work that the map owes, so that `status` and the report name its failures."""
@@ -56,14 +72,23 @@ class Examination:
 
     def answers(self) -> dict[str, list[Cell | None]]:
         """Each member's cells, None where a case failed. A member with no answer at all is left out."""
-        answers = {}
+        answers = {member.name: self._cells(member) for member in self.keys}
+        return {name: cells for name, cells in answers.items() if any(cells)}
+
+    def keep_finished(self) -> None:
         for member, keys in self.keys.items():
-            cells = [self.store.result(key, Cell) for key in keys]
-            if any(cells):
-                answers[member.name] = cells
-            if all(cells) and not self._file(member).exists():
+            if not self._file(member).exists() and all(cells := self._cells(member)):
                 self._keep(member, {key: cell for key, cell in zip(keys, cells, strict=True) if cell})
-        return answers
+
+    def scalings(self) -> dict[str, LabelScaling]:
+        found = {member.name: self.store.result(scaling_key(member), LabelScaling) for member in self.keys}
+        return {name: scaling for name, scaling in found.items() if scaling}
+
+    def _cells(self, member: Member) -> list[Cell | None]:
+        return [self.store.result(key, Cell) for key in self.keys[member]]
+
+    def _config(self, member: Member) -> ExamConfig:
+        return self.config._replace(scaling=self.store.result(scaling_key(member), LabelScaling))
 
     def _file(self, member: Member) -> Path:
         return user_cache_path("predcouncil") / "exams" / f"{digest(self.keys[member])}.json"
@@ -72,9 +97,11 @@ class Examination:
         # A server may put other weights behind the same name, so its answers stay with the one map.
         if member.engine != "server":
             with suppress(OSError):
-                write_file(self._file(member), _CELLS.dump_json(cells))
+                scaling = self._config(member).scaling
+                calibrated = {scaling_key(member): scaling} if scaling else {}
+                write_file(self._file(member), _RESULTS.dump_json({**cells, **calibrated}))
 
     def _recall(self, member: Member) -> None:
         with suppress(OSError, ValidationError), self.store.transaction():
-            for key, cell in _CELLS.validate_json(self._file(member).read_bytes()).items():
-                self.store.save(key, cell)
+            for key, result in _RESULTS.validate_json(self._file(member).read_bytes()).items():
+                self.store.save(key, result)

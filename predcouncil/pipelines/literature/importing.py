@@ -120,6 +120,9 @@ def _save(store: Store, glossary: Glossary, source: ScoreFile) -> None:
     settings = store.record("settings", Settings)
     if (settings and settings.council) or store.tallies():
         raise InputError(f"{store.folder} holds papers for a council's map. Import into another folder.")
+    # A release may reword the shipped glossary, and the user then has no earlier wording to give.
+    if settings and _layout(settings.glossary) == _layout(glossary) and glossary == load_glossary():
+        glossary = settings.glossary
     if settings and settings.glossary != glossary:
         raise InputError(
             f"{store.folder} was imported with another glossary, or another edit of {settings.glossary.name}."
@@ -133,6 +136,11 @@ def _save(store: Store, glossary: Glossary, source: ScoreFile) -> None:
             known = studies.get(study.id, study)
             save_study(store, known.model_copy(update=study.model_dump(exclude_defaults=True)))
         save_imported(store, glossary, cells, reasoning | dict(source.reasoning))
+
+
+def _layout(glossary: Glossary) -> object:
+    factors = [(one.number, one.name, one.hypothesis, glossary.scope(one)) for one in glossary.factors]
+    return glossary.name, factors
 
 
 def _merged(held: pd.DataFrame, source: ScoreFile, folder: Path) -> pd.DataFrame:

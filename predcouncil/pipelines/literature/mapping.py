@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,25 +12,36 @@ from pathlib import Path
 from predcouncil import __version__
 from predcouncil.actors.coordinator import Coordinator
 from predcouncil.actors.work import Observer
+from predcouncil.agents.reader.describe import Describer
 from predcouncil.agents.reader.sources import find_sources
 from predcouncil.agents.scorer.validation import answer_schema
-from predcouncil.analysis.literature.skill import calibration
 from predcouncil.engines import hub
 from predcouncil.errors import InputError
 from predcouncil.ontology import load_glossary
 from predcouncil.ontology.exam import exam_for
 from predcouncil.pipelines.literature.councils import load_council, pinned
-from predcouncil.pipelines.literature.examining import Examination
-from predcouncil.pipelines.literature.reading import PaperFlow
+from predcouncil.pipelines.literature.describing import FigureFlow
+from predcouncil.pipelines.literature.examining import Examination, stored_exam
+from predcouncil.pipelines.literature.method import (
+    current_council,
+    current_glossary,
+    is_outdated,
+    methods,
+    rescoring_notice,
+    set_scores_aside,
+)
+from predcouncil.pipelines.literature.reading import PaperFlow, reader_role
 from predcouncil.pipelines.literature.reporting import publish, snapshot
-from predcouncil.pipelines.literature.scoring import ScoreFlow, methods
+from predcouncil.pipelines.literature.scoring import ScoreFlow, retriever_role
 from predcouncil.pipelines.shared.places import Paths, given_paths, output_folder
+from predcouncil.pipelines.shared.roles import model_role
 from predcouncil.schemas.cases import Exam
 from predcouncil.schemas.council import Council
 from predcouncil.schemas.failure import Failure
 from predcouncil.schemas.glossary import Glossary
-from predcouncil.schemas.literature import Settings
+from predcouncil.schemas.literature import METHOD, Settings
 from predcouncil.schemas.metrics import Metrics
+from predcouncil.schemas.paper import Paper
 from predcouncil.schemas.reported import Reported
 from predcouncil.schemas.summary import Summary
 from predcouncil.store.database import Store, open_store
@@ -69,10 +81,10 @@ def map_papers(
     chosen = load_council(council) if council else None
     with open_store(output_folder(out), create=True) as store:
         before = _stored_settings(store)
-        earlier = before.council if before else None
+        earlier = before and current_council(before)
         figures = figures if figures is not None else before.figures if before else True
-        chosen = pinned(chosen or earlier or load_council(), earlier, vision=figures)
-        glossary = glossary or (before.glossary if before else load_glossary())
+        chosen = pinned(chosen or earlier or load_council(), before and before.council, vision=figures)
+        glossary = glossary or (current_glossary(before) if before else load_glossary())
         return _map(store, files, failures, glossary, chosen, figures, exam, observer)
 
 
@@ -81,10 +93,13 @@ def add_papers(papers: Paths, out: str | Path, *, observer: Observer | None = No
     files, failures = find_sources(given_paths(papers))
     with open_store(output_folder(out), write=True) as store:
         settings = _stored_settings(store) or load_settings(store)
-        assert settings.council, "an imported map was refused above"
+        council = current_council(settings)
+        assert council, "an imported map was refused above"
         before = snapshot(store)
-        council = pinned(settings.council, vision=settings.figures)
-        mapped = _map(store, files, failures, settings.glossary, council, settings.figures, None, observer)
+        council = pinned(council, settings.council, vision=settings.figures)
+        mapped = _map(
+            store, files, failures, current_glossary(settings), council, settings.figures, None, observer
+        )
         return replace(mapped, before=before)
 
 
@@ -97,15 +112,28 @@ def read_papers(
         settings = _stored_settings(store)
         coordinator = Coordinator(store, observer or Observer())
         if settings and settings.council:
-            vision = settings.council.vision if settings.figures else None
-            flow = PaperFlow(coordinator, settings.glossary, vision, describe=figures)
-            flow.ready = ScoreFlow(coordinator, settings.glossary, settings.council, ()).reserve
+            glossary, vision = settings.glossary, settings.council.vision if settings.figures else None
+            scoring = ScoreFlow(coordinator, glossary, settings.council)
         else:
             vision = load_council().vision if figures else None
-            flow = PaperFlow(coordinator, load_glossary(), vision and hub.pin(vision))
+            glossary, vision, scoring = load_glossary(), vision and hub.pin(vision), None
+        reader = reader_role()
+        describer = model_role("figures", Describer, vision, [reader]) if vision and figures else None
+        describing = FigureFlow(coordinator, glossary, vision, describer)
+
+        def note_owed(study: str, paper: Paper) -> None:
+            # The scores of an earlier method stay on show until `map` replaces them all.
+            if scoring and not (is_outdated(settings) and store.slots(study, SCORE)):
+                scoring.reserve(study, paper)
+
+        def prepare(study: str, paper: Paper) -> None:
+            note_owed(study, describing.save(study, paper))
+            describing.describe(study, paper, [figure.label for figure in paper.figures], note_owed)
+
+        flow = PaperFlow(coordinator, reader, prepare)
         with store.transaction():
             flow.start(files)
-        coordinator.run(flow.roles)
+        coordinator.run([role for role in (reader, describer) if role])
         return _outcome(store, flow, failures, roles=[DESCRIBE])
 
 
@@ -119,36 +147,52 @@ def _map(
     exam: Exam | None,
     observer: Observer | None,
 ) -> Mapped:
-    exam = exam or store.record("exam cases", Exam) or exam_for()
+    before, vision = store.record("settings", Settings), council.vision if figures else None
+    exam = exam or stored_exam(store)
     coordinator = Coordinator(store, observer or Observer())
-    reading = PaperFlow(coordinator, glossary, council.vision if figures else None)
-    scoring = ScoreFlow(coordinator, glossary, council, reading.roles)
-    reading.ready = scoring.submit
+    roles = [reader := reader_role()]
+    if retriever := retriever_role(council, roles):
+        roles.append(retriever)
+    if describer := vision and model_role("figures", Describer, vision, roles):
+        roles.append(describer)
+    describing = FigureFlow(coordinator, glossary, vision, describer)
+    scoring = ScoreFlow(coordinator, glossary, council, retriever, roles)
+    roles += scoring.scorers.values()
+
+    def prepare(study: str, paper: Paper) -> None:
+        """Retrieve passages, describe the figures among them, then score."""
+        scoring.reserve(study, describing.save(study, paper))
+        scoring.retrieve(study, paper, partial(describing.describe, study, paper, then=scoring.submit))
+
+    reading = PaperFlow(coordinator, reader, prepare)
     examination = Examination(coordinator, exam, scoring.scorers)
-    roles = [*reading.roles, *scoring.roles]
     prompts, rules = methods(council)
     # The settings and every slot change together, and not at all if a member turns out to fit nowhere.
     with ExitStack() as session:
         with store.transaction():
+            if is_outdated(before):
+                coordinator.observer.notice(rescoring_notice(council))
+                set_scores_aside(store)
             reading.start(files)
             examination.reserve()
             examination.submit()
-            before = store.record("settings", Settings)
             versions = before.versions if before and not coordinator.has_work else _versions()
             settings = Settings(
                 glossary=glossary,
                 council=council,
                 figures=figures,
+                method=METHOD,
                 versions=versions,
                 prompts=prompts,
                 rules=rules,
             )
             store.set_record("settings", settings)
             store.set_record("exam cases", exam)
+            store.set_record("exam", None)
             run = session.enter_context(coordinator.ready(roles))
         run()
-    answers = examination.answers()
-    store.set_record("exam", calibration(exam, answers, {}) if answers else None)
+    store.set_record("settings", settings.model_copy(update={"scalings": examination.scalings()}))
+    examination.keep_finished()
     outcome = _outcome(store, reading, failures, roles=[DESCRIBE, SCORE, EXAM])
     store.files.write("answer.schema.json", json.dumps(answer_schema(glossary), indent=1))
     return Mapped(**vars(outcome), metrics=publish(store))

@@ -1,16 +1,30 @@
 """The files that show a paper as the council read it."""
 
+from pathlib import Path
+
 from predcouncil.agents.reader.rendering import to_markdown
+from predcouncil.schemas.literature import Study
 from predcouncil.schemas.paper import Paper
 from predcouncil.store.database import Store
-from predcouncil.store.studies import load_paper, paper_file
+from predcouncil.store.studies import holds_paper, load_paper, paper_file, paper_folder, save_study
 
 MARKDOWN = "paper.md"
 
 
-def write_paper(store: Store, study: str, paper: Paper) -> None:
+def crops_of(store: Store, study: str, paper: Paper) -> dict[str, Path]:
+    folder = paper_folder(store, study)
+    names = [figure.image for figure in paper.figures if figure.image]
+    return {name: folder / name for name in names if (folder / name).is_file()}
+
+
+def save_paper(store: Store, study: str, paper: Paper) -> None:
+    if is_new := not holds_paper(store, study, paper):
+        inherit_paper(store, study)
     for name, content in _texts(paper).items():
         store.files.write(paper_file(study, name), content)
+    if is_new:
+        facts = Study(id=study, title=paper.title, year=paper.year, type=paper.type, doi=paper.doi)
+        save_study(store, facts, paper)
 
 
 def inherit_paper(store: Store, study: str) -> None:

@@ -1,4 +1,4 @@
-"""Files to papers: recognise each file, read it, have its figures described, and write paper.md."""
+"""Files to papers: recognise each file, and read it."""
 
 import re
 import unicodedata
@@ -11,43 +11,31 @@ from typing import TYPE_CHECKING
 from predcouncil.actors.coordinator import Coordinator
 from predcouncil.actors.placement import Needs
 from predcouncil.actors.work import Batch, Role, Worker
-from predcouncil.agents.reader.describe import MAX_TOKENS, Describer, Description, figure_prompt
 from predcouncil.agents.reader.sources import reader_version
 from predcouncil.agents.reader.versions import opening, same_study
 from predcouncil.files.owned import file_digest
-from predcouncil.pipelines.literature.paper_files import MARKDOWN, inherit_paper, write_paper
-from predcouncil.pipelines.shared.roles import model_role
-from predcouncil.schemas.council import Model
+from predcouncil.pipelines.literature.paper_files import MARKDOWN, crops_of
 from predcouncil.schemas.failure import Failure
-from predcouncil.schemas.glossary import Glossary
-from predcouncil.schemas.literature import Study
 from predcouncil.schemas.paper import Paper
 from predcouncil.schemas.record import digest
 from predcouncil.store import studies
 from predcouncil.store.database import Store
-from predcouncil.store.studies import DESCRIBE, READ, RETRIEVE, SCORE
+from predcouncil.store.studies import READ
 
 if TYPE_CHECKING:
     from predcouncil.agents.reader.read import Reading
 
 
+def reader_role() -> Role:
+    return Role("reading", _reader, partial(Needs, 0.5, single_threaded=True))
+
+
 class PaperFlow:
-    """Takes each paper as far as its final text, then calls `ready`.
+    """Reads each file that is new, and hands every paper of the map to `prepare`."""
 
-    Descriptions that `vision` has already made are always used; `describe` says whether to make the rest.
-    """
-
-    def __init__(
-        self, coordinator: Coordinator, glossary: Glossary, vision: Model | None, *, describe: bool = True
-    ) -> None:
+    def __init__(self, coordinator: Coordinator, reader: Role, prepare: Callable[[str, Paper], None]) -> None:
         self.coordinator, self.store = coordinator, coordinator.store
-        self.glossary, self.vision = glossary, vision
-        self.reader = Role("reading", _reader, partial(Needs, 0.5, single_threaded=True))
-        self.describer = (
-            model_role("figures", Describer, vision, [self.reader]) if vision and describe else None
-        )
-        self.roles = [role for role in (self.reader, self.describer) if role]
-        self.ready: Callable[[str, Paper], object] = lambda study, paper: None
+        self.reader, self._prepare = reader, prepare
         self.sources = studies.load_sources(self.store)
         # The study of each file that this job was given.
         self.given: dict[Path, str] = {}
@@ -73,7 +61,7 @@ class PaperFlow:
                 self._read(study, file, content)
         for study in stored.keys() - seen:
             if paper := studies.load_paper(self.store, study):
-                self._describe(study, paper)
+                self._hand_on(study, paper)
 
     def finish(self) -> list[Failure]:
         """Flag second versions of a study. Returns the given files that could not be read."""
@@ -122,7 +110,9 @@ class PaperFlow:
         fault, paper = self.store.fault(key), self.store.result(key, Paper)
         if fault and fault.lasting:
             return
-        if paper and len(self._crops(study, paper)) == sum(bool(figure.image) for figure in paper.figures):
+        if paper and len(crops_of(self.store, study, paper)) == sum(
+            bool(figure.image) for figure in paper.figures
+        ):
             self._admit(study, file, content, paper)
             return
         self.store.forget(key)
@@ -141,11 +131,6 @@ class PaperFlow:
             self.store.files.write(studies.paper_file(study, name), png)
         return reading.paper
 
-    def _crops(self, study: str, paper: Paper) -> dict[str, Path]:
-        folder = studies.paper_folder(self.store, study)
-        names = [figure.image for figure in paper.figures if figure.image]
-        return {name: folder / name for name in names if (folder / name).is_file()}
-
     def _admit(self, study: str, file: Path, content: str, paper: Paper | None) -> None:
         if paper is None:
             return
@@ -163,61 +148,11 @@ class PaperFlow:
             if paper.unread_pages:
                 pages = ", ".join(map(str, paper.unread_pages))
                 self.coordinator.observer.notice(f"{file.name}: these scanned pages gave no text: {pages}.")
-            self._describe(study, paper)
+            self._hand_on(study, paper)
 
-    def _describe(self, study: str, paper: Paper) -> None:
-        crops = self._crops(study, paper)
-        prompts = {
-            figure.label: (figure.image, figure_prompt(figure.caption, self.glossary))
-            for figure in paper.figures
-            if self.vision and figure.image in crops
-        }
-        seer = self.vision and self.vision.identity
-        keys = {
-            label: digest(DESCRIBE, seer, MAX_TOKENS, prompt, file_digest(crops[image]))
-            for label, (image, prompt) in prompts.items()
-            if image
-        }
-        finish = partial(self._finish_paper, study, paper, keys)
-        if self.describer is None or all(map(self.store.has, keys.values())):
-            finish()
-            return
-        # Until its text is final, the paper owes descriptions and has no current scores.
-        self._save(study, paper)
-        self.store.set_slots(study, DESCRIBE, {("", label): key for label, key in keys.items()})
-        for role in (RETRIEVE, SCORE):
-            self.store.set_slots(study, role, {})
-        self.coordinator.submit(
-            Batch(
-                self.describer,
-                {keys[label]: prompts[label] for label in keys},
-                shared=lambda: {name: path.read_bytes() for name, path in crops.items()},
-                then=finish,
-            )
-        )
-
-    def _finish_paper(self, study: str, paper: Paper, keys: dict[str, str]) -> None:
-        found = {label: self.store.result(key, Description) for label, key in keys.items()}
-        figures = [
-            figure.model_copy(
-                update={"description": made.text if (made := found.get(figure.label)) else None}
-            )
-            for figure in paper.figures
-        ]
-        paper = paper.model_copy(update={"figures": tuple(figures)})
-        owed = {("", label): key for label, key in keys.items() if self.describer or found[label]}
-        with self.store.transaction():
-            self.store.set_slots(study, DESCRIBE, owed)
-            self._save(study, paper)
-            self.ready(study, paper)
-
-    def _save(self, study: str, paper: Paper) -> None:
-        if is_new := not studies.holds_paper(self.store, study, paper):
-            inherit_paper(self.store, study)
-        write_paper(self.store, study, paper)
-        if is_new:
-            studies.save_study(self.store, _study(study, paper), paper)
+    def _hand_on(self, study: str, paper: Paper) -> None:
         self._openings[study] = opening(paper)
+        self._prepare(study, paper)
 
 
 def flag_versions(store: Store, at_hand: Mapping[str, Paper]) -> None:
@@ -237,7 +172,3 @@ def _reader() -> Worker:
     from predcouncil.agents.reader.read import read_paper
 
     return lambda content, names: [read_paper(name, content) for name in names]
-
-
-def _study(id_: str, paper: Paper) -> Study:
-    return Study(id=id_, title=paper.title, year=paper.year, type=paper.type, doi=paper.doi)

@@ -4,8 +4,7 @@ import math
 from collections.abc import Iterator
 
 from predcouncil.analysis.literature.effects import holm
-from predcouncil.report.wording import clause, counted, decimal, listing, p_value, signed
-from predcouncil.schemas.calibration import BiasShift
+from predcouncil.report.wording import EARLIER_METHOD, clause, counted, decimal, listing, p_value, signed
 from predcouncil.schemas.glossary import Glossary, Hypothesis
 from predcouncil.schemas.literature import Literature
 from predcouncil.schemas.metrics import Contrast, Effect, Metrics, Shift
@@ -23,6 +22,8 @@ _NAMES = 6
 
 def cautions(literature: Literature, metrics: Metrics) -> Iterator[str]:
     council, chosen = literature.settings.council, metrics.selection
+    if literature.settings.scored_by_earlier_method:
+        yield EARLIER_METHOD
     if literature.pending:
         yield (
             f"This map is unfinished, with {counted(literature.pending, 'unit')} of work still to do."
@@ -39,8 +40,8 @@ def cautions(literature: Literature, metrics: Metrics) -> Iterator[str]:
         )
     if council and len({one.protocol for one in council.members if one.name in chosen.members}) > 1:
         yield (
-            "The council mixes the rate and deliberate protocols. Rated scores shrink toward 0, which alters"
-            " AC and temperature and lowers alpha, so judge agreement by the members' correlation."
+            "The council mixes the rate and deliberate protocols, which scale their scores differently. That"
+            " alters AC and temperature and lowers alpha, so judge agreement by the members' correlation."
         )
     if chosen.left_out:
         yield f"Left out for not passing the exam: {listing(chosen.left_out)}. {_if_included(metrics)}"
@@ -48,9 +49,6 @@ def cautions(literature: Literature, metrics: Metrics) -> Iterator[str]:
         name for name in chosen.members if (exam := metrics.members[name].exam) and not exam.passed
     ]:
         yield f"Counted on request, despite not passing the exam: {listing(failed)}."
-    for name in chosen.members:
-        if (exam := metrics.members[name].exam) and exam.shift:
-            yield f"In the exam, {shift_advice(name, exam.shift)}"
     mute = [name for name in chosen.members if not metrics.members[name].scored]
     if mute and len(mute) < len(chosen.members):
         yield f"{listing(mute, _NAMES)} gave no score at all."
@@ -59,13 +57,6 @@ def cautions(literature: Literature, metrics: Metrics) -> Iterator[str]:
     if chosen.versions:
         versions = [f"{other} (as {kept})" for other, kept in chosen.versions.items()]
         yield f"Other versions of a study are counted once: {listing(versions, _NAMES)}."
-
-
-def shift_advice(member: str, shift: BiasShift) -> str:
-    return (
-        f"{member} abstains too {'often' if shift.log_odds > 0 else 'seldom'}. Its macro F1 would be about"
-        f" {shift.macro_f1:.2f} with its correction's bias changed by {shift.log_odds:+g} × its temperature."
-    )
 
 
 def _if_included(metrics: Metrics) -> str:
@@ -176,7 +167,7 @@ def _shifts(contrast: Contrast, metrics: Metrics) -> Iterator[str]:
     ]
     yield f"From {contrast.first} to {contrast.second}, {'; '.join(part for part in parts if part)}."
     if general := len(metrics.selection.general_only):
-        yield f"This leaves out {_studies(general)} whose evidence names no context."
+        yield f"This leaves out {_studies(general)} whose evidence is about no particular context."
 
 
 def _temperature(metrics: Metrics) -> Iterator[str]:

@@ -1,21 +1,30 @@
 """A map's report.html: the data that its scripts draw, and the text around the figures."""
 
-from collections import defaultdict
+from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 import numpy as np
 
 from predcouncil.analysis.arrays import Floats, defined
-from predcouncil.analysis.literature.scores import Scores, locate
-from predcouncil.report.frames import cells_of
+from predcouncil.analysis.literature.scores import Scores
+from predcouncil.report.literature.evidence import study_evidence
 from predcouncil.report.literature.tables import map_tables
 from predcouncil.report.page import render_page
-from predcouncil.schemas.literature import Literature, Study
+from predcouncil.schemas.literature import Literature
 from predcouncil.schemas.metrics import Metrics
 
-_SCRIPTS = ("data", "evidence", "views", "space", "points", "arrows", "charts", "distances", "lists")
-_EVIDENCE = ["quote", "section", "page", "figure"]
+_SCRIPTS = (
+    "data",
+    "quotes",
+    "evidence",
+    "views",
+    "space",
+    "points",
+    "arrows",
+    "charts",
+    "distances",
+    "lists",
+)
 # The page works these out for whichever studies it shows.
 _NOT_SENT: dict[str, Any] = {
     "positions": True,
@@ -27,7 +36,8 @@ _ADDRESSES: dict[str, Any] = {"members": {"__all__": {"url"}}, "vision": {"url"}
 
 def map_page(literature: Literature, scores: Scores, metrics: Metrics, version: str) -> str:
     """`scores` holds every study and member, so that the evidence of uncounted ones can be read too."""
-    glossary, council, evidence = scores.glossary, literature.settings.council, _evidence(literature, scores)
+    glossary, council = scores.glossary, literature.settings.council
+    evidence = study_evidence(literature, scores)
     studies = [
         {
             **study.model_dump(),
@@ -38,7 +48,6 @@ def map_page(literature: Literature, scores: Scores, metrics: Metrics, version: 
             "scores": _rounded(scores.values[s][defined(scores.values[s])]),
             "reasoning": [literature.reasoning.get((study.id, model), "") for model in scores.models],
             **evidence[s],
-            "figures": _cited_figures(literature, study, evidence[s]["quotes"]),
         }
         for s, study in enumerate(scores.studies)
     ]
@@ -61,7 +70,8 @@ def map_page(literature: Literature, scores: Scores, metrics: Metrics, version: 
         metrics=metrics,
         score_count=sum(member.scored for member in metrics.members.values() if member.counted),
         council_settings=council and council.model_dump_json(indent=2, exclude=_ADDRESSES, exclude_none=True),
-        has_quotes=any(study["quotes"] for study in evidence.values()),
+        heads={one.name: Path(one.head).name for one in (council.members if council else ()) if one.head},
+        has_quotes=any(study["cites"] for study in evidence),
     )
 
 
@@ -78,31 +88,3 @@ def _position(metrics: Metrics, study: str) -> dict[str, object] | None:
         name: _rounded(np.array([[getattr(one, name) for one in row] for row in contexts], dtype=float))
         for name in ("value", "sem", "factors")
     }
-
-
-def _evidence(literature: Literature, scores: Scores) -> dict[int, dict[str, Any]]:
-    """For each study, its distinct quotes, and which of them each cell cites."""
-    found: dict[int, dict[str, Any]] = defaultdict(lambda: {"quotes": [], "cites": {}})
-    cited = literature.cells[literature.cells[_EVIDENCE].notna().any(axis="columns")]
-    studies, *within = locate(scores, cited)
-    cells = np.ravel_multi_index(within, scores.values.shape[1:]) if len(cited) else np.array([])
-    places: dict[tuple[object, ...], int] = {}
-    for s, cell, row in zip(studies.tolist(), cells.tolist(), cells_of(cited[_EVIDENCE]), strict=True):
-        if (s, *row) not in places:
-            places[s, *row] = len(found[s]["quotes"])
-            found[s]["quotes"].append(dict(zip(_EVIDENCE, row, strict=True)))
-        found[s]["cites"][cell] = places[s, *row]
-    return found
-
-
-def _cited_figures(literature: Literature, study: Study, quotes: list[dict[str, Any]]) -> list[object]:
-    """Crops are linked, not embedded: they would make the page too large to send."""
-    paper, cited = literature.papers.get(study.id), {one["figure"] for one in quotes}
-    return [
-        {
-            **figure.model_dump(),
-            "image": figure.image and f"papers/{quote(study.id, safe='')}/{quote(figure.image, safe='')}",
-        }
-        for figure in (paper.figures if paper else ())
-        if figure.label in cited
-    ]

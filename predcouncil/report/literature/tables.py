@@ -196,13 +196,15 @@ def _exam(literature: Literature, metrics: Metrics) -> Table:
         passed = "yes" if skill.passed else "no"
         return name, passed, skill.auc_sign, low, high, skill.auc_addressed, skill.macro_f1, skill.cases
 
+    mark = literature.exam and literature.exam.council.pass_mark
+    needs = f", and its macro F1 reaches {mark}" if mark else ""
     figures = ["Sign AUC", "95% from", "95% to", "Addressed AUC", "Macro F1"]
     return Table(
         "The exam",
         {"Member": "text", "Passed": "text", **dict.fromkeys(figures, "fixed"), "Cases": "count"},
         [row(name, member.exam) for name, member in metrics.members.items() if member.exam],
         "A member passes if the interval of its sign AUC, which tells support from contradiction, lies above"
-        f" 0.5. The cases are from {literature.exam and literature.exam.labels}.",
+        f" 0.5{needs}. The cases are from {literature.exam and literature.exam.labels}.",
     )
 
 
@@ -228,19 +230,12 @@ def _council(literature: Literature) -> Table:
     council, rows = literature.settings.council, []
     if council:
         roles = [(member.name, f"member, {member.protocol}", member) for member in council.members]
-        helpers = [("", "retrieves passages", council.retriever)]
+        helpers = [("", "retrieves passages", council.retriever)] * council.retrieves
         if council.vision and literature.settings.figures:
             helpers.append(("", "describes figures", council.vision))
         rows = [
-            (
-                name,
-                role,
-                one.model,
-                one.revision or "not recorded",
-                f"{one.engine}, {one.precision}",
-                one.note,
-            )
-            for name, role, one in [*roles, *helpers]
+            (*who, one.model, one.revision or "not recorded", f"{one.engine}, {one.precision}", one.note)
+            for *who, one in [*roles, *helpers]
         ]
     return Table(
         "Models", dict.fromkeys(["Name", "Role", "Model", "Revision", "Engine", "Note"], "text"), rows

@@ -18,12 +18,6 @@ import predcouncil
 from predcouncil.store.database import FORMAT_VERSION
 
 EXAMPLES = Path(predcouncil.__file__).parents[1] / "examples"
-COUNCIL = """\
-members:
-  - {name: deberta, model: MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli, correction: {bias: 1}}
-  - {name: flan, model: google/flan-t5-base}
-vision: {model: HuggingFaceTB/SmolVLM-256M-Instruct}
-"""
 SWEEP = """\
 recordings: recordings.tsv
 models: [{name: openai-community/gpt2, layers: [8]}]
@@ -44,8 +38,7 @@ def run(folder, *arguments, status=0):
 def scored_map(folder):
     runpy.run_path(str(EXAMPLES / "demo/typeset.py"))["write_papers"](folder / "papers")
     (folder / "papers/damaged.pdf").write_bytes(b"%PDF-1.7 and nothing more")
-    (folder / "council.yaml").write_text(COUNCIL)
-    run(folder, "map", "papers", "--out", "map", "--council", "council.yaml", status=1)
+    run(folder, "map", "papers", "--out", "map", "--council", "light", status=1)
 
 
 def sweep(folder):

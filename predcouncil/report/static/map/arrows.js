@@ -88,7 +88,7 @@ figure("shift", (frame) => {
     ]);
     frame.remark(
       [
-        !movers.length && "No study that names a context has these coordinates in both.",
+        !movers.length && "No study with evidence about a context has these coordinates in both.",
         studies.length < movers.length && `An even sample of ${studies.length} is drawn.`,
       ]
         .filter(Boolean)

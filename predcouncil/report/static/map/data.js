@@ -6,6 +6,10 @@ const { hypotheses: HYPOTHESES, factors: FACTORS } = DATA.glossary;
 const [ABSENT, NOT_ADDRESSED, FAILED, SPECIFIC, GENERAL] = "01234";
 const [FOR, AGAINST] = ["#2166ac", "#b2182b"];
 
+// A quote whose passage is at hand comes as a span of it.
+for (const { quotes, passages } of STUDIES)
+  for (const one of quotes) if (one.span) one.quote = passages[one.passage].slice(...one.span);
+
 const STUDY = new Map(STUDIES.map((study) => [study.id, study]));
 const SCORED = STUDIES.filter((study) => study.position?.value.flat().some((x) => x != null));
 const VOTERS = MODELS.filter((name) => METRICS.members[name].counted && METRICS.members[name].scored);
@@ -36,13 +40,18 @@ function msd(a, b, entries = ENTRIES) {
   );
 }
 
-// A study's cells, as a function from (member, context, factor) to { state, score, evidence }.
+// A study's cells, as a function from (member, context, factor) to { state, score, evidence, other }.
 function cellsOf(study) {
   let next = 0;
   const scores = [...study.states].map((state) => (state >= SPECIFIC ? study.scores[next++] : null));
   return (m, c, f) => {
     const index = (m * CONTEXTS.length + c) * FACTORS.length + f;
-    return { state: study.states[index], score: scores[index], evidence: study.quotes[study.cites[index]] };
+    return {
+      state: study.states[index],
+      score: scores[index],
+      evidence: study.quotes[study.cites[index]],
+      other: (study.other[index] ?? []).map(([role, quote]) => ({ role, evidence: study.quotes[quote] })),
+    };
   };
 }
 
@@ -68,7 +77,7 @@ const NOTES = new Map([
 ]);
 
 const noteOn = (study) =>
-  [NOTES.get(study.id), GENERAL_ONLY.has(study.id) && "names no context"].filter(Boolean).join("; ");
+  [NOTES.get(study.id), GENERAL_ONLY.has(study.id) && "general evidence only"].filter(Boolean).join("; ");
 
 function scoreChip(score, ...extra) {
   const strength = Math.round(8 + 42 * Math.abs(score));
