@@ -27,7 +27,7 @@ def main(model: str, layers: int, out: Path, cache: Path) -> None:
             f" right side {(logits[sided, :2].argmax(1) == truth[sided]).float().mean():.1%}",
             flush=True,
         )
-    trainer.head().save(out)
+        trainer.head().save(out)
 
 
 if __name__ == "__main__":

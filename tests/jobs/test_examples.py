@@ -57,12 +57,17 @@ def test_the_demos_papers_land_where_they_argue(demo):
     assert "first-pass" in (demo / "report.html").read_text()
 
 
-def test_each_figure_has_a_crop_and_a_description_marked_as_generated(demo):
+def test_each_figure_has_a_crop_and_those_shown_a_description_marked_as_generated(demo):
+    described = set()
     for folder in (demo / "papers").iterdir():
         [figure] = json.loads((folder / "paper.json").read_text())["figures"]
         assert (folder / figure["image"]).is_file()
-        assert len(figure["description"].split()) > 3
-        assert "generated" in (folder / "paper.md").read_text().lower()
+        if figure.get("description"):
+            assert len(figure["description"].split()) > 3
+            assert "generated" in (folder / "paper.md").read_text().lower()
+            described.add(folder.name)
+    assert described
+    assert "off-topic" not in described
 
 
 def test_a_glossary_from_another_field_runs(demo, tmp_path):
