@@ -133,8 +133,14 @@ class Movement(Explained):
 
 
 class Contrast(Record):
+    """Two contexts, on the factors that apply to both."""
+
     first: str
     second: str
+    factors: tuple[int, ...]
+    positions: dict[str, tuple[tuple[float | None, ...], ...]] = Field(
+        description="Each study that takes part, in the first context and in the second."
+    )
     shifts: dict[str, Shift]
     vectors: dict[str, tuple[float, ...]]
     cosines: dict[str, float] = Field(description="Each vector against the mean of the others.")

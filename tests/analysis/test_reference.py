@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import ttest_rel
 
 from predcouncil.analysis.arrays import mean
 from predcouncil.analysis.literature.consistency import pairwise_lc
@@ -50,12 +51,19 @@ def test_the_outlier_and_the_temperature_without_it(published):
     assert report_map(out, exclude=[OUTLIER.lower()], permutations=0).temperature == expected
 
 
-def test_shifts(published):
+def test_shifts(published, table):
     shifts = published[1].metrics.contrasts[0].shifts
     assert [shift.by_pair.value for shift in shifts.values()] == pytest.approx(
-        [-0.0112, -0.2284, -0.0342], abs=5e-5
+        [-0.049, -0.2284, -0.0342], abs=5e-4
     )
-    assert shifts["H1"].by_pair.p == pytest.approx(0.54, abs=0.005)
+    rows = pd.read_csv(table)
+    for h, shift in enumerate(shifts.values()):
+        factors = [f"F{f:02}" for f in range(12 * h + 1, 12 * h + 13) if f not in (4, 5)]
+        local, global_ = (rows[[f"{context}-{f}" for f in factors]].mean(axis=1) for context in ("LO", "GO"))
+        expected = ttest_rel(global_, local, nan_policy="omit")
+        assert (shift.by_pair.value, shift.by_pair.p) == pytest.approx(
+            ((global_ - local).mean(), expected.pvalue)
+        )
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,21 @@
 """What changes from one context to another: the shift vectors, their tests, and the temperature."""
 
 from collections.abc import Collection
+from itertools import compress
 
 import numpy as np
 
-from predcouncil.analysis.arrays import NOISE, Floats, ratio
+from predcouncil.analysis.arrays import NOISE, Floats, any_defined, number, ratio
 from predcouncil.analysis.literature.effects import mixed_effect, paired_test
 from predcouncil.analysis.literature.reasons import Reasons, explained, named
-from predcouncil.analysis.literature.scores import Scores, council_means
+from predcouncil.analysis.literature.scores import (
+    SPECIFIC,
+    Scores,
+    council_means,
+    hypothesis_means,
+    in_scope,
+    membership,
+)
 from predcouncil.analysis.literature.temperature import is_placed, log_ratios, placed, swap_test, temperature
 from predcouncil.schemas.metrics import Contrast, Movement, Shift, TemperatureTest
 
@@ -15,23 +23,37 @@ from predcouncil.schemas.metrics import Contrast, Movement, Shift, TemperatureTe
 def contrast(
     scores: Scores, contexts: tuple[int, int], outliers: Collection[str], permutations: int, seed: int
 ) -> Contrast:
-    """The second context against the first. Evidence about no context cannot tell them apart."""
-    telling = scores.tells_contexts_apart
+    """The second context against the first, on the factors that apply to both.
+
+    Evidence about no context cannot tell them apart.
+    """
+    glossary, pair = scores.glossary, list(contexts)
+    shared = in_scope(glossary)[pair].all(axis=0)
+    sets = membership(glossary) * shared[:, None]
+    telling = ((scores.states[:, :, pair] == SPECIFIC) & shared).any(axis=(1, 2, 3))
     ids = np.array(scores.ids, dtype=object)[telling]
-    means = scores.means[telling][:, :, list(contexts)]
-    by_pair, vectors = means[:, :, 1] - means[:, :, 0], shift_vectors(council_means(means))
+    means = hypothesis_means(scores.values, sets)[telling][:, :, pair]
+    positions = council_means(means)
+    by_pair, vectors = means[:, :, 1] - means[:, :, 0], shift_vectors(positions)
     whole, typical = is_placed(vectors), np.array([id_ not in outliers for id_ in ids], dtype=bool)
-    everyone = temperature_test(means, permutations, seed)
+    # A hypothesis with no factor in both contexts would leave every study unplaced.
+    means = means[..., sets.any(axis=0)] if shared.any() else means
+    everyone, scored = temperature_test(means, permutations, seed), any_defined(positions, (1, 2))
     return Contrast(
-        first=scores.glossary.context_ids[contexts[0]],
-        second=scores.glossary.context_ids[contexts[1]],
+        first=glossary.context_ids[contexts[0]],
+        second=glossary.context_ids[contexts[1]],
+        factors=[factor.number for factor in compress(glossary.factors, shared)],
+        positions={
+            id_: [list(map(number, point)) for point in points]
+            for id_, points in zip(ids[scored], positions[scored], strict=True)
+        },
         shifts={
             hypothesis: Shift(
                 by_pair=paired_test(by_pair[..., h]),
                 by_study=paired_test(vectors[:, h]),
                 mixed=mixed_effect(by_pair[..., h]),
             )
-            for h, hypothesis in enumerate(scores.glossary.hypothesis_ids)
+            for h, hypothesis in enumerate(glossary.hypothesis_ids)
         },
         vectors=dict(zip(ids[whole], vectors[whole].tolist(), strict=True)),
         cosines=named(ids[whole], cosines_to_the_rest(vectors[whole])),

@@ -1,6 +1,7 @@
 """Tests of a mean difference: the paired t-test, and a model with crossed random effects."""
 
 import math
+from typing import TypeVar
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
@@ -8,6 +9,8 @@ from scipy.special import stdtr, stdtrit
 from predcouncil.analysis.arrays import NOISE, Floats, defined, filled, mean, standard_error
 from predcouncil.analysis.literature.reasons import explained
 from predcouncil.schemas.metrics import Effect, MixedEffect
+
+K = TypeVar("K")
 
 _NO_VARIATION = "The differences do not vary, so there is nothing to test."
 # A random effect's SD as a multiple of the residual's. The bound is met only when there is no residual.
@@ -54,7 +57,7 @@ def mixed_effect(differences: Floats) -> MixedEffect:
     )
 
 
-def holm(p_values: dict[str, float]) -> dict[str, float]:
+def holm(p_values: dict[K, float]) -> dict[K, float]:
     """Holm's step-down adjustment, for testing several hypotheses at once."""
     adjusted, floor = {}, 0.0
     for rank, name in enumerate(sorted(p_values, key=p_values.__getitem__)):

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 from predcouncil.analysis.literature.effects import holm
+from predcouncil.analysis.literature.intervals import FEWEST_STUDIES
 from predcouncil.report.wording import EARLIER_METHOD, clause, counted, decimal, listing, p_value, signed
 from predcouncil.schemas.glossary import Glossary, Hypothesis
 from predcouncil.schemas.literature import Literature
@@ -83,7 +84,7 @@ def findings(glossary: Glossary, metrics: Metrics) -> Iterator[str]:
     if scored:
         yield from (_support(hypothesis, metrics) for hypothesis in glossary.hypotheses)
         yield " ".join(_agreement(metrics))
-        yield from (" ".join(_shifts(contrast, metrics)) for contrast in metrics.contrasts)
+        yield from (" ".join(_shifts(contrast, glossary, metrics)) for contrast in metrics.contrasts)
         yield " ".join(_temperature(metrics))
         yield from _outliers(metrics)
 
@@ -150,20 +151,39 @@ def _strictest_test(shift: Shift) -> Effect:
     return shift.by_study if shift.mixed.p is None else shift.mixed
 
 
-def _shifts(contrast: Contrast, metrics: Metrics) -> Iterator[str]:
+def _adjusted_shifts(contrast: Contrast, metrics: Metrics) -> dict[str, float]:
+    """One contrast's p-values, adjusted for the shifts of all."""
+    adjusted = holm(
+        {
+            (each.first, each.second, id_): p
+            for each in metrics.contrasts
+            for id_, shift in each.shifts.items()
+            if (p := _strictest_test(shift).p) is not None
+        }
+    )
+    return {id_: p for (*pair, id_), p in adjusted.items() if pair == [contrast.first, contrast.second]}
+
+
+def _shifts(contrast: Contrast, glossary: Glossary, metrics: Metrics) -> Iterator[str]:
     tests = {id_: _strictest_test(shift) for id_, shift in contrast.shifts.items()}
-    adjusted = holm({id_: test.p for id_, test in tests.items() if test.p is not None})
+    adjusted = _adjusted_shifts(contrast, metrics)
     changes = [
         f"{id_} {'falls' if value < 0 else 'rises'} by {abs(value):.2f} (adjusted {p_value(adjusted[id_])})"
         for id_, test in tests.items()
         if adjusted.get(id_, 1) < _LEVEL and (value := test.value)
     ]
-    steady = [id_ for id_ in tests if adjusted.get(id_, 0) >= _LEVEL]
-    untested = [id_ for id_ in tests if id_ not in adjusted]
+    comparable = {factor.hypothesis for factor in glossary.factors if factor.number in contrast.factors}
+    unmoved = [
+        id_ for id_, test in tests.items() if test.n >= FEWEST_STUDIES and not round(test.value or 0, 9)
+    ]
+    steady = [id_ for id_ in tests if adjusted.get(id_, 0) >= _LEVEL or id_ in unmoved]
+    untested = [id_ for id_ in tests if id_ in comparable and id_ not in (*adjusted, *steady)]
+    apart = [id_ for id_ in tests if id_ not in comparable]
     parts = [
         changes and f"support for {listing(changes)}",
         steady and f"no change is established for {listing(steady)}",
         untested and f"too few studies tell the two apart to test {listing(untested)}",
+        apart and f"no factor of {listing(apart)} applies to both",
     ]
     yield f"From {contrast.first} to {contrast.second}, {'; '.join(part for part in parts if part)}."
     if general := len(metrics.selection.general_only):
@@ -178,15 +198,18 @@ def _temperature(metrics: Metrics) -> Iterator[str]:
         return
     places = [f"{value:#.3g}" + f" in {id_}" * (len(metrics.temperature) > 1) for id_, value in known.items()]
     yield f"Temperature, the spread of the map, is {listing(places)}."
-    for contrast in metrics.contrasts:
+    tested = {n: p for n, each in enumerate(metrics.contrasts) if (p := each.temperature.p) is not None}
+    adjusted, label = holm(tested), "adjusted " * (len(tested) > 1)
+    for n, contrast in enumerate(metrics.contrasts):
         test, typical = contrast.temperature, contrast.temperature_without_outliers
         if test.ratio is None or test.p is None:
             continue
         power = 1 if test.ratio > 1 else -1
         hot, cold = (contrast.second, contrast.first)[::power]
-        times = f"{test.ratio**power:.1f} times that of {cold} ({p_value(test.p)})"
-        verdict = "" if test.p < _LEVEL else ", which could be chance"
-        yield f"On the {_studies(test.n)} placed in both, that of {hot} is {times}{verdict}."
+        times = f"{test.ratio**power:.1f} times that of {cold} ({label}{p_value(adjusted[n])})"
+        verdict = "" if adjusted[n] < _LEVEL else ", which could be chance"
+        basis = f"the {_studies(test.n)} placed in both and the factors that apply to both"
+        yield f"On {basis}, that of {hot} is {times}{verdict}."
         if typical.n < test.n and typical.ratio is not None and typical.p is not None:
             yield f"Without outliers the ratio is {typical.ratio**power:.1f} ({p_value(typical.p)})."
 

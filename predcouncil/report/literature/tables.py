@@ -64,8 +64,9 @@ def _shifts(metrics: Metrics) -> Table:
                 ("Paired t over studies and members", shift.by_pair),
             )
         ],
-        "The last test takes several readings of one study as independent, so it overstates the evidence."
-        " These p-values are not adjusted; those in the findings are, by Holm's method over the hypotheses.",
+        "On the factors that apply to both contexts. The last test takes several readings of one study as"
+        " independent, so it overstates the evidence. These p-values are not adjusted; those in the findings"
+        " are, by Holm's method over the hypotheses and the pairs of contexts.",
     )
 
 
@@ -100,7 +101,7 @@ def _temperature_tests(metrics: Metrics) -> Table:
         "p": ("p", "p"),
         "Swaps": ("swaps", "count"),
     }
-    note = "Both contexts on the same studies. The test swaps the two contexts within studies."
+    note = "Both contexts on the same studies and factors. The test swaps the two contexts within studies."
     return record_table("Temperature between contexts", ["Studies", "Contexts"], fields, rows, note)
 
 

@@ -17,25 +17,25 @@ function arrow(from, to, colour, width, more = {}) {
 
 figure("shift", (frame) => {
   const state = { ...viewState(), contrast: METRICS.contrasts[0] };
-  const scale = mapScale();
   const origin = HYPOTHESES.map(() => 0);
 
   function draw() {
     const { first, second, movement, movement_without_outliers: typical } = state.contrast;
     const [axes, pair] = [chosenAxes(state), [first, second].map((id) => CONTEXTS.indexOf(id))];
     const cosines = new Map(Object.entries(state.contrast.cosines));
+    const positions = new Map(Object.entries(state.contrast.positions));
+    const [from, to] = [0, 1].map((side) => (study) => positions.get(study.id)[side]);
     const moveOf = (study) =>
-      pointOf(study, pair[1]).map((x, h) =>
-        known(x) && known(pointOf(study, pair[0])[h]) ? x - pointOf(study, pair[0])[h] : null,
-      );
+      to(study).map((x, h) => (known(x) && known(from(study)[h]) ? x - from(study)[h] : null));
     const movers = SCORED.filter(
-      (study) => !GENERAL_ONLY.has(study.id) && axes.every((h) => known(moveOf(study)[h])),
+      (study) => positions.has(study.id) && axes.every((h) => known(moveOf(study)[h])),
     );
     const studies = thinned(movers, 2 * CROWD);
     const moves = scaleOf(
       studies.flatMap(moveOf).filter(known),
       TITLES.map((_, h) => `Change in ${HYPOTHESES[h].id}`),
     );
+    const scale = scaleOf([...positions.values()].flat(2).filter(known), TITLES);
     const [onMap, fromOrigin] = [scale, moves].map((range) => viewOf(axes, range, state, studies, pair));
 
     const arrows = (view, start, end) => {
@@ -76,11 +76,7 @@ figure("shift", (frame) => {
       `From ${first} to ${second}`,
       plural(movers.length, "study", "studies"),
       INK,
-      arrows(
-        onMap,
-        (study) => pointOf(study, pair[0]),
-        (study) => pointOf(study, pair[1]),
-      ),
+      arrows(onMap, from, to),
     );
     paint(frame.panel(1), state, draw, "The shift vectors", alignment, INK, [
       arrows(fromOrigin, () => origin, moveOf),
