@@ -1,6 +1,6 @@
 """What `calibrate` and `review import` print."""
 
-from predcouncil.cli.output import number, say, table, verdict
+from predcouncil.cli.output import finish, number, say, table, verdict
 from predcouncil.schemas.calibration import Calibration, Skill
 from predcouncil.schemas.review import Review
 
@@ -51,6 +51,7 @@ def review(result: Review) -> None:
         say(f"  expert {verdict(each.expert)}, council {verdict(each.council)}")
         if each.quote:
             say(f"  “{each.quote}”" + (f" (page {each.page})" if each.page else ""))
+    finish(result.failures)
 
 
 def _figure(skill: Skill, name: str) -> str:

@@ -13,7 +13,7 @@ import pandas as pd
 from predcouncil.errors import InputError
 from predcouncil.files.tables import column_name, numbers, read_table
 from predcouncil.schemas.glossary import Glossary
-from predcouncil.schemas.literature import Study
+from predcouncil.schemas.literature import Standing, Study
 
 T = TypeVar("T")
 
@@ -35,6 +35,7 @@ class ScoreFile:
     studies: tuple[Study, ...]
     place: Callable[[int], str]
     reasoning: Mapping[tuple[str, str], str] = field(default_factory=dict)
+    standing: Standing = field(default_factory=Standing)
 
 
 def read_score_table(path: Path, glossary: Glossary) -> ScoreFile:
@@ -46,7 +47,10 @@ def read_score_table(path: Path, glossary: Glossary) -> ScoreFile:
             raise InputError(f"{path}, row {blank.idxmax()}: the {name} has no name.")
     read_cells = _long_cells if "factor" in table else _wide_cells
     return ScoreFile(
-        read_cells(table, path, glossary), _studies(table, path), lambda row: f"{path}, row {row}"
+        read_cells(table, path, glossary),
+        _studies(table, path),
+        lambda row: f"{path}, row {row}",
+        standing=_standing(table, path),
     )
 
 
@@ -142,6 +146,15 @@ def _whole_numbers(table: pd.DataFrame, column: str, path: Path) -> pd.Series:
         row = broken.idxmax()
         raise InputError(f"{path}, row {row}, {column}: {table.at[row, column]!r} is not a whole number.")
     return values.astype("Int64")
+
+
+def _standing(table: pd.DataFrame, path: Path) -> Standing:
+    given = table.filter(["model", "left_out", "same_model"]).drop_duplicates()
+    left_out = given["model"][_translated(given, "left_out", _FLAGS, path)]
+    repeats = zip(given["model"], given.get("same_model", ()), strict=False)
+    return Standing(
+        left_out=sorted(set(left_out)), same_model={name: first for name, first in repeats if first}
+    )
 
 
 def _studies(table: pd.DataFrame, path: Path) -> tuple[Study, ...]:

@@ -57,6 +57,13 @@ class Settings(Record):
         return self.council is not None and self.method < METHOD
 
 
+class Standing(Record):
+    """What is known of the members that their scores cannot show."""
+
+    left_out: tuple[str, ...] = Field(default=(), description="Those that have not passed the exam.")
+    same_model: dict[str, str] = Field(default={}, description="Each further name of a model, and its first.")
+
+
 @dataclass(frozen=True)
 class Literature:
     settings: Settings
@@ -73,5 +80,6 @@ class Literature:
     failures: tuple[Failure, ...] = ()
     # Units that an interrupted job has yet to do. Their cells are absent.
     pending: int = 0
-    # The built-in exam. Members that did not pass stay out of the council's figures.
+    # The grades of the members that have finished the exam.
     exam: Calibration | None = None
+    standing: Standing = field(default_factory=Standing)

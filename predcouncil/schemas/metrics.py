@@ -42,7 +42,8 @@ class Selection(Record):
     members: tuple[str, ...]
     excluded: tuple[str, ...] = Field(description="Studies that the user left out.")
     versions: dict[str, str] = Field(description="Each uncounted version of a study, and the counted one.")
-    left_out: tuple[str, ...] = Field(description="Members that did not pass the exam.")
+    left_out: tuple[str, ...] = Field(description="Members that have not passed the exam.")
+    repeats: dict[str, str] = Field(description="Each further name of a model, and the one it counts under.")
     silent: tuple[str, ...] = Field(description="Counted studies that were judged and address no factor.")
     unjudged: tuple[str, ...] = Field(description="Counted studies with no score, and work failed or to do.")
     general_only: tuple[str, ...] = Field(description="Studies kept out of the tests between contexts.")

@@ -1,5 +1,6 @@
 """How an expert's scores compare with a council's."""
 
+from predcouncil.schemas.failure import Failure
 from predcouncil.schemas.record import Record
 
 
@@ -31,3 +32,5 @@ class Review(Record):
     council_council: Concord
     by_member: dict[str, Concord]
     disagreements: tuple[Disagreement, ...]
+    # The rows whose paper, context or claim has changed since the sheet was written.
+    failures: tuple[Failure, ...] = ()

@@ -9,7 +9,7 @@ import pandas as pd
 
 from predcouncil.schemas.answer import Status
 from predcouncil.schemas.glossary import Glossary
-from predcouncil.schemas.literature import CELL_COLUMNS
+from predcouncil.schemas.literature import CELL_COLUMNS, Standing
 from predcouncil.store.database import Store
 
 Reasoning = dict[tuple[str, str], str]
@@ -54,6 +54,17 @@ def load_imported(
     for name, labels in _coded(glossary).items():
         arrays[name] = np.array(labels, dtype=object)[arrays[name].astype(int)]
     return typed_cells(pd.DataFrame(arrays, dtype=object, copy=False), glossary), reasoning
+
+
+def load_standing(store: Store) -> Standing:
+    return store.record("standing", Standing) or Standing()
+
+
+def add_standing(store: Store, new: Standing) -> None:
+    """A table that says nothing of a member changes nothing that an earlier one said."""
+    held = load_standing(store)
+    left_out = sorted({*held.left_out, *new.left_out})
+    store.set_record("standing", Standing(left_out=left_out, same_model=held.same_model | new.same_model))
 
 
 def typed_cells(cells: pd.DataFrame, glossary: Glossary) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from predcouncil.schemas.calibration import Calibration
 from predcouncil.schemas.glossary import Glossary
 from predcouncil.schemas.literature import CELL_COLUMNS, Literature
 from predcouncil.store.database import Store
-from predcouncil.store.imported import Reasoning, load_imported, typed_cells
+from predcouncil.store.imported import Reasoning, load_imported, load_standing, typed_cells
 from predcouncil.store.studies import (
     SCORE,
     WHOLE_PAPER,
@@ -42,6 +42,7 @@ def load_literature(store: Store) -> Literature:
         failures=load_failures(store),
         pending=sum(tally.pending for tally in store.tallies()),
         exam=store.record("exam", Calibration),
+        standing=load_standing(store),
     )
 
 

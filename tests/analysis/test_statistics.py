@@ -13,7 +13,7 @@ from predcouncil.analysis.literature.agreement import (
 )
 from predcouncil.analysis.literature.contexts import cosines_to_the_rest, movement
 from predcouncil.analysis.literature.effects import holm, mixed_effect, paired_test
-from predcouncil.analysis.literature.intervals import estimate, resample, weighted_mean
+from predcouncil.analysis.literature.intervals import mean_estimate, resample
 from tests.maps import glossary_of, random_scores
 
 
@@ -52,12 +52,13 @@ def test_effective_judges(shared, judges):
     assert effective_judges(4, mean_correlation(means)) == pytest.approx(judges, rel=0.06)
 
 
-def test_the_interval_of_a_mean_covers_it():
-    weights, covered = resample(np.ones(12, bool), seed=0), []
-    for values in np.random.default_rng(1).normal(size=(1000, 12)):
-        found = estimate(values.mean(), weighted_mean(weights, values), 12, "")
+@pytest.mark.parametrize("studies", [5, 12])
+def test_the_interval_of_a_mean_covers_it(studies):
+    weights, covered = resample(np.ones(studies, bool), seed=0), []
+    for values in np.random.default_rng(1).normal(0, 0.2, (1000, studies)):
+        found = mean_estimate(values, weights, "")
         covered.append(found.low <= 0 <= found.high)
-    assert 0.925 <= np.mean(covered) <= 0.97
+    assert 0.935 <= np.mean(covered) <= 0.97
 
 
 def test_the_paired_test_equals_scipys():

@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from predcouncil.analysis.literature.metrics import analyse
+from predcouncil.analysis.literature.intervals import resample
+from predcouncil.analysis.literature.metrics import _agreement, analyse
+from predcouncil.analysis.literature.shuffles import shuffle_test
 from predcouncil.errors import InputError
 from predcouncil.pipelines.literature.reporting import report_map
 from predcouncil.report.literature.findings import findings
@@ -110,3 +112,38 @@ def test_a_plain_map_has_no_cautions(tmp_path):
     assert report_map(write_map(tmp_path, random_scores(GLOSSARY, 3, 2)), permutations=0).cautions == ()
     with pytest.raises(InputError, match="No study 's0'"):
         report_map(tmp_path, exclude=["s0"])
+
+
+def agreement(values, permutations=99):
+    metrics = analyse(scores_of(GLOSSARY, values), permutations=permutations)
+    return metrics, " ".join(findings(GLOSSARY, metrics))
+
+
+@pytest.mark.parametrize("studies", [3, 4, 6, 20])
+def test_members_who_only_rank_the_hypotheses_alike_are_not_said_to_agree(studies):
+    own = np.random.default_rng(0).normal(0, 0.03, (studies, 1, 2, 6)) * np.array([1, -1])[:, None, None]
+    metrics, text = agreement(np.tile([0.8, -0.8, 0], 2) + own)
+    assert metrics.agreement.alpha.value > 0.95
+    assert "How far the members agree is uncertain" in text
+    assert ("correlation is −1.00" in text) == (studies > 4)
+
+
+def test_independent_members_are_seldom_said_to_agree_at_all():
+    rng, template = np.random.default_rng(0), agreement(random_scores(GLOSSARY, 6, 2).values)[0]
+    said = []
+    for _ in range(200):
+        scores = scores_of(GLOSSARY, np.tile([0.5, -0.5, 0], 2) + rng.normal(0, 0.15, (6, 2, 2, 6)))
+        figures = {
+            "agreement": _agreement(scores, resample(scores.scored, 0)),
+            "shuffles": {"study": shuffle_test(scores, "study", 99, 0)},
+        }
+        text = " ".join(findings(GLOSSARY, template.model_copy(update=figures)))
+        said.append("is uncertain" not in text and "at best" not in text and "poorly" not in text)
+    assert np.mean(said) <= 0.05
+
+
+def test_a_member_that_only_scores_on_a_smaller_scale_is_not_said_to_disagree():
+    stance = np.random.default_rng(0).uniform(0.4, 1, (30, 1, 2, 6))
+    metrics, text = agreement(stance * np.array([1, 0.2])[:, None, None])
+    assert metrics.agreement.alpha.high < 0
+    assert "How far the members agree is uncertain" in text

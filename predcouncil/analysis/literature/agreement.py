@@ -5,6 +5,7 @@ from itertools import combinations
 import numpy as np
 
 from predcouncil.analysis.arrays import NOISE, Floats, correlation, defined, filled, mean, ratio
+from predcouncil.analysis.literature.intervals import FEWEST_STUDIES
 
 
 def krippendorff_alpha(ratings: Floats, weights: Floats | None = None) -> Floats:
@@ -33,8 +34,9 @@ def mean_correlation(means: Floats) -> Floats:
     correlations = []
     for a, b in combinations(means.swapaxes(0, 1), 2):
         shared = np.where(defined(a) & defined(b), [a, b], np.nan)
-        # An entry that one study alone has would be centred to a perfect (0, 0).
-        centred = (shared - mean(shared, axis=1)[:, None])[:, :, defined(shared[0]).sum(axis=0) > 2]
+        # A few studies correlate near 1 or -1 by chance.
+        enough = defined(shared[0]).sum(axis=0) >= FEWEST_STUDIES
+        centred = (shared - mean(shared, axis=1)[:, None])[:, :, enough]
         correlations.append(correlation(*centred))
     return mean(np.array(correlations))
 

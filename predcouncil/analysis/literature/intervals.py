@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
-from predcouncil.analysis.arrays import Floats, Mask, defined, filled, mean, ratio
+from predcouncil.analysis.arrays import Floats, Mask, defined, filled, mean, ratio, standard_error
 from predcouncil.analysis.literature.consistency import lac_literature, msd, pairwise_lc, pairwise_msd
 from predcouncil.analysis.literature.reasons import explained
 from predcouncil.analysis.literature.scores import council_means
@@ -35,6 +35,16 @@ def estimate(value: float | Floats | None, replicates: Floats, studies: int, rea
     tail = ndtr(math.sqrt(studies / (studies - 1)) * stdtrit(studies - 1, 0.025))
     low, high = np.quantile(replicates, [tail, 1 - tail])
     return Estimate(value=float(value), low=low, high=high, n=studies)
+
+
+def mean_estimate(values: Floats, weights: Floats, reason: str) -> Estimate:
+    """The mean of (study,) scores. Five studies need Student's interval, and skewed scores the bootstrap's."""
+    found = estimate(mean(values), weighted_mean(weights, values), int(defined(values).sum()), reason)
+    if found.value is None or found.low is None or found.high is None:
+        return found
+    margin = float(stdtrit(found.n - 1, 0.975) * standard_error(values))
+    low, high = np.clip([found.value - margin, found.value + margin], -1, 1).tolist()
+    return found.model_copy(update={"low": min(found.low, low), "high": max(found.high, high)})
 
 
 def weighted_mean(weights: Floats, terms: Floats) -> Floats:

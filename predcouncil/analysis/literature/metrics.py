@@ -19,9 +19,9 @@ from predcouncil.analysis.literature.distances import distances
 from predcouncil.analysis.literature.intervals import (
     RESAMPLES,
     estimate,
+    mean_estimate,
     resample,
     resampled_consistencies,
-    weighted_mean,
 )
 from predcouncil.analysis.literature.reasons import (
     NO_SCORE,
@@ -30,8 +30,9 @@ from predcouncil.analysis.literature.reasons import (
     pairs,
     why_members_cannot_be_compared,
 )
+from predcouncil.analysis.literature.repeats import one_vote_each
 from predcouncil.analysis.literature.scores import Scores
-from predcouncil.analysis.literature.selection import counted, failed_exam, selection
+from predcouncil.analysis.literature.selection import counted, not_passed, selection
 from predcouncil.analysis.literature.shuffles import SHUFFLES, shuffle_test
 from predcouncil.analysis.literature.summary import consistency, summary
 from predcouncil.analysis.literature.temperature import dispersion
@@ -64,7 +65,7 @@ def analyse(
 ) -> Metrics:
     """Every figure, from the studies and members that count. `all_members` overrides the exam."""
     check_sampling(permutations, seed)
-    left_out = () if all_members else failed_exam(everything.models, exam)
+    left_out = () if all_members else not_passed(everything, exam)
     scores = counted(everything, exclude, left_out)
     if reference and reference not in scores.ids:
         raise InputError(
@@ -82,7 +83,7 @@ def analyse(
         permutations=permutations,
         resamples=RESAMPLES,
         seed=seed,
-        selection=selection(everything, scores, exclude),
+        selection=selection(everything, scores, exclude, left_out),
         members={
             model: robustness.member_record(
                 every_member, model, model not in left_out, exam.members.get(model) if exam else None
@@ -103,7 +104,7 @@ def analyse(
             contrast(scores, pair, apart.outliers, permutations, seed) for pair in combinations(contexts, 2)
         ],
         without_member=robustness.without_each_member(scores),
-        with_all_members=robustness.variant(scores, every_member.means) if left_out else None,
+        with_all_members=robustness.variant(scores, one_vote_each(every_member).means) if left_out else None,
         empirical=robustness.empirical_only(scores),
         by_year=robustness.by_year(scores),
     )
@@ -114,11 +115,9 @@ def _dispersions(scores: Scores) -> dict[str, Dispersion]:
 
 
 def _means(scores: Scores, weights: Floats) -> dict[str, dict[str, Estimate]]:
-    values, replicates = mean(scores.positions, axis=0), weighted_mean(weights, scores.positions)
-    counts = defined(scores.positions).sum(axis=0)
     return {
         context: {
-            hypothesis: estimate(values[c, h], replicates[:, c, h], int(counts[c, h]), NO_SCORE)
+            hypothesis: mean_estimate(scores.positions[:, c, h], weights, NO_SCORE)
             for h, hypothesis in enumerate(scores.glossary.hypothesis_ids)
         }
         for c, context in enumerate(scores.glossary.context_ids)

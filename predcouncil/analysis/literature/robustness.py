@@ -55,7 +55,7 @@ def member_record(scores: Scores, model: str, counted: bool, exam: Skill | None)
     m = scores.models.index(model)
     values, states = scores.values[:, m], scores.states[:, m]
     cells, scored = int((states != ABSENT).sum()), int(defined(values).sum())
-    return Reasons({} if exam else {"exam": "It has sat no exam."}).record(
+    return Reasons({} if exam else {"exam": "It has finished no exam."}).record(
         MemberRecord,
         "It gave no score.",
         counted=counted,

@@ -1,7 +1,7 @@
 """The score array S(s, m, c, f) and its means (Nejat et al. 2026, definitions 1.1 to 1.5)."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from predcouncil.analysis.arrays import Floats, Ints, Mask, any_defined, defined, filled, mean, ratio
 from predcouncil.schemas.glossary import Glossary
-from predcouncil.schemas.literature import Literature, Study
+from predcouncil.schemas.literature import Literature, Standing, Study
 
 # What a cell holds. ABSENT is out of scope or still to be done; GENERAL is a score about no context.
 ABSENT, NOT_ADDRESSED, FAILED, SPECIFIC, GENERAL = range(5)
@@ -24,6 +24,7 @@ class Scores:
     models: tuple[str, ...]
     values: Floats  # (study, model, context, factor); NaN where there is no score
     states: NDArray[np.int8]  # the same shape
+    standing: Standing = field(default_factory=Standing)
 
     @property
     def ids(self) -> list[str]:
@@ -76,7 +77,9 @@ def score_array(literature: Literature) -> Scores:
     seated = [member.name for member in council.members] if council else []
     models = tuple(sorted({*seated, *cells["model"].unique()}))
     shape = (len(studies), len(models), len(glossary.context_ids), len(glossary.factors))
-    scores = Scores(glossary, studies, models, np.full(shape, np.nan), np.zeros(shape, np.int8))
+    scores = Scores(
+        glossary, studies, models, np.full(shape, np.nan), np.zeros(shape, np.int8), literature.standing
+    )
     where = locate(scores, cells)
     scores.values[where] = cells["score"]
     scores.states[where] = np.select(

@@ -5,6 +5,7 @@ from itertools import compress
 
 import numpy as np
 
+from predcouncil.analysis.literature.repeats import one_vote_each, repeats
 from predcouncil.analysis.literature.scores import ABSENT, FAILED, Scores, in_scope
 from predcouncil.schemas.calibration import Calibration
 from predcouncil.schemas.metrics import Selection
@@ -14,6 +15,11 @@ def failed_exam(models: Collection[str], exam: Calibration | None) -> tuple[str,
     """The members that sat the exam and did not pass."""
     sat = exam.members if exam else {}
     return tuple(model for model in models if model in sat and not sat[model].passed)
+
+
+def not_passed(scores: Scores, exam: Calibration | None) -> tuple[str, ...]:
+    known = {*scores.standing.left_out, *failed_exam(scores.models, exam)}
+    return tuple(model for model in scores.models if model in known)
 
 
 def other_versions(scores: Scores, exclude: Collection[str]) -> dict[str, str]:
@@ -36,14 +42,16 @@ def other_versions(scores: Scores, exclude: Collection[str]) -> dict[str, str]:
 
 
 def counted(scores: Scores, exclude: Collection[str], left_out: Collection[str]) -> Scores:
-    """Without the excluded studies and the members left out, and with one version of each study."""
-    kept = scores.only(models=set(scores.models) - set(left_out))
+    """Without the excluded studies and the members left out, and with each study and each model once."""
+    kept = one_vote_each(scores.only(models=set(scores.models) - set(left_out)))
     return kept.only(set(kept.ids) - {*exclude, *other_versions(kept, exclude)})
 
 
-def selection(everything: Scores, scores: Scores, exclude: Collection[str]) -> Selection:
+def selection(
+    everything: Scores, scores: Scores, exclude: Collection[str], left_out: Collection[str]
+) -> Selection:
     """How `scores` was chosen from `everything`, and which of its studies say little."""
-    left_out = tuple(model for model in everything.models if model not in scores.models)
+    passed = everything.only(models=set(everything.models) - set(left_out))
     # A study is known to be silent once some member has answered for all of it.
     answered = ~np.isin(scores.states[:, :, in_scope(scores.glossary)], (ABSENT, FAILED))
     judged = np.any(answered.all(axis=2), axis=1)
@@ -52,8 +60,9 @@ def selection(everything: Scores, scores: Scores, exclude: Collection[str]) -> S
         studies=scores.ids,
         members=scores.models,
         excluded=sorted(set(exclude)),
-        versions=other_versions(everything.only(models=scores.models), exclude),
-        left_out=left_out,
+        versions=other_versions(passed, exclude),
+        left_out=tuple(left_out),
+        repeats=repeats(passed),
         silent=list(compress(scores.ids, ~scores.scored & judged)),
         unjudged=list(compress(scores.ids, ~scores.scored & ~judged)),
         general_only=list(compress(scores.ids, general_only)),

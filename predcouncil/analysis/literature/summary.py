@@ -16,7 +16,7 @@ from predcouncil.analysis.literature.reasons import (
     why_members_cannot_be_compared,
 )
 from predcouncil.analysis.literature.scores import Scores, council_means, membership, score_array
-from predcouncil.analysis.literature.selection import counted, failed_exam
+from predcouncil.analysis.literature.selection import counted, not_passed
 from predcouncil.analysis.literature.temperature import temperature
 from predcouncil.schemas.glossary import Glossary
 from predcouncil.schemas.literature import Literature
@@ -26,7 +26,7 @@ from predcouncil.schemas.summary import Consistency, Coordinate, Headline, Posit
 def summarise(literature: Literature, *, exclude: Collection[str] = (), all_members: bool = False) -> Summary:
     """The figures of the studies and members that count."""
     everything = score_array(literature)
-    left_out = () if all_members else failed_exam(everything.models, literature.exam)
+    left_out = () if all_members else not_passed(everything, literature.exam)
     return summary(counted(everything, exclude, left_out))
 
 

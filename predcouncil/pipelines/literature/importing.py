@@ -18,7 +18,7 @@ from predcouncil.schemas.glossary import Glossary
 from predcouncil.schemas.literature import Settings
 from predcouncil.schemas.metrics import Metrics
 from predcouncil.store.database import Store, open_store
-from predcouncil.store.imported import load_imported, save_imported, typed_cells
+from predcouncil.store.imported import add_standing, load_imported, save_imported, typed_cells
 from predcouncil.store.studies import load_studies, save_study
 
 # A spreadsheet keeps 15 digits, so a score that went through one still equals itself.
@@ -132,6 +132,7 @@ def _save(store: Store, glossary: Glossary, source: ScoreFile) -> None:
     cells, studies = _merged(held, source, store.folder), load_studies(store)
     with store.transaction():
         store.set_record("settings", Settings(glossary=glossary, figures=False))
+        add_standing(store, source.standing)
         for study in source.studies:
             known = studies.get(study.id, study)
             save_study(store, known.model_copy(update=study.model_dump(exclude_defaults=True)))

@@ -1,27 +1,22 @@
 """Analyse a map and write its report. Needs neither Ray nor torch."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 
 from predcouncil import __version__
 from predcouncil.analysis.literature.metrics import analyse
 from predcouncil.analysis.literature.scores import score_array
-from predcouncil.analysis.literature.skill import calibration
 from predcouncil.analysis.literature.summary import summarise
+from predcouncil.pipelines.literature.grading import graded_literature
 from predcouncil.pipelines.shared.places import output_folder
 from predcouncil.report.literature.exports import long_table, wide_table
 from predcouncil.report.literature.findings import cautions, findings
 from predcouncil.report.literature.page import map_page
-from predcouncil.schemas.answer import Cell
-from predcouncil.schemas.cases import Exam
-from predcouncil.schemas.literature import Literature
 from predcouncil.schemas.metrics import Metrics
 from predcouncil.schemas.reported import REPORT_FILE
 from predcouncil.schemas.summary import Summary
 from predcouncil.store.database import Store, open_store
-from predcouncil.store.literature import load_literature
-from predcouncil.store.studies import EXAM, find_study
+from predcouncil.store.studies import find_study
 
 LONG_TABLE, WIDE_TABLE = "scores.csv", "table.csv"
 
@@ -61,7 +56,7 @@ def publish(
     `exclude` names studies to leave out of the figures. `all_members` also counts those that did not pass the
     exam. `reference` is the study to which distances are listed; by default, the most distant.
     """
-    literature = _graded_literature(store)
+    literature = graded_literature(store)
     scores = score_array(literature)
     metrics = analyse(
         scores,
@@ -83,17 +78,4 @@ def publish(
 
 def snapshot(store: Store) -> Summary:
     """Each study's position and the headline figures as they stand. Samples nothing and writes nothing."""
-    return summarise(_graded_literature(store))
-
-
-def _graded_literature(store: Store) -> Literature:
-    """The exam is graded as it stands, so a member that has not yet passed does not count."""
-    literature, exam = load_literature(store), store.record("exam cases", Exam)
-    slots = store.slots("", EXAM)
-    if literature.exam or not (exam and slots):
-        return literature
-    cells = {
-        member: [store.result(slots[member, str(case)], Cell) for case in range(len(exam.cases))]
-        for member in dict.fromkeys(member for member, _ in slots)
-    }
-    return replace(literature, exam=calibration(exam, cells, {}))
+    return summarise(graded_literature(store))

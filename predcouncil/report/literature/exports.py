@@ -3,7 +3,7 @@
 import pandas as pd
 
 from predcouncil.analysis.literature.scores import ABSENT, Scores
-from predcouncil.schemas.literature import Literature
+from predcouncil.schemas.literature import Literature, Standing
 
 _LONG_COLUMNS = [
     "study", "model", "context", "factor", "hypothesis", "status", "score", "section", "page", "quote",
@@ -24,7 +24,9 @@ def long_table(literature: Literature) -> pd.DataFrame:
         index=[study.id for study in literature.studies],
         columns=["year", "type", "same_as"],
     )
-    return cells.join(facts.astype({"year": "Int64"}), on="study")
+    return _with_standing(
+        cells.join(facts.astype({"year": "Int64"}), on="study"), "model", literature.standing
+    )
 
 
 def wide_table(scores: Scores) -> pd.DataFrame:
@@ -33,4 +35,14 @@ def wide_table(scores: Scores) -> pd.DataFrame:
     names = [f"{context}-{factor.code}" for context in glossary.context_ids for factor in glossary.factors]
     pairs = pd.MultiIndex.from_product([scores.ids, scores.models], names=["study_name", "agent_"])
     table = pd.DataFrame(scores.values.reshape(-1, len(names)), index=pairs, columns=names)
-    return table[(scores.states != ABSENT).any(axis=(2, 3)).ravel()].reset_index()
+    table = table[(scores.states != ABSENT).any(axis=(2, 3)).ravel()].reset_index()
+    return _with_standing(table, "agent_", scores.standing)
+
+
+def _with_standing(table: pd.DataFrame, members: str, standing: Standing) -> pd.DataFrame:
+    """Without these columns, an import would give a vote to members that have none here."""
+    if standing.left_out:
+        table = table.assign(left_out=table[members].isin(standing.left_out))
+    if standing.same_model:
+        table = table.assign(same_model=table[members].map(standing.same_model))
+    return table

@@ -1,6 +1,5 @@
 """What the map shows, and what a reader must know first, in plain sentences."""
 
-import math
 from collections.abc import Iterator
 
 from predcouncil.analysis.literature.effects import holm
@@ -11,13 +10,8 @@ from predcouncil.schemas.literature import Literature
 from predcouncil.schemas.metrics import Contrast, Effect, Metrics, Shift
 
 _LEVEL = 0.05
-# Krippendorff's customary bars: 0.8 to rely on the scores, 0.667 for tentative conclusions.
-_AGREEMENT = (
-    (0.8, "well"),
-    (0.667, "well enough for tentative conclusions"),
-    (0.2, "only in part"),
-    (-math.inf, "poorly"),
-)
+# The first two are Krippendorff's customary bars.
+_RELIABLE, _TENTATIVE, _SLIGHT = 0.8, 0.667, 0.2
 _NAMES = 6
 
 
@@ -42,14 +36,15 @@ def cautions(literature: Literature, metrics: Metrics) -> Iterator[str]:
     if council and len({one.protocol for one in council.members if one.name in chosen.members}) > 1:
         yield (
             "The council mixes the rate and deliberate protocols, which scale their scores differently. That"
-            " alters AC and temperature and lowers alpha, so judge agreement by the members' correlation."
+            " alters AC and temperature, and lowers alpha but not the members' correlation."
         )
     if chosen.left_out:
         yield f"Left out for not passing the exam: {listing(chosen.left_out)}. {_if_included(metrics)}"
-    if failed := [
-        name for name in chosen.members if (exam := metrics.members[name].exam) and not exam.passed
-    ]:
+    if failed := [name for name in literature.standing.left_out if name not in chosen.left_out]:
         yield f"Counted on request, despite not passing the exam: {listing(failed)}."
+    if chosen.repeats:
+        repeats = [f"{other} (with {first})" for other, first in chosen.repeats.items()]
+        yield f"Members that are one model, or give the same scores, share one vote: {listing(repeats)}."
     mute = [name for name in chosen.members if not metrics.members[name].scored]
     if mute and len(mute) < len(chosen.members):
         yield f"{listing(mute, _NAMES)} gave no score at all."
@@ -127,11 +122,7 @@ def _agreement(metrics: Metrics) -> Iterator[str]:
     if alpha.value is None:
         yield f"Agreement among members cannot be measured: {clause(alpha.reasons['value'])}"
         return
-    bar, how = next(level for level in _AGREEMENT if alpha.value >= level[0])
-    if alpha.low is None or alpha.high is None or (alpha.low <= 0 and alpha.high >= _AGREEMENT[1][0]):
-        verdict = "How far the members agree is uncertain"
-    else:
-        verdict = f"The members {'agree' if alpha.low >= bar else 'appear to agree'} {how}"
+    verdict = _agreement_verdict(metrics)
     bounds = [decimal(bound) for bound in (alpha.low, alpha.high) if bound is not None]
     interval = f" (95% interval {' to '.join(bounds)})" if bounds else f" (on {_studies(alpha.n)} only)"
     correlated = "" if r is None else f", and their mean correlation is {decimal(r)}"
@@ -144,6 +135,23 @@ def _agreement(metrics: Metrics) -> Iterator[str]:
             f"Their agreement about papers {beyond} chance: AC is {metrics.ac:.3f}, against"
             f" {test.mean:.3f} with the studies shuffled ({p_value(test.p)})."
         )
+
+
+def _agreement_verdict(metrics: Metrics) -> str:
+    """A verdict has to hold for all of alpha's interval, and for the correlation too.
+
+    Alpha is raised by ranking the hypotheses alike in every study, and lowered by a difference of scale.
+    """
+    alpha, r, p = metrics.agreement.alpha, metrics.agreement.correlation, metrics.shuffles["study"].p
+    if alpha.low is not None and alpha.high is not None and r is not None:
+        low, high = min(alpha.low, r), max(alpha.high, r)
+        if low >= _SLIGHT and p is not None and p < _LEVEL:
+            if low >= _TENTATIVE:
+                return "The members agree well" + " enough for tentative conclusions" * (low < _RELIABLE)
+            return f"The members agree {'only' if high < _TENTATIVE else 'at least'} in part"
+        if high < _TENTATIVE:
+            return f"The members agree {'poorly' if high < _SLIGHT else 'in part at best'}"
+    return "How far the members agree is uncertain"
 
 
 def _strictest_test(shift: Shift) -> Effect:

@@ -68,7 +68,7 @@ def map_page(literature: Literature, scores: Scores, metrics: Metrics, version: 
         literature=literature,
         glossary=glossary,
         metrics=metrics,
-        score_count=sum(member.scored for member in metrics.members.values() if member.counted),
+        score_count=sum(metrics.members[name].scored for name in metrics.selection.members),
         council_settings=council and council.model_dump_json(indent=2, exclude=_ADDRESSES, exclude_none=True),
         heads={one.name: Path(one.head).name for one in (council.members if council else ()) if one.head},
         has_quotes=any(study["cites"] for study in evidence),

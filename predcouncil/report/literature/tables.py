@@ -45,7 +45,7 @@ def _means(metrics: Metrics) -> Table:
         ["Context", "Hypothesis"],
         _interval("Mean", "signed") | {"Studies": ("n", "count")},
         [((context, id_), mean) for context, means in metrics.means.items() for id_, mean in means.items()],
-        "The mean over studies of each study's council mean. Intervals are from a bootstrap over studies.",
+        "The mean over studies of each study's council mean. Intervals hold the bootstrap's and Student's.",
     )
 
 
@@ -187,7 +187,11 @@ def _members(metrics: Metrics) -> Table:
         "Failed cells": ("failed", "count"),
         "Mean absolute score": ("strength", "fixed"),
     }
-    rows = [((name, "yes" if one.counted else "left out"), one) for name, one in metrics.members.items()]
+    joined = {name: f"with {first}" for name, first in metrics.selection.repeats.items()}
+    rows = [
+        ((name, joined.get(name, "yes" if one.counted else "left out")), one)
+        for name, one in metrics.members.items()
+    ]
     return record_table("Coverage by member", ["Member", "Counted"], fields, rows)
 
 

@@ -12,7 +12,7 @@ for (const { quotes, passages } of STUDIES)
 
 const STUDY = new Map(STUDIES.map((study) => [study.id, study]));
 const SCORED = STUDIES.filter((study) => study.position?.value.flat().some((x) => x != null));
-const VOTERS = MODELS.filter((name) => METRICS.members[name].counted && METRICS.members[name].scored);
+const VOTERS = METRICS.selection.members.filter((name) => METRICS.members[name].scored);
 const [OUTLIERS, GENERAL_ONLY] = [
   new Set(METRICS.distances.outliers),
   new Set(METRICS.selection.general_only),
