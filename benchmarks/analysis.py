@@ -6,8 +6,6 @@ ellipsoid and statsmodels for the mixed model. Run with PREDCOUNCIL_TEST_DATA se
 
 import os
 import shutil
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -17,6 +15,7 @@ import numpy as np
 import pandas as pd
 from interface.baselines import notebook_ac
 from interface.inputs import made_up_table
+from large_map import run_import
 from playwright.sync_api import sync_playwright
 from statsmodels.regression.mixed_linear_model import MixedLM
 
@@ -28,25 +27,11 @@ from predcouncil.analysis.literature.shuffles import shuffle_test
 from predcouncil.store.database import open_store
 from predcouncil.store.literature import load_literature
 
-# Each job runs in a process of its own, so that its imports and its peak memory count.
-JOB = """
-import resource, sys, time
-from predcouncil.pipelines.literature.importing import import_scores
-import_scores(sys.argv[1], sys.argv[2], permutations=int(sys.argv[3]))
-peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20)
-print(f"{time.process_time():.1f} s CPU, {peak:.2f} GiB")
-"""
 OFFLINE = [
     "--disable-background-networking",
     "--disable-component-update",
     "--host-resolver-rules=MAP * ~NOTFOUND",
 ]
-
-
-def run_import(name: str, table: Path, out: Path, permutations: int) -> None:
-    start = time.perf_counter()
-    used = subprocess.check_output([sys.executable, "-c", JOB, table, out, str(permutations)], text=True)
-    print(f"{name}, {permutations:,} permutations: {time.perf_counter() - start:.1f} s, {used.strip()}")
 
 
 def time_page(folder: Path) -> None:

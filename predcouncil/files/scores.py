@@ -111,12 +111,16 @@ def _wide_cells(table: pd.DataFrame, path: Path, glossary: Glossary) -> pd.DataF
             " or the columns context, factor and score."
         )
     places = pd.DataFrame(columns.values(), columns=["context", "factor"])
-    repeated = np.tile(places.index, len(table))
-    return table.loc[table.index.repeat(len(places)), ["study", "model"]].assign(
-        context=places["context"].array[repeated],
-        factor=places["factor"].array[repeated],
-        score=np.column_stack([numbers(table, column, path) for column in columns]).ravel(),
-    )
+    context, scores = places["context"].astype("category").array, np.empty((len(table), len(places)))
+    for place, column in enumerate(columns):
+        scores[:, place] = numbers(table, column, path)
+    cells = {
+        **{name: table[name].astype("category").array.repeat(len(places)) for name in ("study", "model")},
+        "context": pd.Categorical.from_codes(np.tile(context.codes, len(table)), dtype=context.dtype),
+        "factor": np.tile(places["factor"].to_numpy(np.int32), len(table)),
+        "score": scores.ravel(),
+    }
+    return pd.DataFrame(cells, index=table.index.astype("int32").repeat(len(places)), copy=False)
 
 
 def _long_cells(table: pd.DataFrame, path: Path, glossary: Glossary) -> pd.DataFrame:

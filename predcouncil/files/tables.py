@@ -88,11 +88,17 @@ def write_table(
     with drafting(path) as draft:
         if is_workbook(path):
             _write_workbook(frame, draft)
-            return
-        guarded = frame.rename(columns=_guard).apply(
+        else:
+            write_csv([frame], draft, "\t" if path.suffix.lower() == ".tsv" else ",")
+
+
+def write_csv(parts: Iterable[pd.DataFrame], path: Path, delimiter: str = ",") -> None:
+    """One table from its parts, so that a large one is never held whole."""
+    for number, part in enumerate(parts):
+        guarded = part.rename(columns=_guard).apply(
             lambda column: column if pd.api.types.is_numeric_dtype(column) else _each_distinct(column, _guard)
         )
-        guarded.to_csv(draft, index=False, sep="\t" if path.suffix.lower() == ".tsv" else ",")
+        guarded.to_csv(path, index=False, sep=delimiter, mode="a" if number else "w", header=not number)
 
 
 def _cells(path: Path, wanted: list[list[str]]) -> pd.DataFrame:

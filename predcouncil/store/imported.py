@@ -1,7 +1,7 @@
 """Scores made elsewhere: a row per (study, model), whose JSON holds a list per column."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, get_args
 
 import numpy as np
@@ -35,14 +35,11 @@ def save_imported(
         store.db.execute("REPLACE INTO imported VALUES (?, ?, ?)", (*pair, text))
 
 
-def load_imported(
-    store: Store, glossary: Glossary, only: str | None = None
-) -> tuple[pd.DataFrame, Reasoning]:
-    """The cells of every study, or `only` of one."""
+def load_imported(store: Store, glossary: Glossary, studies: Iterable[str]) -> tuple[pd.DataFrame, Reasoning]:
     columns: dict[str, list[Any]] = {name: [] for name in CELL_COLUMNS if name != "hypothesis"}
     reasoning = {}
-    query = "SELECT study, model, cells FROM imported WHERE ? IS NULL OR study = ? ORDER BY 1, 2"
-    for study, model, text in store.db.execute(query, (only, only)):
+    query = "SELECT * FROM imported WHERE study IN (SELECT value FROM json_each(?)) ORDER BY 1, 2"
+    for study, model, text in store.db.execute(query, (json.dumps(list(studies)),)):
         content = json.loads(text)
         size = len(content["factor"])
         content |= {"study": [study] * size, "model": [model] * size}
@@ -69,7 +66,7 @@ def add_standing(store: Store, new: Standing) -> None:
 
 def typed_cells(cells: pd.DataFrame, glossary: Glossary) -> pd.DataFrame:
     """All of `CELL_COLUMNS` with their types. The hypothesis follows from the factor."""
-    types = {"factor": int, "score": float, "general": "boolean", "passage": "Int64", "page": "Int64"}
+    types = {"factor": "int32", "score": float, "general": "boolean", "passage": "Int32", "page": "Int32"}
     typed = cells.reindex(columns=CELL_COLUMNS).astype(dict.fromkeys(CELL_COLUMNS, str) | types)
     hypothesis = {factor.number: factor.hypothesis for factor in glossary.factors}
     return typed.assign(

@@ -2,12 +2,14 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
+from more_itertools import chunked
 
 from predcouncil.schemas.answer import Answer, Cell, OtherEvidence
 from predcouncil.schemas.calibration import Calibration
+from predcouncil.schemas.cells import STUDIES_AT_ONCE, compacted
 from predcouncil.schemas.glossary import Glossary
 from predcouncil.schemas.literature import CELL_COLUMNS, Literature
 from predcouncil.store.database import Store
@@ -27,10 +29,19 @@ _Other = dict[tuple[str, str, str, int], tuple[OtherEvidence, ...]]
 
 def load_literature(store: Store) -> Literature:
     settings, studies = load_settings(store), load_studies(store)
-    if settings.council:
-        cells, reasoning, other = _council_cells(store, settings.glossary)
-    else:
-        (cells, reasoning), other = load_imported(store, settings.glossary), {}
+    reasoning: Reasoning = {}
+    other: _Other = {}
+
+    def load(ids: Sequence[str]) -> pd.DataFrame:
+        if settings.council:
+            part, logs, found = _council_cells(store, settings.glossary, ids)
+            other.update(found)
+        else:
+            part, logs = load_imported(store, settings.glossary, ids)
+        reasoning.update(logs)
+        return part
+
+    cells = compacted(map(load, list(chunked(studies, STUDIES_AT_ONCE)) or [[]]))
     return Literature(
         settings=settings,
         studies=tuple(studies.values()),
@@ -46,15 +57,18 @@ def load_literature(store: Store) -> Literature:
     )
 
 
-def _council_cells(store: Store, glossary: Glossary) -> tuple[pd.DataFrame, Reasoning, _Other]:
+def _council_cells(
+    store: Store, glossary: Glossary, studies: Sequence[str]
+) -> tuple[pd.DataFrame, Reasoning, _Other]:
     rows: list[_Row] = []
     other: _Other = {}
     reasoning = {}
     units = store.db.execute(
         """SELECT subject, model, part, json_remove(value, '$.prompts')
            FROM slots LEFT JOIN results USING (key) LEFT JOIN failures USING (key)
-           WHERE role = ? AND (value IS NOT NULL OR cause IS NOT NULL)""",
-        (SCORE,),
+           WHERE subject IN (SELECT study.value FROM json_each(?) AS study)
+             AND role = ? AND (value IS NOT NULL OR cause IS NOT NULL)""",
+        (json.dumps(studies), SCORE),
     )
     for study, model, part, value in units:
         answer = Answer.model_validate_json(value) if value else Answer(cells=tuple(_owed(glossary, part)))

@@ -1,15 +1,24 @@
 """The array code against the paper's equations written out as loops."""
 
+import tracemalloc
 from itertools import combinations
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from predcouncil.analysis.literature.consistency import grand_ac, grand_lc
+from predcouncil.analysis.literature.consistency import (
+    grand_ac,
+    grand_lc,
+    lc_by_study,
+    pairwise_lc,
+    weighted_lc,
+)
 from predcouncil.analysis.literature.distances import distances_to
-from predcouncil.analysis.literature.intervals import resampled_consistencies
+from predcouncil.analysis.literature.intervals import resample, resampled_consistencies
+from predcouncil.analysis.literature.metrics import analyse
 from predcouncil.analysis.literature.summary import consistency, headline
 from tests.maps import glossary_of, random_scores, scores_of
 
@@ -86,6 +95,26 @@ def test_the_order_of_studies_and_models_does_not_matter(scores, seed):
     )
     assert after.pop("reasons") == before.pop("reasons")
     assert after == pytest.approx(before, abs=1e-12)
+
+
+@given(maps)
+def test_distances_do_not_depend_on_how_many_pairs_are_held_at_once(scores):
+    matrix, weights = pairwise_lc(scores.positions), resample(scores.scored, 0)[:5]
+    whole = weighted_lc(scores.positions, weights)
+    with patch("predcouncil.analysis.literature.consistency._BLOCK_PAIRS", 10):
+        sums, counts = lc_by_study(scores.positions)
+        np.testing.assert_allclose(weighted_lc(scores.positions, weights), whole, atol=1e-12)
+    np.testing.assert_allclose(sums, np.nansum(matrix, axis=1), atol=1e-12)
+    assert counts.tolist() == (~np.isnan(matrix)).sum(axis=1).tolist()
+
+
+def test_the_analysis_never_holds_all_pairs_of_studies():
+    scores = random_scores(glossary_of(1, 0), 3000, 1)
+    tracemalloc.start()
+    analyse(scores, permutations=1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * 3000**2
 
 
 def test_a_missing_score_is_not_a_zero():

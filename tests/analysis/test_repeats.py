@@ -1,6 +1,7 @@
 """A model has one vote, under however many names, and keeps its standing in an import."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -44,8 +45,10 @@ def test_members_that_match_on_a_few_plain_scores_are_two():
 
 
 @pytest.mark.parametrize("table", ["scores.csv", "table.csv"])
-def test_an_import_of_a_maps_table_counts_the_members_as_the_map_does(tmp_path, table):
+def test_an_import_of_a_maps_table_counts_members_and_studies_as_the_map_does(tmp_path, table):
     scores = random_scores(GLOSSARY, 8, 4, density=1)
+    preprint = scores.studies[0].model_copy(update={"same_as": "s01"})
+    scores = replace(scores, studies=(preprint, *scores.studies[1:]))
     council = Council(members=[{"name": f"m{n}", "model": f"org/{min(n, 2)}"} for n in range(4)])
     exam = exam_of(m0=True, m1=False, m2=True, m3=True)
     before = jobs.report_map(write_map(tmp_path / "a", scores, council=council, exam=exam), permutations=0)

@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 
@@ -231,3 +232,22 @@ def test_reporting_loads_no_heavy_library(run, tmp_path):
         "print({'ray', 'torch', 'plotly', 'sklearn', 'statsmodels', 'scipy.stats'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path / "out"], text=True) == "set()\n"
+
+
+def test_a_map_is_the_same_however_many_studies_are_held_at_once(tmp_path, monkeypatch, hpc):
+    made = write_map(tmp_path / "made", random_scores(hpc, 7, 2, density=0.2))
+    report_map(made, permutations=0)
+    import_scores(made / "scores.csv", tmp_path / "whole", permutations=0)
+    for module in ("schemas.cells", "store.literature"):
+        monkeypatch.setattr(f"predcouncil.{module}.STUDIES_AT_ONCE", 2)
+    import_scores(made / "scores.csv", tmp_path / "parts", permutations=0)
+    report_map(shutil.copytree(made, tmp_path / "again"), permutations=0)
+    for one, other in (("whole", "parts"), ("made", "again")):
+        for name in ("scores.csv", "metrics.json", "report.html"):
+            assert (tmp_path / one / name).read_bytes() == (tmp_path / other / name).read_bytes()
+    cells = pd.read_csv(made / "scores.csv").dropna(subset="score")
+    clash = cells.tail(1).assign(score=cells["score"].iloc[-1] / 2)
+    pd.concat([cells.head(1).assign(model="new"), clash, cells[:-1]]).to_csv(tmp_path / "late.csv")
+    with pytest.raises(InputError, match="conflicts"):
+        import_scores(tmp_path / "late.csv", tmp_path / "parts")
+    assert "new" not in set(held(tmp_path / "parts").cells["model"])

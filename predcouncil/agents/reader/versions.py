@@ -2,10 +2,12 @@
 
 import re
 import unicodedata
-from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
 
 from predcouncil.schemas.paper import Paper
 
@@ -22,7 +24,7 @@ class _Marks:
     doi: str
     author: str
     title: tuple[str, ...]
-    phrases: frozenset[int]  # of the opening, which is mostly the abstract
+    phrases: NDArray[np.int64]  # hashes, of the opening, which is mostly the abstract
 
 
 def same_study(papers: Mapping[str, Paper]) -> dict[str, str]:
@@ -39,6 +41,12 @@ def same_study(papers: Mapping[str, Paper]) -> dict[str, str]:
         ):
             stands[second] = best
     return {ids[second]: ids[best] for second, best in stands.items()}
+
+
+def is_revision(old: Paper, new: Paper) -> bool:
+    """Whether one is the other after an edit. Most pairs of words outlast that, even in a short text."""
+    pairs = (_phrases(_words(" ".join(each.text for each in paper.passages)), 2) for paper in (old, new))
+    return (old.title, old.doi) == (new.title, new.doi) and _shared(*pairs) >= 0.5
 
 
 def opening(paper: Paper) -> Paper:
@@ -58,19 +66,35 @@ def _words(text: str) -> list[str]:
 
 def _marks(paper: Paper) -> _Marks:
     words = _words(" ".join(p.text for p in opening(paper).passages if p.kind == "text"))[:_OPENING_WORDS]
-    phrases = zip(*(words[start:] for start in range(_PHRASE_WORDS)), strict=False)
     # eLife numbers the versions of an article after its DOI.
     doi = re.sub(r"(elife\.\d+)\.\d$", r"\1", (paper.doi or "").lower())
     author = "".join(_words(paper.first_author or "")[-1:])
-    return _Marks(doi, author, tuple(_words(paper.title)), frozenset(map(hash, phrases)))
+    return _Marks(doi, author, tuple(_words(paper.title)), _phrases(words, _PHRASE_WORDS))
+
+
+def _phrases(words: list[str], length: int) -> NDArray[np.int64]:
+    """An array, since the sets of a large map would take ten times the memory."""
+    phrases = zip(*(words[start:] for start in range(length)), strict=False)
+    return np.unique(np.fromiter(map(hash, phrases), np.int64))
+
+
+def _shared(one: NDArray[np.int64], other: NDArray[np.int64]) -> float:
+    return len(np.intersect1d(one, other, assume_unique=True)) / max(len(one), len(other), 1)
 
 
 def _candidates(marks: list[_Marks]) -> set[tuple[int, int]]:
-    holders = defaultdict(list)
-    for index, mark in enumerate(marks):
-        for key in filter(None, (mark.doi, mark.title, *mark.phrases)):
-            holders[key].append(index)
-    groups = (group for group in holders.values() if 1 < len(group) <= _MOST_VERSIONS)
+    if not marks:
+        return set()
+    keys = [np.array([*map(hash, filter(None, (m.doi, m.title))), *m.phrases], np.int64) for m in marks]
+    holders, flat = (
+        np.repeat(np.arange(len(keys), dtype=np.int32), list(map(len, keys))),
+        np.concatenate(keys),
+    )
+    holders = holders[np.argsort(flat, kind="stable")]
+    flat.sort()
+    repeated = np.unique(flat[1:][flat[1:] == flat[:-1]])
+    spans = zip(np.searchsorted(flat, repeated), np.searchsorted(flat, repeated, "right"), strict=True)
+    groups = (holders[start:end].tolist() for start, end in spans if end - start <= _MOST_VERSIONS)
     return {pair for group in groups for pair in combinations(group, 2)}
 
 
@@ -81,7 +105,7 @@ def _both_published(one: _Marks, other: _Marks) -> bool:
 def _same(one: _Marks, other: _Marks) -> bool:
     """A title alone never decides: it takes the DOI, the first author or the text to agree as well."""
     shared_title = len({*one.title} & {*other.title}) / max(len({*one.title, *other.title}), 1)
-    shared_text = len(one.phrases & other.phrases) / max(len(one.phrases), len(other.phrases), 1)
+    shared_text = _shared(one.phrases, other.phrases)
     if one.doi and one.doi == other.doi:
         return shared_title >= 0.5 or shared_text >= 0.2
     if one.author and other.author and one.author != other.author:

@@ -7,23 +7,32 @@ import numpy as np
 from predcouncil.analysis.arrays import NOISE, Floats, correlation, defined, filled, mean, ratio
 from predcouncil.analysis.literature.intervals import FEWEST_STUDIES
 
+# Ratings. Each step of alpha makes a copy of those that it works on.
+_AT_ONCE = 200_000
+
 
 def krippendorff_alpha(ratings: Floats, weights: Floats | None = None) -> Floats:
     """Interval alpha of (study, member, ...), where each entry of each study is a unit.
 
     1 is perfect agreement and 0 is chance. `weights` is (..., study): how often each study is counted.
     """
-    units = tuple(range(1, ratings.ndim))
-    raters = defined(ratings).sum(axis=1, keepdims=True)
-    paired = np.where(raters > 1, ratings, np.nan)
+    paired = np.where(defined(ratings).sum(axis=1, keepdims=True) > 1, ratings, np.nan)
     paired -= mean(paired)
-    within = filled(ratio((paired - mean(paired, axis=1)[:, None]) ** 2 * raters, raters - 1))
-    terms = np.stack(
-        [x.sum(units) for x in (defined(paired), filled(paired), filled(paired) ** 2, within)], -1
+    terms = np.concatenate(
+        [_alpha_terms(part) for part in np.array_split(paired, 1 + paired.size // _AT_ONCE)]
     )
     n, total, squares, disagreement = np.moveaxis(terms.sum(0) if weights is None else weights @ terms, -1, 0)
     spread = squares - ratio(total**2, n)
     return 1 - ratio((n - 1) * disagreement, n * np.where(spread > NOISE, spread, 0))
+
+
+def _alpha_terms(paired: Floats) -> Floats:
+    """(study, 4): the number of ratings, their sum, their squares, and the disagreement within units."""
+    units, raters = tuple(range(1, paired.ndim)), defined(paired).sum(axis=1, keepdims=True)
+    within = filled(ratio((paired - mean(paired, axis=1)[:, None]) ** 2 * raters, raters - 1))
+    return np.stack(
+        [x.sum(units) for x in (defined(paired), filled(paired), filled(paired) ** 2, within)], -1
+    )
 
 
 def mean_correlation(means: Floats) -> Floats:

@@ -4,9 +4,14 @@
 context or hypothesis, pass a slice. Every mean skips undefined terms.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from predcouncil.analysis.arrays import Floats, defined, filled, mean, ratio
+
+# The most pairs of studies that are held at once. All pairs of 10,000 studies would take 0.8 GB a copy.
+_BLOCK_PAIRS = 1_000_000
 
 
 def msd(a: Floats, b: Floats) -> Floats:
@@ -16,14 +21,30 @@ def msd(a: Floats, b: Floats) -> Floats:
 
 def pairwise_msd(items: Floats) -> Floats:
     """The MSD of every two of (..., item, context, hypothesis), NaN on the diagonal."""
+    return _msd_rows(*_terms(items), slice(None))
+
+
+def _terms(items: Floats) -> tuple[Floats, Floats, Floats]:
+    """Σ (a - b)² over shared entries is Σ a²·has(b) + has(a)·b² - 2ab: one matrix product for all pairs.
+
+    Returns its left and right side, and the entries that each item has.
+    """
     flat = items.reshape(*items.shape[:-2], items.shape[-2] * items.shape[-1])
     has, x = defined(flat).astype(float), filled(flat)
-    # Σ (a - b)² over shared entries is Σ a²·has(b) + has(a)·b² - 2ab: one matrix product for all pairs.
-    sums = np.concatenate([x * x, has, -2 * x], -1) @ np.concatenate([has, x * x, x], -1).mT
-    distances = ratio(np.maximum(sums, 0, out=sums), has @ has.mT)
-    diagonal = np.arange(flat.shape[-2])
-    distances[..., diagonal, diagonal] = np.nan
+    return np.concatenate([x * x, has, -2 * x], -1), np.concatenate([has, x * x, x], -1), has
+
+
+def _msd_rows(left: Floats, right: Floats, has: Floats, rows: slice) -> Floats:
+    sums = left[..., rows, :] @ right.mT
+    distances = ratio(np.maximum(sums, 0, out=sums), has[..., rows, :] @ has.mT)
+    own = np.arange(has.shape[-2])[rows]
+    distances[..., np.arange(len(own)), own] = np.nan
     return distances
+
+
+def _blocks(rows: int, columns: int) -> Iterator[slice]:
+    step = max(1, _BLOCK_PAIRS // max(columns, 1))
+    return (slice(start, start + step) for start in range(0, rows, step))
 
 
 def pairwise_ac(means: Floats) -> Floats:
@@ -41,9 +62,37 @@ def pairwise_lc(positions: Floats) -> Floats:
     return pairwise_msd(positions)
 
 
+def lc_by_study(positions: Floats) -> tuple[Floats, Floats]:
+    """The sum of each row of `pairwise_lc`, and how many terms it has.
+
+    Studies that have the same entries are summed first, so the work grows with their kinds, which are few.
+    """
+    left, right, has = _terms(positions)
+    kinds, kind, sizes = np.unique(has, axis=0, return_inverse=True, return_counts=True)
+    totals, sums, counts = np.zeros((len(kinds), right.shape[1])), np.zeros(len(has)), np.zeros(len(has))
+    np.add.at(totals, kind, right)
+    for rows in _blocks(len(has), len(kinds)):
+        shared = has[rows] @ kinds.T
+        sums[rows] = filled(ratio(np.maximum(left[rows] @ totals.T, 0), shared)).sum(axis=1)
+        counts[rows] = (shared > 0) @ sizes
+    return sums, counts - has.any(axis=1)
+
+
 def grand_lc(positions: Floats) -> Floats:
     """Equation 2.2."""
-    return mean(pairwise_lc(positions))
+    sums, counts = lc_by_study(positions)
+    return ratio(sums.sum(), counts.sum())
+
+
+def weighted_lc(positions: Floats, weights: Floats) -> Floats:
+    """Equation 2.2 for each row of (resample, study), which says how often a study is counted."""
+    terms, totals = _terms(positions), np.zeros((2, len(weights)))
+    for rows in _blocks(len(positions), len(positions)):
+        distances = _msd_rows(*terms, rows)
+        totals += [
+            ((weights @ x.T) * weights[:, rows]).sum(1) for x in (filled(distances), defined(distances))
+        ]
+    return ratio(*totals)
 
 
 def lac_literature(means: Floats) -> Floats:

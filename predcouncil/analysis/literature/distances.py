@@ -2,8 +2,14 @@
 
 import numpy as np
 
-from predcouncil.analysis.arrays import NOISE, Floats, UndefinedError, mean
-from predcouncil.analysis.literature.consistency import lac_agent, lac_literature, msd, pairwise_lc
+from predcouncil.analysis.arrays import NOISE, Floats, UndefinedError, ratio
+from predcouncil.analysis.literature.consistency import (
+    lac_agent,
+    lac_literature,
+    lc_by_study,
+    msd,
+    pairwise_lc,
+)
 from predcouncil.analysis.literature.reasons import NO_SHARED_HYPOTHESIS, Reasons, named, pairs
 from predcouncil.analysis.literature.scores import Scores
 from predcouncil.schemas.metrics import Distances
@@ -16,8 +22,8 @@ _MOST_FOR_PAIRS = 200
 
 def distances(scores: Scores, reference: str | None = None) -> Distances:
     """The reference is the most distant study unless one is chosen."""
-    ids, matrix, reasons = scores.ids, pairwise_lc(scores.positions), Reasons()
-    means = named(ids, mean(matrix, axis=1))
+    ids, reasons = scores.ids, Reasons()
+    means = named(ids, ratio(*lc_by_study(scores.positions)))
     ranked = sorted(means, key=lambda id_: round(means[id_], 12))
     fence = reasons.attempt("fence", outlier_fence, np.array(list(means.values())))
     reference = reference or next(reversed(ranked), None)
@@ -36,7 +42,7 @@ def distances(scores: Scores, reference: str | None = None) -> Distances:
             if reference
             else {}
         ),
-        lc_pairs=None if "lc_pairs" in reasons else pairs(ids, ids, matrix),
+        lc_pairs=None if "lc_pairs" in reasons else pairs(ids, ids, pairwise_lc(scores.positions)),
         lac_lit_pairs=pairs(ids, scores.models, lac_literature(scores.means)),
         lac_agent_pairs=pairs(ids, scores.models, lac_agent(scores.means)),
     )

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtr, stdtrit
 
 from predcouncil.analysis.arrays import Floats, Mask, defined, filled, mean, ratio, standard_error
-from predcouncil.analysis.literature.consistency import lac_literature, msd, pairwise_lc, pairwise_msd
+from predcouncil.analysis.literature.consistency import lac_literature, msd, pairwise_msd, weighted_lc
 from predcouncil.analysis.literature.reasons import explained
 from predcouncil.analysis.literature.scores import council_means
 from predcouncil.schemas.metrics import Estimate
@@ -19,8 +19,9 @@ FEWEST_STUDIES = 5
 def resample(scored: Mask, seed: int) -> Floats:
     """(resample, study). Studies with no score are never drawn, so adding one changes no interval."""
     weights, count = np.zeros((RESAMPLES, len(scored))), int(scored.sum())
-    if count:
-        weights[:, scored] = np.random.default_rng(seed).multinomial(count, [1 / count] * count, RESAMPLES)
+    rng = np.random.default_rng(seed)
+    for row in weights if count else ():
+        row[scored] = rng.multinomial(count, np.full(count, 1 / count))
     return weights
 
 
@@ -38,7 +39,7 @@ def estimate(value: float | Floats | None, replicates: Floats, studies: int, rea
 
 
 def mean_estimate(values: Floats, weights: Floats, reason: str) -> Estimate:
-    """The mean of (study,) scores. Five studies need Student's interval, and skewed scores the bootstrap's."""
+    """The mean over studies. A few studies need Student's interval, and skewed scores the bootstrap's."""
     found = estimate(mean(values), weighted_mean(weights, values), int(defined(values).sum()), reason)
     if found.value is None or found.low is None or found.high is None:
         return found
@@ -54,11 +55,10 @@ def weighted_mean(weights: Floats, terms: Floats) -> Floats:
 
 def resampled_consistencies(means: Floats, weights: Floats) -> dict[str, Floats]:
     """AC, LC and the LACs of each resample. A study is never compared with a copy of itself."""
-    distances = pairwise_lc(council_means(means))
     lac_lit = lac_literature(means)
     replicates = {
         "ac": mean(weighted_mean(weights, pairwise_msd(means)), axis=(1, 2)),
-        "lc": ratio(*(((weights @ x) * weights).sum(1) for x in (filled(distances), defined(distances)))),
+        "lc": weighted_lc(council_means(means), weights),
         "lac_lit": ratio(weights @ filled(lac_lit).sum(1), weights @ defined(lac_lit).sum(1)),
         "lac_agent": np.array([_weighted_lac_agent(means, row) for row in weights]),
     }

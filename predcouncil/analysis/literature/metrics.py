@@ -13,7 +13,7 @@ from predcouncil.analysis.literature.agreement import (
     mean_correlation,
     overlap,
 )
-from predcouncil.analysis.literature.consistency import lac_agent, lac_literature, pairwise_ac, pairwise_lc
+from predcouncil.analysis.literature.consistency import lac_agent, lac_literature, lc_by_study, pairwise_ac
 from predcouncil.analysis.literature.contexts import contrast
 from predcouncil.analysis.literature.distances import distances
 from predcouncil.analysis.literature.intervals import (
@@ -74,6 +74,8 @@ def analyse(
     if permutations is None:
         permutations = 200 if scores.values.size > _LARGE_TABLE else 1000
     every_member, glance = everything.only(scores.ids), summary(scores)
+    # Before the resamples are drawn, since each of the two takes much memory on a large map.
+    shuffles = {name: shuffle_test(scores, name, permutations, seed) for name in SHUFFLES}
     weights, apart = resample(scores.scored, seed), distances(scores, reference)
     spread, contexts = _dispersions(scores), range(len(scores.glossary.context_ids))
     return Reasons(glance.reasons).record(
@@ -94,7 +96,7 @@ def analyse(
         intervals=_intervals(scores, glance, weights),
         parts=_parts(scores),
         agreement=_agreement(scores, weights),
-        shuffles={name: shuffle_test(scores, name, permutations, seed) for name in SHUFFLES},
+        shuffles=shuffles,
         distances=apart,
         dispersion=spread,
         dispersion_without_outliers=(
@@ -127,7 +129,7 @@ def _means(scores: Scores, weights: Floats) -> dict[str, dict[str, Estimate]]:
 def _intervals(scores: Scores, glance: Summary, weights: Floats) -> dict[str, Estimate]:
     shared, repeated = _studies_with(lac_literature(scores.means)), _studies_with(lac_agent(scores.means))
     studies = {"ac": shared, "lac_lit": shared, "lac_agent": repeated, "lac": min(shared, repeated)}
-    studies["lc"] = _studies_with(pairwise_lc(scores.positions))
+    studies["lc"] = int(np.count_nonzero(lc_by_study(scores.positions)[1]))
     return {
         name: estimate(getattr(glance, name), replicates, studies[name], glance.reasons.get(name, ""))
         for name, replicates in resampled_consistencies(scores.means, weights).items()

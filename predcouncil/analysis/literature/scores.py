@@ -15,6 +15,7 @@ from predcouncil.schemas.literature import Literature, Standing, Study
 
 # What a cell holds. ABSENT is out of scope or still to be done; GENERAL is a score about no context.
 ABSENT, NOT_ADDRESSED, FAILED, SPECIFIC, GENERAL = range(5)
+_CELLS_AT_ONCE = 200_000
 
 
 @dataclass(frozen=True)
@@ -80,13 +81,14 @@ def score_array(literature: Literature) -> Scores:
     scores = Scores(
         glossary, studies, models, np.full(shape, np.nan), np.zeros(shape, np.int8), literature.standing
     )
-    where = locate(scores, cells)
-    scores.values[where] = cells["score"]
-    scores.states[where] = np.select(
-        [cells["status"].isin(["failed"]), cells["score"].isna(), cells["general"]],
-        [FAILED, NOT_ADDRESSED, GENERAL],
-        SPECIFIC,
-    )
+    for start in range(0, len(cells), _CELLS_AT_ONCE):
+        where = locate(scores, part := cells.iloc[start : start + _CELLS_AT_ONCE])
+        scores.values[where] = part["score"]
+        scores.states[where] = np.select(
+            [part["status"].isin(["failed"]), part["score"].isna(), part["general"]],
+            [FAILED, NOT_ADDRESSED, GENERAL],
+            SPECIFIC,
+        )
     return scores
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from predcouncil.analysis.arrays import NOISE, Floats, Ints, any_defined, defined, deviation, mean, ratio
 from predcouncil.analysis.literature.consistency import grand_ac
@@ -21,16 +22,16 @@ _BATCH_CELLS = 200_000
 
 @dataclass(frozen=True)
 class _Rows:
-    entries: Ints  # (row, in-scope cell): the place in `means` to which each cell adds
+    entries: NDArray[np.int32]  # (row, in-scope cell): the place in `means` to which each cell adds
     scored: Ints  # The cells that hold a score, counted through all rows
     scores: Floats  # Their scores
     means: Floats  # (study, model, context, hypothesis), without the studies and members that have no row
 
-    def means_of(self, destinations: Ints) -> Floats:
+    def means_of(self, destinations: NDArray[np.int32]) -> Floats:
         """The hypothesis means once each score has moved to its entry in (permutation, score)."""
         count, size = len(destinations), self.means.size
         entries = (destinations + size * np.arange(count)[:, None]).ravel()
-        sums = np.bincount(entries, np.tile(self.scores, count), count * size)
+        sums = np.bincount(entries, np.tile(self.scores, count) if count > 1 else self.scores, count * size)
         return ratio(sums, np.bincount(entries, minlength=count * size)).reshape(count, *self.means.shape)
 
 
@@ -89,6 +90,6 @@ def _rows(scores: Scores) -> _Rows:
     has_row = any_defined(means, (2, 3))
     contexts, factors = np.nonzero(in_scope(scores.glossary))
     hypotheses = membership(scores.glossary).argmax(axis=1)[factors]
-    entries = np.arange(means.size).reshape(means.shape)[has_row][:, contexts, hypotheses]
-    cells = scores.values[taking_part][has_row][:, contexts, factors]
+    entries = np.arange(means.size, dtype=np.int32).reshape(means.shape)[has_row][:, contexts, hypotheses]
+    cells = scores.values[any_defined(scores.means, (2, 3))][:, contexts, factors]
     return _Rows(entries.copy("C"), np.flatnonzero(defined(cells)), cells[defined(cells)], means)

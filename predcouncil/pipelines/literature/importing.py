@@ -1,11 +1,13 @@
 """Take scores made elsewhere into a map, then analyse and report."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from predcouncil.analysis.arrays import Mask
 from predcouncil.analysis.literature.metrics import check_sampling
 from predcouncil.errors import InputError
 from predcouncil.files.evaluations import read_evaluations
@@ -14,6 +16,7 @@ from predcouncil.ontology import DEFAULT_GLOSSARY, load_glossary
 from predcouncil.pipelines.literature.reporting import LONG_TABLE, WIDE_TABLE, publish
 from predcouncil.pipelines.shared.places import output_folder
 from predcouncil.report.wording import counted
+from predcouncil.schemas.cells import by_studies
 from predcouncil.schemas.glossary import Glossary
 from predcouncil.schemas.literature import Settings
 from predcouncil.schemas.metrics import Metrics
@@ -65,24 +68,40 @@ def import_scores(
 
 
 def _read(path: Path, glossary: Glossary) -> tuple[ScoreFile, tuple[int, int, int, int]]:
-    """The file's valid cells, and the counts of `Imported`."""
+    """The file, once it is known to be valid, and the counts of `Imported`."""
     read = read_evaluations if path.is_dir() or path.suffix.lower() == ".json" else read_score_table
     source = read(path, glossary)
     cells = source.cells
     if (wild := cells[cells["score"].abs() > 1]).size:
         raise InputError(f"{_name(source, wild)} is {wild['score'].iloc[0]:g}, outside [-1, 1].")
     _require_one_spelling(source)
-    cells = _without_repeats(source)
-    asked = [(context, factor.number) for factor in glossary.factors for context in glossary.scope(factor)]
-    inside = pd.MultiIndex.from_frame(cells[["context", "factor"]]).isin(asked)
-    if not inside.any():
+    totals = np.zeros(5, int)
+    for part, inside in _parts(source, glossary):
+        scored, per_row = part["score"].notna(), part.groupby(["study", "model"])["score"].count()
+        totals += [
+            inside.sum(),
+            len(per_row),
+            per_row.eq(0).sum(),
+            scored[inside].sum(),
+            scored[~inside].sum(),
+        ]
+    in_scope, *counts = totals.tolist()
+    if not in_scope:
         raise InputError(f"{path}: none of its cells is in scope in the glossary {glossary.name}.")
-    scored = cells["score"].notna().to_numpy()
-    per_row = cells.groupby(["study", "model"])["score"].count()
-    counts = (len(per_row), int(per_row.eq(0).sum()), int(scored[inside].sum()), int(scored[~inside].sum()))
+    return source, tuple(counts)
+
+
+def _parts(source: ScoreFile, glossary: Glossary) -> Iterator[tuple[pd.DataFrame, Mask]]:
+    """Each cell once, a few studies at a time, and which of them are in scope."""
+    asked = [(context, factor.number) for factor in glossary.factors for context in glossary.scope(factor)]
+    for part in by_studies(source.cells):
+        cells = _without_repeats(source, part)
+        yield cells, pd.MultiIndex.from_frame(cells[["context", "factor"]]).isin(asked)
+
+
+def _with_status(cells: pd.DataFrame) -> pd.DataFrame:
     statuses = np.array(["not_addressed", "failed", "scored"], dtype=object)
-    status = statuses[np.where(scored, 2, cells.get("failed", 0))]
-    return replace(source, cells=typed_cells(cells.assign(status=status)[inside], glossary)), counts
+    return cells.assign(status=statuses[np.where(cells["score"].notna(), 2, cells.get("failed", 0))])
 
 
 def _name(source: ScoreFile, cells: pd.DataFrame) -> str:
@@ -100,8 +119,7 @@ def _require_one_spelling(source: ScoreFile) -> None:
                 raise InputError(f"{source.place(row)}: the {column} {name!r} is also spelled {other!r}.")
 
 
-def _without_repeats(source: ScoreFile) -> pd.DataFrame:
-    cells = source.cells
+def _without_repeats(source: ScoreFile, cells: pd.DataFrame) -> pd.DataFrame:
     cell = cells.groupby(CELL_KEY, sort=False).ngroup().to_numpy()
     firsts = np.unique(cell, return_index=True)[1]
     score, earlier = cells["score"].to_numpy(), firsts[cell]
@@ -128,15 +146,18 @@ def _save(store: Store, glossary: Glossary, source: ScoreFile) -> None:
             f"{store.folder} was imported with another glossary, or another edit of {settings.glossary.name}."
             " Give that one, or import into another folder."
         )
-    held, reasoning = load_imported(store, glossary)
-    cells, studies = _merged(held, source, store.folder), load_studies(store)
+    studies = load_studies(store)
     with store.transaction():
         store.set_record("settings", Settings(glossary=glossary, figures=False))
         add_standing(store, source.standing)
         for study in source.studies:
             known = studies.get(study.id, study)
             save_study(store, known.model_copy(update=study.model_dump(exclude_defaults=True)))
-        save_imported(store, glossary, cells, reasoning | dict(source.reasoning))
+        for part, inside in _parts(source, glossary):
+            new = replace(source, cells=typed_cells(_with_status(part[inside]), glossary))
+            held, reasoning = load_imported(store, glossary, part["study"].unique())
+            cells = _merged(held, new, store.folder)
+            save_imported(store, glossary, cells, reasoning | dict(source.reasoning))
 
 
 def _layout(glossary: Glossary) -> object:

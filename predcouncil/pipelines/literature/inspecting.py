@@ -109,7 +109,7 @@ def _opinion(store: Store, member: str, key: str, factor: Factor) -> Opinion:
 def _imported_opinions(store: Store, glossary: Glossary, study: str, factor: Factor) -> list[Opinion]:
     from predcouncil.store.imported import load_imported
 
-    rows, reasoning = load_imported(store, glossary, study)
+    rows, reasoning = load_imported(store, glossary, [study])
     rows = rows[rows["factor"] == factor.number]
     rows = rows.astype(object).where(rows.notna(), None)
 

@@ -1,14 +1,17 @@
 """Analyse a map and write its report. Needs neither Ray nor torch."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from predcouncil import __version__
-from predcouncil.analysis.literature.metrics import analyse
+from predcouncil.analysis.literature.metrics import analyse, check_sampling
 from predcouncil.analysis.literature.scores import score_array
 from predcouncil.analysis.literature.summary import summarise
+from predcouncil.files.tables import write_csv
 from predcouncil.pipelines.literature.grading import graded_literature
 from predcouncil.pipelines.shared.places import output_folder
+from predcouncil.report.literature.evidence import cited_cells
 from predcouncil.report.literature.exports import long_table, wide_table
 from predcouncil.report.literature.findings import cautions, findings
 from predcouncil.report.literature.page import map_page
@@ -56,23 +59,30 @@ def publish(
     `exclude` names studies to leave out of the figures. `all_members` also counts those that did not pass the
     exam. `reference` is the study to which distances are listed; by default, the most distant.
     """
+    check_sampling(permutations, seed)
+    excluded = [find_study(store, name) for name in ([exclude] if isinstance(exclude, str) else exclude)]
+    reference = reference and find_study(store, reference)
     literature = graded_literature(store)
+    with store.files.replacing(LONG_TABLE) as draft:
+        write_csv(long_table(literature), draft)
     scores = score_array(literature)
+    # The other cells of a large map would take as much memory as all of its analysis.
+    literature = replace(literature, cells=cited_cells(literature.cells))
+    store.files.write_table(WIDE_TABLE, wide_table(scores))
     metrics = analyse(
         scores,
         exam=literature.exam,
-        exclude=[find_study(store, name) for name in ([exclude] if isinstance(exclude, str) else exclude)],
+        exclude=excluded,
         all_members=all_members,
-        reference=reference and find_study(store, reference),
+        reference=reference,
         permutations=permutations,
         seed=seed,
     )
     words = {"findings": findings(scores.glossary, metrics), "cautions": cautions(literature, metrics)}
     metrics = metrics.model_copy(update={name: tuple(sentences) for name, sentences in words.items()})
-    store.files.write_table(LONG_TABLE, long_table(literature))
-    store.files.write_table(WIDE_TABLE, wide_table(scores))
     store.files.write("metrics.json", metrics.model_dump_json(indent=1))
-    store.files.write(REPORT_FILE, map_page(literature, scores, metrics, __version__))
+    with store.files.replacing(REPORT_FILE) as draft, draft.open("w", encoding="utf-8") as page:
+        page.writelines(map_page(literature, scores, metrics, __version__))
     return metrics
 
 

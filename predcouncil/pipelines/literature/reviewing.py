@@ -56,7 +56,7 @@ def import_review(out: str | Path, file: str | Path) -> Review:
 
 
 def _judged(literature: Literature) -> pd.DataFrame:
-    """The cells behind the council's figures: none that failed, none of a member left out, and a model once."""
+    """The cells that count: none that failed, none of a member left out, and each model's once."""
     scores, cells = score_array(literature), literature.cells
     passed = scores.only(models=set(scores.models) - set(literature.standing.left_out))
     cells = cells[(cells["status"] != "failed") & cells["model"].isin(passed.models)]

@@ -9,17 +9,23 @@ import pandas as pd
 
 from predcouncil.analysis.literature.scores import Scores, locate
 from predcouncil.report.frames import cells_of
+from predcouncil.schemas.cells import by_studies
 from predcouncil.schemas.literature import Literature
 
 _FIELDS = ["quote", "section", "page", "figure"]
 
 
+def cited_cells(cells: pd.DataFrame) -> pd.DataFrame:
+    """The only ones that a page needs, beside the array of scores."""
+    return cells[cells[_FIELDS].notna().any(axis="columns")]
+
+
 def study_evidence(literature: Literature, scores: Scores) -> list[dict[str, Any]]:
     """For each study: its `quotes`, the one that each cell `cites`, and each cell's `other` ones by role."""
     studies = [_Quotes(study, literature.passages) for study in scores.ids]
-    cited = literature.cells[literature.cells[_FIELDS].notna().any(axis="columns")]
-    for (s, cell), row in zip(_places(scores, cited), cells_of(cited[["passage", *_FIELDS]]), strict=True):
-        studies[s].cites[cell] = studies[s].index(*row)
+    for part in by_studies(cited_cells(literature.cells)):
+        for (s, cell), row in zip(_places(scores, part), cells_of(part[["passage", *_FIELDS]]), strict=True):
+            studies[s].cites[cell] = studies[s].index(*row)
     keys = pd.DataFrame(list(literature.other), columns=["study", "model", "context", "factor"])
     for (s, cell), found in zip(_places(scores, keys), literature.other.values(), strict=True):
         studies[s].other[cell] = [

@@ -1,8 +1,11 @@
 """scores.csv and table.csv. They hold every study and member, counted or not."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
 from predcouncil.analysis.literature.scores import ABSENT, Scores
+from predcouncil.schemas.cells import by_studies
 from predcouncil.schemas.literature import Literature, Standing
 
 _LONG_COLUMNS = [
@@ -11,22 +14,20 @@ _LONG_COLUMNS = [
 ]  # fmt: skip
 
 
-def long_table(literature: Literature) -> pd.DataFrame:
-    """A row per cell, with what `import` needs to count the studies as this map does."""
-    cells = literature.cells[_LONG_COLUMNS]
+def long_table(literature: Literature) -> Iterator[pd.DataFrame]:
+    """In parts: a row per cell, with what `import` needs to count the studies as this map does."""
     order = {context: place for place, context in enumerate(literature.settings.glossary.context_ids)}
-    cells = cells.sort_values(
-        ["study", "model", "context", "factor"],
-        key=lambda column: column.map(order) if column.name == "context" else column,
-    )
     facts = pd.DataFrame(
         [(study.year, study.type, study.same_as) for study in literature.studies],
         index=[study.id for study in literature.studies],
         columns=["year", "type", "same_as"],
-    )
-    return _with_standing(
-        cells.join(facts.astype({"year": "Int64"}), on="study"), "model", literature.standing
-    )
+    ).astype({"year": "Int64"})
+    for part in by_studies(literature.cells):
+        cells = part[_LONG_COLUMNS].sort_values(
+            ["study", "model", "context", "factor"],
+            key=lambda column: column.map(order) if column.name == "context" else column,
+        )
+        yield _with_standing(cells.join(facts, on="study"), "model", literature.standing)
 
 
 def wide_table(scores: Scores) -> pd.DataFrame:
@@ -36,6 +37,8 @@ def wide_table(scores: Scores) -> pd.DataFrame:
     pairs = pd.MultiIndex.from_product([scores.ids, scores.models], names=["study_name", "agent_"])
     table = pd.DataFrame(scores.values.reshape(-1, len(names)), index=pairs, columns=names)
     table = table[(scores.states != ABSENT).any(axis=(2, 3)).ravel()].reset_index()
+    if versions := {study.id: study.same_as for study in scores.studies if study.same_as}:
+        table = table.assign(same_as=table["study_name"].map(versions))
     return _with_standing(table, "agent_", scores.standing)
 
 

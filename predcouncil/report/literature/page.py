@@ -1,5 +1,6 @@
 """A map's report.html: the data that its scripts draw, and the text around the figures."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from predcouncil.analysis.arrays import Floats, defined
 from predcouncil.analysis.literature.scores import Scores
 from predcouncil.report.literature.evidence import study_evidence
 from predcouncil.report.literature.tables import map_tables
-from predcouncil.report.page import render_page
+from predcouncil.report.page import page_parts
 from predcouncil.schemas.literature import Literature
 from predcouncil.schemas.metrics import Metrics
 
@@ -34,11 +35,11 @@ _NOT_SENT: dict[str, Any] = {
 _ADDRESSES: dict[str, Any] = {"members": {"__all__": {"url"}}, "vision": {"url"}, "retriever": {"url"}}
 
 
-def map_page(literature: Literature, scores: Scores, metrics: Metrics, version: str) -> str:
+def map_page(literature: Literature, scores: Scores, metrics: Metrics, version: str) -> Iterator[str]:
     """`scores` holds every study and member, so that the evidence of uncounted ones can be read too."""
     glossary, council = scores.glossary, literature.settings.council
     evidence = study_evidence(literature, scores)
-    studies = [
+    studies = (
         {
             **study.model_dump(),
             "position": _position(metrics, study.id),
@@ -50,8 +51,8 @@ def map_page(literature: Literature, scores: Scores, metrics: Metrics, version: 
             **evidence[s],
         }
         for s, study in enumerate(scores.studies)
-    ]
-    return render_page(
+    )
+    return page_parts(
         "map.html",
         title=glossary.title or glossary.name,
         version=version,
