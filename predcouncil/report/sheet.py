@@ -44,6 +44,8 @@ class Section:
 
     title: str
     parts: Sequence[str | Plot | Picture | Table]
+    # The relative address of a page that has more on it.
+    more: str = ""
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from pydantic import ConfigDict
+
 from predcouncil.schemas.record import Record
 
 
@@ -33,3 +35,13 @@ class Prediction(Record):
     @property
     def verdict(self) -> str:
         return {True: "Held", False: "Did not hold", None: "Undecided"}[self.held]
+
+
+class Verdicts(Record):
+    """The part of an experiment's results.json that the folder's own report shows."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    seeds: tuple[int, ...]
+    predictions: tuple[Prediction, ...]
+    cautions: tuple[str, ...]

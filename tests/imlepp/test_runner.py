@@ -42,6 +42,24 @@ def test_only_what_is_missing_is_done(run, performed):
     assert performed == ["trial"] * 3
 
 
+def test_the_top_report_has_the_verdicts_of_every_experiment(run, monkeypatch):
+    monkeypatch.setattr(experimenting, "experiment_names", lambda: ["toy", "other"])
+    out = run(settings={"shift": 0}).folder
+    assert (out / "report.html").read_bytes() == (out / "experiments/toy/report.html").read_bytes()
+    tested = imlepp("other", out)
+    page = tested.report.read_text()
+    assert page.index("toy. Did not hold: A shift helps.") < page.index("other. Held: A shift helps.")
+    assert 'href="experiments/toy/report.html"' in page
+    every = json.loads((out / "results.json").read_text())["experiments"]
+    assert {name: each["predictions"][0]["held"] for name, each in every.items()} == {
+        "toy": False,
+        "other": True,
+    }
+    (out / "experiments/toy/results.json").write_text("{")
+    assert "experiments/toy/results.json cannot be read" in imlepp("other", out).report.read_text()
+    assert "Predictions: 2 held." in run().report.read_text()
+
+
 def test_changed_data_and_deleted_files_are_noticed(run, performed, tmp_path):
     (novels := tmp_path / "novels").mkdir()
     for text in ("four", "eleven more"):

@@ -1,14 +1,19 @@
 """From stored trials to an experiment's files."""
 
 import json
+from pathlib import Path
 from typing import Any
+
+from pydantic import ValidationError
 
 from predcouncil import __version__
 from predcouncil.pipelines.shared.shelf import Shelf
 from predcouncil.report.imlepp.outcome import Outcome, Results
-from predcouncil.report.imlepp.page import render_outcome, summarise
-from predcouncil.schemas.imlepp import Planned
+from predcouncil.report.imlepp.page import EXPERIMENTS, render_outcome, render_overview, summarise
+from predcouncil.schemas.imlepp import Planned, Verdicts
 from predcouncil.schemas.reported import REPORT_FILE
+
+_RESULTS = "results.json"
 
 
 def gather(planned: Planned, shelf: Shelf) -> Results | None:
@@ -27,7 +32,7 @@ def gather(planned: Planned, shelf: Shelf) -> Results | None:
 def publish(
     experiment: str, planned: Planned, results: Results, outcome: Outcome, shelf: Shelf
 ) -> dict[str, Any]:
-    """The folder shows the last experiment that was run, and experiments/NAME keeps a copy of each."""
+    """experiments/NAME has each experiment's own files, and the folder's report has the verdicts of all."""
     lost = [str(seed) for seed in planned.seeds if seed not in results.seeds]
     cautions = [*outcome.cautions]
     if lost:
@@ -45,12 +50,30 @@ def publish(
             name: found.file for name, key in planned.checkpoints.items() if (found := shelf.stored(key))
         },
     }
+    files, own = shelf.store.files, f"{EXPERIMENTS}/{experiment}/"
     page = render_outcome(experiment, results, outcome, cautions)
-    for folder in (f"experiments/{experiment}/", ""):
-        shelf.store.files.write(
-            folder + "results.json", json.dumps(summary, indent=2, allow_nan=False) + "\n"
-        )
-        shelf.store.files.write(folder + REPORT_FILE, page)
+    files.write(own + _RESULTS, _json(summary))
+    files.write(own + REPORT_FILE, page)
+    every, unread = _verdicts(files.folder)
+    summary[EXPERIMENTS] = {name: found.model_dump(mode="json") for name, found in every.items()}
+    files.write(_RESULTS, _json(summary))
+    files.write(REPORT_FILE, render_overview(every, unread) if len(every) > 1 or unread else page)
+    for folder in (own, ""):
         for name, table in outcome.tables.items():
-            shelf.store.files.write_table(folder + name, table)
+            files.write_table(folder + name, table)
     return summary
+
+
+def _verdicts(folder: Path) -> tuple[dict[str, Verdicts], list[str]]:
+    """Those of every experiment in a folder, and a sentence on each whose results cannot be read."""
+    every, unread = {}, []
+    for file in sorted(folder.glob(f"{EXPERIMENTS}/*/{_RESULTS}")):
+        try:
+            every[file.parent.name] = Verdicts.model_validate_json(file.read_bytes())
+        except (OSError, ValidationError):
+            unread.append(f"{file.relative_to(folder)} cannot be read, so its predictions are not shown.")
+    return every, unread
+
+
+def _json(summary: dict[str, Any]) -> str:
+    return json.dumps(summary, indent=2, allow_nan=False) + "\n"

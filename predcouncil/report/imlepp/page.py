@@ -1,7 +1,9 @@
-"""An experiment's outcome as a page, and as the entries of results.json."""
+"""An experiment's outcome as a page and as the entries of results.json, and a page for several."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import Any
+from urllib.parse import quote
 
 import numpy as np
 import yaml
@@ -10,8 +12,12 @@ from predcouncil.analysis.seeds import over_seeds
 from predcouncil.report.imlepp.outcome import Outcome, Results
 from predcouncil.report.sheet import Section, Sheet, plain, render_sheet
 from predcouncil.report.tables import Table
-from predcouncil.report.wording import counted
-from predcouncil.schemas.imlepp import Prediction
+from predcouncil.report.wording import counted, listing
+from predcouncil.schemas.imlepp import Prediction, Verdicts
+from predcouncil.schemas.reported import REPORT_FILE
+
+# Holds a folder for each experiment.
+EXPERIMENTS = "experiments"
 
 
 def finding(prediction: Prediction) -> str:
@@ -27,12 +33,42 @@ def summarise(outcome: Outcome) -> dict[str, Any]:
     return dict(plain({"predictions": predictions, "measures": measures, **outcome.extra}))
 
 
-def render_outcome(experiment: str, results: Results, outcome: Outcome, cautions: Sequence[str]) -> str:
-    verdicts = Table(
+def render_overview(experiments: Mapping[str, Verdicts], unread: Sequence[str]) -> str:
+    """Every experiment of a folder, with what did not hold first."""
+    named = [(name, each) for name, found in experiments.items() for each in found.predictions]
+    named.sort(key=lambda entry: (False, None, True).index(entry[1].held))
+    tally = Counter(each.verdict.lower() for _, each in named)
+    sheet = Sheet(
+        kind="IM-LEPP experiments",
+        title=listing(list(experiments)),
+        subtitle=f"Predictions: {listing([f'{count} {verdict}' for verdict, count in tally.items()])}.",
+        findings=[f"{name}. {finding(each)}" for name, each in named],
+        sections=[
+            Section(
+                f"{name}, {counted(len(found.seeds), 'seed')}",
+                [_verdicts(found.predictions)],
+                more=f"{EXPERIMENTS}/{quote(name)}/{REPORT_FILE}",
+            )
+            for name, found in experiments.items()
+        ],
+        cautions=[
+            *unread,
+            *(f"{name}: {caution}" for name, found in experiments.items() for caution in found.cautions),
+        ],
+    )
+    return render_sheet(sheet)
+
+
+def _verdicts(predictions: Sequence[Prediction]) -> Table:
+    return Table(
         "Predictions and their controls",
         dict.fromkeys(("Prediction", "Control", "Rule", "Verdict"), "text"),
-        [(each.claim, each.control, each.rule, each.verdict) for each in outcome.predictions],
+        [(each.claim, each.control, each.rule, each.verdict) for each in predictions],
     )
+
+
+def render_outcome(experiment: str, results: Results, outcome: Outcome, cautions: Sequence[str]) -> str:
+    verdicts = _verdicts(outcome.predictions)
     spreads = {name: over_seeds(values) for name, values in outcome.measures.items()}
     measures = Table(
         "Measures over seeds",
