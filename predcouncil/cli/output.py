@@ -83,7 +83,8 @@ def findings(metrics: Metrics, folder: Path) -> None:
 def additions(mapped: Mapped) -> None:
     assert mapped.before
     for study in mapped.studies:
-        say(study + (" (already in the map)" if study in mapped.before.positions else ""), "bold")
+        known = " (replaced)" if study in mapped.replaced else " (already in the map)"
+        say(study + (known if study in mapped.before.positions else ""), "bold")
         for context, position in mapped.metrics.positions.get(study, {}).items():
             say(
                 f"  {context}: " + ", ".join(f"{name} {_coordinate(each)}" for name, each in position.items())

@@ -25,9 +25,13 @@ def is_shipped(exam: Exam) -> bool:
     return exam.source.startswith(_SHIPPED_SOURCE)
 
 
+def exam_beside(glossary: Path) -> Path:
+    return glossary.with_suffix(".exam.csv")
+
+
 def exam_for(name: str | Path = DEFAULT_GLOSSARY) -> Exam:
     """The cases in NAME.exam.csv beside a glossary, or else those of hpc-36."""
-    table = find_named(name, SHIPPED, "glossary").with_suffix(".exam.csv")
+    table = exam_beside(find_named(name, SHIPPED, "glossary"))
     if not table.is_file():
         return exam_for(DEFAULT_GLOSSARY)
     exam = load_cases(table, load_glossary(name))

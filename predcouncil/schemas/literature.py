@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 METHOD = 2
 
 # `score` is NaN unless `status` is "scored". `general` is boolean. The columns from `passage` on are missing
-# where there is no evidence, as in imported tables that carry none.
+# where there is no evidence, as in imported tables that carry none. They and all text are categorical.
 CELL_COLUMNS = (
     "study", "model", "context", "factor", "hypothesis", "status", "score", "general",
     "passage", "section", "page", "quote", "figure",
@@ -38,6 +38,26 @@ class Study(Record):
     type: str | None = None
     doi: str | None = None
     same_as: str | None = Field(default=None, description="The study of which this is another version.")
+
+
+class Origin(Record):
+    """The file that a study was read from."""
+
+    place: str
+    content: str = Field(description="The digest of its bytes.")
+    replaces: str | None = Field(default=None, description="The study whose file it was, until the job ends.")
+
+
+class SettingsFile(Record):
+    """A user's glossary or council, as the map last read it."""
+
+    place: str
+    from_map: str = Field(description="The way to it from the map's folder, for when both are moved.")
+    content: str
+
+
+class SettingsFiles(Record):
+    files: dict[str, SettingsFile | None] = Field(default={}, description="By kind. Null for a preset.")
 
 
 class Settings(Record):
@@ -83,3 +103,5 @@ class Literature:
     # The grades of the members that have finished the exam.
     exam: Calibration | None = None
     standing: Standing = field(default_factory=Standing)
+    # The file of the glossary or the council, by kind, if it was edited after these cells were scored.
+    edited: Mapping[str, str] = field(default_factory=dict)

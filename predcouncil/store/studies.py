@@ -6,7 +6,7 @@ from pathlib import Path
 
 from predcouncil.errors import InputError
 from predcouncil.schemas.failure import Failure
-from predcouncil.schemas.literature import Settings, Study
+from predcouncil.schemas.literature import Origin, Settings, Study
 from predcouncil.schemas.paper import Paper
 from predcouncil.store.database import Store
 
@@ -14,6 +14,7 @@ READ, DESCRIBE, RETRIEVE, SCORE, EXAM = "read", "describe", "retrieve", "score",
 # A scoring slot's part is a factor's code, or this where one unit answers for them all.
 WHOLE_PAPER = "all factors"
 _PAPERS = "papers"
+_ORIGIN = "origin of "
 
 
 def load_settings(store: Store) -> Settings:
@@ -35,6 +36,11 @@ def paper_file(study: str, name: str) -> str:
 def load_studies(store: Store) -> dict[str, Study]:
     rows = store.db.execute("SELECT id, study FROM studies ORDER BY id")
     return {id_: Study.model_validate_json(study) for id_, study in rows}
+
+
+def load_study(store: Store, study: str) -> Study | None:
+    row = store.db.execute("SELECT study FROM studies WHERE id = ?", (study,)).fetchone()
+    return Study.model_validate_json(row[0]) if row else None
 
 
 def load_paper(store: Store, study: str) -> Paper | None:
@@ -67,6 +73,25 @@ def load_sources(store: Store) -> dict[str, str]:
 
 def save_source(store: Store, digest: str, study: str) -> None:
     store.db.execute("REPLACE INTO sources VALUES (?, ?)", (digest, study))
+
+
+def load_origins(store: Store) -> dict[str, Origin]:
+    """Version 0.1.0 kept none, so a study may lack one."""
+    rows = store.db.execute("SELECT name, value FROM records WHERE name GLOB ?", (f"{_ORIGIN}*",))
+    return {name.removeprefix(_ORIGIN): Origin.model_validate_json(origin) for name, origin in rows}
+
+
+def save_origin(store: Store, study: str, origin: Origin | None) -> None:
+    store.set_record(_ORIGIN + study, origin)
+
+
+def copy_slots(store: Store, study: str, to: str) -> None:
+    query = "INSERT INTO slots SELECT ?, role, model, part, key FROM slots WHERE subject = ?"
+    store.db.execute(query, (to, study))
+
+
+def move_sources(store: Store, study: str, to: str) -> None:
+    store.db.execute("UPDATE sources SET study = ? WHERE study = ?", (to, study))
 
 
 def find_study(store: Store, name: str) -> str:
@@ -118,4 +143,5 @@ def remove_study(store: Store, study: str) -> None:
         store.db.execute("DELETE FROM sources WHERE study = ?", (study,))
         store.db.execute("DELETE FROM imported WHERE study = ?", (study,))
         store.db.execute("DELETE FROM studies WHERE id = ?", (study,))
+        save_origin(store, study, None)
     store.files.clear(f"{_PAPERS}/{study}")

@@ -6,11 +6,12 @@ from predcouncil.actors.coordinator import Coordinator
 from predcouncil.actors.work import Observer
 from predcouncil.analysis.literature.skill import calibration
 from predcouncil.errors import InputError
-from predcouncil.ontology.exam import load_cases
+from predcouncil.ontology.exam import exam_for, load_cases
 from predcouncil.pipelines.literature.councils import load_council, pinned
 from predcouncil.pipelines.literature.examining import Examination, stored_exam
 from predcouncil.pipelines.literature.method import current_council
 from predcouncil.pipelines.literature.scoring import scorer_role
+from predcouncil.pipelines.literature.settings_files import Followed
 from predcouncil.pipelines.shared.places import output_folder
 from predcouncil.schemas.calibration import Calibration
 from predcouncil.schemas.failure import Failure
@@ -34,9 +35,14 @@ def calibrate(
     with open_store(output_folder(out), create=True) as store:
         settings = store.record("settings", Settings)
         before = settings and current_council(settings)
+        coordinator = Coordinator(store, observer or Observer())
+        followed = Followed(store, coordinator.observer.notice)
+        if not chosen and (edited := followed.choose("council", None)):
+            chosen = load_council(edited)
+        if not given and (edited := followed.choose("glossary", None)):
+            given = exam_for(edited)
         members = pinned(chosen or before or load_council(), before, vision=False).members
         exam = given or stored_exam(store)
-        coordinator = Coordinator(store, observer or Observer())
         roles = {member: scorer_role(member) for member in members}
         forward = Examination(coordinator, exam, roles)
         backward = Examination(

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib.metadata import version
 from importlib.util import find_spec
@@ -33,19 +33,17 @@ from predcouncil.pipelines.literature.method import (
 from predcouncil.pipelines.literature.reading import PaperFlow, reader_role
 from predcouncil.pipelines.literature.reporting import publish, snapshot
 from predcouncil.pipelines.literature.scoring import ScoreFlow, retriever_role
+from predcouncil.pipelines.literature.settings_files import Followed
 from predcouncil.pipelines.shared.places import Paths, given_paths, output_folder
 from predcouncil.pipelines.shared.roles import model_role
-from predcouncil.schemas.cases import Exam
-from predcouncil.schemas.council import Council
 from predcouncil.schemas.failure import Failure
-from predcouncil.schemas.glossary import Glossary
 from predcouncil.schemas.literature import METHOD, Settings
 from predcouncil.schemas.metrics import Metrics
 from predcouncil.schemas.paper import Paper
 from predcouncil.schemas.reported import Reported
 from predcouncil.schemas.summary import Summary
 from predcouncil.store.database import Store, open_store
-from predcouncil.store.studies import DESCRIBE, EXAM, SCORE, load_failures, load_settings, load_studies
+from predcouncil.store.studies import DESCRIBE, EXAM, SCORE, load_failures, load_studies
 
 _PACKAGES = ("ray", "torch", "transformers", "pymupdf", "mlx_lm", "vllm")
 
@@ -57,6 +55,8 @@ class Read:
     folder: Path
     studies: tuple[str, ...]
     failures: tuple[Failure, ...]
+    # Those whose file had changed.
+    replaced: tuple[str, ...] = field(default=(), kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -77,30 +77,23 @@ def map_papers(
 ) -> Mapped:
     """Read, score, analyse and report. An option that is not given keeps the map's own setting."""
     files, failures = find_sources(given_paths(papers))
-    glossary, exam = (load_glossary(ontology), exam_for(ontology)) if ontology else (None, None)
-    chosen = load_council(council) if council else None
+    # A faulty file is refused before a folder is made.
+    if ontology:
+        exam_for(ontology)
+        load_glossary(ontology)
+    if council:
+        load_council(council)
     with open_store(output_folder(out), create=True) as store:
-        before = _stored_settings(store)
-        earlier = before and current_council(before)
-        figures = figures if figures is not None else before.figures if before else True
-        chosen = pinned(chosen or earlier or load_council(), before and before.council, vision=figures)
-        glossary = glossary or (current_glossary(before) if before else load_glossary())
-        return _map(store, files, failures, glossary, chosen, figures, exam, observer)
+        return _map(store, files, failures, observer or Observer(), council, ontology, figures)
 
 
 def add_papers(papers: Paths, out: str | Path, *, observer: Observer | None = None) -> Mapped:
     """Add papers to a map, with its own settings."""
     files, failures = find_sources(given_paths(papers))
     with open_store(output_folder(out), write=True) as store:
-        settings = _stored_settings(store) or load_settings(store)
-        council = current_council(settings)
-        assert council, "an imported map was refused above"
+        _stored_settings(store)
         before = snapshot(store)
-        council = pinned(council, settings.council, vision=settings.figures)
-        mapped = _map(
-            store, files, failures, current_glossary(settings), council, settings.figures, None, observer
-        )
-        return replace(mapped, before=before)
+        return replace(_map(store, files, failures, observer or Observer()), before=before)
 
 
 def read_papers(
@@ -141,15 +134,21 @@ def _map(
     store: Store,
     files: Sequence[Path],
     failures: Sequence[Failure],
-    glossary: Glossary,
-    council: Council,
-    figures: bool,
-    exam: Exam | None,
-    observer: Observer | None,
+    observer: Observer,
+    council_file: str | Path | None = None,
+    ontology: str | Path | None = None,
+    figures: bool | None = None,
 ) -> Mapped:
-    before, vision = store.record("settings", Settings), council.vision if figures else None
-    exam = exam or stored_exam(store)
-    coordinator = Coordinator(store, observer or Observer())
+    before, followed = _stored_settings(store), Followed(store, observer.notice)
+    if ontology := followed.choose("glossary", ontology):
+        glossary, exam = load_glossary(ontology), exam_for(ontology)
+    else:
+        glossary, exam = current_glossary(before) if before else load_glossary(), stored_exam(store)
+    council_file = followed.choose("council", council_file)
+    kept = current_council(before) if before and not council_file else None
+    figures = figures if figures is not None else before.figures if before else True
+    council = pinned(kept or load_council(council_file), before and before.council, vision=figures)
+    vision, coordinator = council.vision if figures else None, Coordinator(store, observer)
     roles = [reader := reader_role()]
     if retriever := retriever_role(council, roles):
         roles.append(retriever)
@@ -189,6 +188,7 @@ def _map(
             store.set_record("settings", settings)
             store.set_record("exam cases", exam)
             store.set_record("exam", None)
+            followed.save()
             run = session.enter_context(coordinator.ready(roles))
         run()
     store.set_record("settings", settings.model_copy(update={"scalings": examination.scalings()}))
@@ -211,7 +211,8 @@ def _outcome(store: Store, flow: PaperFlow, failures: Sequence[Failure], roles: 
     unread = flow.finish()
     known = load_studies(store)
     studies = tuple(dict.fromkeys(study for study in flow.given.values() if study in known))
-    return Read(store.folder, studies, (*failures, *unread, *load_failures(store, roles)))
+    failed = (*failures, *unread, *load_failures(store, roles))
+    return Read(store.folder, studies, failed, replaced=tuple(flow.replacements.replaced))
 
 
 def _versions() -> dict[str, str]:

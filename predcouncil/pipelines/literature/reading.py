@@ -15,6 +15,7 @@ from predcouncil.agents.reader.sources import reader_version
 from predcouncil.agents.reader.versions import opening, same_study
 from predcouncil.files.owned import file_digest
 from predcouncil.pipelines.literature.paper_files import MARKDOWN, crops_of
+from predcouncil.pipelines.literature.replacing import Replacements
 from predcouncil.schemas.failure import Failure
 from predcouncil.schemas.paper import Paper
 from predcouncil.schemas.record import digest
@@ -42,19 +43,27 @@ class PaperFlow:
         # What `finish` needs of each paper, so that none is loaded twice.
         self._openings: dict[str, Paper] = {}
         self._reader_version = reader_version()
+        self._digests: dict[Path, str] = {}
+        self.replacements = Replacements(self.store, self._digests, coordinator.observer.notice)
 
     def start(self, files: Iterable[Path]) -> None:
         """Submit the files that are new, and take up the map's other papers where they stand."""
         stored = studies.load_studies(self.store)
         taken = {study.casefold() for study in stored}
-        digests = {file: file_digest(file) for file in files}
+        digests = self._digests
+        digests |= {file: file_digest(file) for file in files}
         taken |= {self.sources[each].casefold() for each in digests.values() if each in self.sources}
         taken |= {file.parent.name.casefold() for file in digests if self._is_in_the_way(file)}
-        seen: set[str] = set()
         for file, content in digests.items():
-            study = self.sources.get(content) or self._new_study(file, content, taken)
-            self.given[file] = study
-            if study in seen or (study in stored and not self._is_source(study, file, content)):
+            # A study also knows its earlier texts, and an edit that is undone brings one back.
+            if (edited := self.replacements.edited(file)) and self.sources.get(content) == edited:
+                del self.sources[content]
+            self.given[file] = self.sources.get(content) or self._new_study(file, content, taken)
+        self.replacements.note(self.given, self._may_be_source)
+        seen: set[str] = set()
+        for file, study in self.given.items():
+            content = digests[file]
+            if study in seen or (study in stored and not self.replacements.is_source(study, file)):
                 self.coordinator.observer.notice(f"{file.name} is the same paper as {study}.")
             else:
                 seen.add(study)
@@ -64,7 +73,12 @@ class PaperFlow:
                 self._hand_on(study, paper)
 
     def finish(self) -> list[Failure]:
-        """Flag second versions of a study. Returns the given files that could not be read."""
+        """Replace edited studies, and flag second versions. Returns the files that could not be read."""
+        self.replacements.settle(self.given)
+        with self.store.transaction():
+            self.replacements.note(self.given, self._may_be_source)
+        for study in self.replacements.replaced:
+            self._openings.pop(study, None)
         flag_versions(self.store, self._openings)
         return [
             Failure(item=str(file), cause=fault.cause)
@@ -78,10 +92,10 @@ class PaperFlow:
         place = studies.paper_folder(self.store, file.parent.name) / MARKDOWN
         return file.name.casefold() == MARKDOWN and place.exists() and place.samefile(file)
 
-    def _is_source(self, study: str, file: Path, content: str) -> bool:
-        """Whether the study was read from these bytes or this name, and not from another copy."""
-        slots, own = self.store.slots(study, READ), self._read_key(file, content)
-        return any(key == own or name == file.name for (_, name), key in slots.items())
+    def _may_be_source(self, study: str, file: Path) -> bool:
+        """Whether the study is new, or was read from these bytes or this name."""
+        slots, own = self.store.slots(study, READ), self._read_key(file, self._digests[file])
+        return not slots or any(key == own or name == file.name for (_, name), key in slots.items())
 
     def _read_key(self, file: Path, content: str) -> str:
         return digest(READ, content, file.suffix.lower(), self._reader_version)
@@ -94,7 +108,7 @@ class PaperFlow:
         taken.add(study.casefold())
         # A file of this name that could not be read gives way to its repaired copy.
         if study in self.sources.values():
-            studies.remove_study(self.store, study)
+            self.replacements.drop(study)
             self.sources = studies.load_sources(self.store)
         self._note_source(content, study)
         return study
@@ -138,8 +152,8 @@ class PaperFlow:
         text = digest([passage.text for passage in paper.passages])
         original = self.sources.get(text, study)
         with self.store.transaction():
-            if original != study:
-                studies.remove_study(self.store, study)
+            if original not in (study, self.replacements.edited(file)):
+                self.replacements.drop(study)
                 self._note_source(content, original)
                 self.given[file] = original
                 self.coordinator.observer.notice(f"{file.name} is the same paper as {original}.")
@@ -149,6 +163,7 @@ class PaperFlow:
                 pages = ", ".join(map(str, paper.unread_pages))
                 self.coordinator.observer.notice(f"{file.name}: these scanned pages gave no text: {pages}.")
             self._hand_on(study, paper)
+            self.replacements.stand_down(study)
 
     def _hand_on(self, study: str, paper: Paper) -> None:
         self._openings[study] = opening(paper)

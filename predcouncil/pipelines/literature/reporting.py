@@ -10,6 +10,7 @@ from predcouncil.analysis.literature.scores import score_array
 from predcouncil.analysis.literature.summary import summarise
 from predcouncil.files.tables import write_csv
 from predcouncil.pipelines.literature.grading import graded_literature
+from predcouncil.pipelines.literature.settings_files import Followed
 from predcouncil.pipelines.shared.places import output_folder
 from predcouncil.report.literature.evidence import cited_cells
 from predcouncil.report.literature.exports import long_table, wide_table
@@ -67,7 +68,7 @@ def publish(
         write_csv(long_table(literature), draft)
     scores = score_array(literature)
     # The other cells of a large map would take as much memory as all of its analysis.
-    literature = replace(literature, cells=cited_cells(literature.cells))
+    literature = replace(literature, cells=cited_cells(literature.cells), edited=Followed(store).edited())
     store.files.write_table(WIDE_TABLE, wide_table(scores))
     metrics = analyse(
         scores,

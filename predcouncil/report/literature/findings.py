@@ -24,6 +24,8 @@ def cautions(literature: Literature, metrics: Metrics) -> Iterator[str]:
             f"This map is unfinished, with {counted(literature.pending, 'unit')} of work still to do."
             " Run the same command again to finish it."
         )
+    for kind, name in literature.edited.items():
+        yield f"The {kind} {name} was edited after these scores were made. Run `map` to apply the edit."
     if literature.failures:
         yield f"{counted(len(literature.failures), 'item')} failed. A failure is never counted as a score."
     if partial := [study for study, paper in literature.papers.items() if paper.unread_pages]:
