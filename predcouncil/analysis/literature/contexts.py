@@ -28,7 +28,7 @@ def contrast(
     Evidence about no context cannot tell them apart.
     """
     glossary, pair = scores.glossary, list(contexts)
-    shared = in_scope(glossary)[pair].all(axis=0)
+    shared = np.asarray(in_scope(glossary)[pair].all(axis=0))
     sets = membership(glossary) * shared[:, None]
     telling = ((scores.states[:, :, pair] == SPECIFIC) & shared).any(axis=(1, 2, 3))
     ids = np.array(scores.ids, dtype=object)[telling]

@@ -34,7 +34,7 @@ def calibrate(
     chosen = load_council(council) if council else None
     with open_store(output_folder(out), create=True) as store:
         settings = store.record("settings", Settings)
-        before = settings and current_council(settings)
+        before = current_council(settings) if settings else None
         coordinator = Coordinator(store, observer or Observer())
         followed = Followed(store, coordinator.observer.notice)
         if not chosen and (edited := followed.choose("council", None)):

@@ -147,12 +147,12 @@ def _map(
     council_file = followed.choose("council", council_file)
     kept = current_council(before) if before and not council_file else None
     figures = figures if figures is not None else before.figures if before else True
-    council = pinned(kept or load_council(council_file), before and before.council, vision=figures)
+    council = pinned(kept or load_council(council_file), before.council if before else None, vision=figures)
     vision, coordinator = council.vision if figures else None, Coordinator(store, observer)
     roles = [reader := reader_role()]
     if retriever := retriever_role(council, roles):
         roles.append(retriever)
-    if describer := vision and model_role("figures", Describer, vision, roles):
+    if describer := model_role("figures", Describer, vision, roles) if vision else None:
         roles.append(describer)
     describing = FigureFlow(coordinator, glossary, vision, describer)
     scoring = ScoreFlow(coordinator, glossary, council, retriever, roles)
