@@ -1,7 +1,7 @@
 """The score array S(s, m, c, f) and its means (Nejat et al. 2026, definitions 1.1 to 1.5)."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
 
@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 
 from predcouncil.analysis.arrays import Floats, Ints, Mask, any_defined, defined, filled, mean, ratio
 from predcouncil.schemas.glossary import Glossary
-from predcouncil.schemas.literature import Literature, Study
+from predcouncil.schemas.literature import Literature, Standing, Study
 
 # What a cell holds. ABSENT is out of scope or still to be done; GENERAL is a score about no context.
 ABSENT, NOT_ADDRESSED, FAILED, SPECIFIC, GENERAL = range(5)
+_CELLS_AT_ONCE = 200_000
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Scores:
     models: tuple[str, ...]
     values: Floats  # (study, model, context, factor); NaN where there is no score
     states: NDArray[np.int8]  # the same shape
+    standing: Standing = field(default_factory=Standing)
 
     @property
     def ids(self) -> list[str]:
@@ -76,14 +78,17 @@ def score_array(literature: Literature) -> Scores:
     seated = [member.name for member in council.members] if council else []
     models = tuple(sorted({*seated, *cells["model"].unique()}))
     shape = (len(studies), len(models), len(glossary.context_ids), len(glossary.factors))
-    scores = Scores(glossary, studies, models, np.full(shape, np.nan), np.zeros(shape, np.int8))
-    where = locate(scores, cells)
-    scores.values[where] = cells["score"]
-    scores.states[where] = np.select(
-        [cells["status"].isin(["failed"]), cells["score"].isna(), cells["general"]],
-        [FAILED, NOT_ADDRESSED, GENERAL],
-        SPECIFIC,
+    scores = Scores(
+        glossary, studies, models, np.full(shape, np.nan), np.zeros(shape, np.int8), literature.standing
     )
+    for start in range(0, len(cells), _CELLS_AT_ONCE):
+        where = locate(scores, part := cells.iloc[start : start + _CELLS_AT_ONCE])
+        scores.values[where] = part["score"]
+        scores.states[where] = np.select(
+            [part["status"].isin(["failed"]), part["score"].isna(), part["general"]],
+            [FAILED, NOT_ADDRESSED, GENERAL],
+            SPECIFIC,
+        )
     return scores
 
 

@@ -1,22 +1,17 @@
 """What the map shows, and what a reader must know first, in plain sentences."""
 
-import math
 from collections.abc import Iterator
 
 from predcouncil.analysis.literature.effects import holm
+from predcouncil.analysis.literature.intervals import FEWEST_STUDIES
 from predcouncil.report.wording import EARLIER_METHOD, clause, counted, decimal, listing, p_value, signed
 from predcouncil.schemas.glossary import Glossary, Hypothesis
 from predcouncil.schemas.literature import Literature
 from predcouncil.schemas.metrics import Contrast, Effect, Metrics, Shift
 
 _LEVEL = 0.05
-# Krippendorff's customary bars: 0.8 to rely on the scores, 0.667 for tentative conclusions.
-_AGREEMENT = (
-    (0.8, "well"),
-    (0.667, "well enough for tentative conclusions"),
-    (0.2, "only in part"),
-    (-math.inf, "poorly"),
-)
+# The first two are Krippendorff's customary bars.
+_RELIABLE, _TENTATIVE, _SLIGHT = 0.8, 0.667, 0.2
 _NAMES = 6
 
 
@@ -29,6 +24,8 @@ def cautions(literature: Literature, metrics: Metrics) -> Iterator[str]:
             f"This map is unfinished, with {counted(literature.pending, 'unit')} of work still to do."
             " Run the same command again to finish it."
         )
+    for kind, name in literature.edited.items():
+        yield f"The {kind} {name} was edited after these scores were made. Run `map` to apply the edit."
     if literature.failures:
         yield f"{counted(len(literature.failures), 'item')} failed. A failure is never counted as a score."
     if partial := [study for study, paper in literature.papers.items() if paper.unread_pages]:
@@ -41,14 +38,15 @@ def cautions(literature: Literature, metrics: Metrics) -> Iterator[str]:
     if council and len({one.protocol for one in council.members if one.name in chosen.members}) > 1:
         yield (
             "The council mixes the rate and deliberate protocols, which scale their scores differently. That"
-            " alters AC and temperature and lowers alpha, so judge agreement by the members' correlation."
+            " alters AC and temperature, and lowers alpha but not the members' correlation."
         )
     if chosen.left_out:
         yield f"Left out for not passing the exam: {listing(chosen.left_out)}. {_if_included(metrics)}"
-    if failed := [
-        name for name in chosen.members if (exam := metrics.members[name].exam) and not exam.passed
-    ]:
+    if failed := [name for name in literature.standing.left_out if name not in chosen.left_out]:
         yield f"Counted on request, despite not passing the exam: {listing(failed)}."
+    if chosen.repeats:
+        repeats = [f"{other} (with {first})" for other, first in chosen.repeats.items()]
+        yield f"Members that are one model, or give the same scores, share one vote: {listing(repeats)}."
     mute = [name for name in chosen.members if not metrics.members[name].scored]
     if mute and len(mute) < len(chosen.members):
         yield f"{listing(mute, _NAMES)} gave no score at all."
@@ -83,7 +81,7 @@ def findings(glossary: Glossary, metrics: Metrics) -> Iterator[str]:
     if scored:
         yield from (_support(hypothesis, metrics) for hypothesis in glossary.hypotheses)
         yield " ".join(_agreement(metrics))
-        yield from (" ".join(_shifts(contrast, metrics)) for contrast in metrics.contrasts)
+        yield from (" ".join(_shifts(contrast, glossary, metrics)) for contrast in metrics.contrasts)
         yield " ".join(_temperature(metrics))
         yield from _outliers(metrics)
 
@@ -126,11 +124,7 @@ def _agreement(metrics: Metrics) -> Iterator[str]:
     if alpha.value is None:
         yield f"Agreement among members cannot be measured: {clause(alpha.reasons['value'])}"
         return
-    bar, how = next(level for level in _AGREEMENT if alpha.value >= level[0])
-    if alpha.low is None or alpha.high is None or (alpha.low <= 0 and alpha.high >= _AGREEMENT[1][0]):
-        verdict = "How far the members agree is uncertain"
-    else:
-        verdict = f"The members {'agree' if alpha.low >= bar else 'appear to agree'} {how}"
+    verdict = _agreement_verdict(metrics)
     bounds = [decimal(bound) for bound in (alpha.low, alpha.high) if bound is not None]
     interval = f" (95% interval {' to '.join(bounds)})" if bounds else f" (on {_studies(alpha.n)} only)"
     correlated = "" if r is None else f", and their mean correlation is {decimal(r)}"
@@ -145,25 +139,61 @@ def _agreement(metrics: Metrics) -> Iterator[str]:
         )
 
 
+def _agreement_verdict(metrics: Metrics) -> str:
+    """A verdict has to hold for all of alpha's interval, and for the correlation too.
+
+    Alpha is raised by ranking the hypotheses alike in every study, and lowered by a difference of scale.
+    """
+    alpha, r, p = metrics.agreement.alpha, metrics.agreement.correlation, metrics.shuffles["study"].p
+    if alpha.low is not None and alpha.high is not None and r is not None:
+        low, high = min(alpha.low, r), max(alpha.high, r)
+        if low >= _SLIGHT and p is not None and p < _LEVEL:
+            if low >= _TENTATIVE:
+                return "The members agree well" + " enough for tentative conclusions" * (low < _RELIABLE)
+            return f"The members agree {'only' if high < _TENTATIVE else 'at least'} in part"
+        if high < _TENTATIVE:
+            return f"The members agree {'poorly' if high < _SLIGHT else 'in part at best'}"
+    return "How far the members agree is uncertain"
+
+
 def _strictest_test(shift: Shift) -> Effect:
     """The test that lets both studies and members vary, or with too few members, the one over studies."""
     return shift.by_study if shift.mixed.p is None else shift.mixed
 
 
-def _shifts(contrast: Contrast, metrics: Metrics) -> Iterator[str]:
+def _adjusted_shifts(contrast: Contrast, metrics: Metrics) -> dict[str, float]:
+    """One contrast's p-values, adjusted for the shifts of all."""
+    adjusted = holm(
+        {
+            (each.first, each.second, id_): p
+            for each in metrics.contrasts
+            for id_, shift in each.shifts.items()
+            if (p := _strictest_test(shift).p) is not None
+        }
+    )
+    return {id_: p for (*pair, id_), p in adjusted.items() if pair == [contrast.first, contrast.second]}
+
+
+def _shifts(contrast: Contrast, glossary: Glossary, metrics: Metrics) -> Iterator[str]:
     tests = {id_: _strictest_test(shift) for id_, shift in contrast.shifts.items()}
-    adjusted = holm({id_: test.p for id_, test in tests.items() if test.p is not None})
+    adjusted = _adjusted_shifts(contrast, metrics)
     changes = [
         f"{id_} {'falls' if value < 0 else 'rises'} by {abs(value):.2f} (adjusted {p_value(adjusted[id_])})"
         for id_, test in tests.items()
         if adjusted.get(id_, 1) < _LEVEL and (value := test.value)
     ]
-    steady = [id_ for id_ in tests if adjusted.get(id_, 0) >= _LEVEL]
-    untested = [id_ for id_ in tests if id_ not in adjusted]
+    comparable = {factor.hypothesis for factor in glossary.factors if factor.number in contrast.factors}
+    unmoved = [
+        id_ for id_, test in tests.items() if test.n >= FEWEST_STUDIES and not round(test.value or 0, 9)
+    ]
+    steady = [id_ for id_ in tests if adjusted.get(id_, 0) >= _LEVEL or id_ in unmoved]
+    untested = [id_ for id_ in tests if id_ in comparable and id_ not in (*adjusted, *steady)]
+    apart = [id_ for id_ in tests if id_ not in comparable]
     parts = [
         changes and f"support for {listing(changes)}",
         steady and f"no change is established for {listing(steady)}",
         untested and f"too few studies tell the two apart to test {listing(untested)}",
+        apart and f"no factor of {listing(apart)} applies to both",
     ]
     yield f"From {contrast.first} to {contrast.second}, {'; '.join(part for part in parts if part)}."
     if general := len(metrics.selection.general_only):
@@ -178,15 +208,18 @@ def _temperature(metrics: Metrics) -> Iterator[str]:
         return
     places = [f"{value:#.3g}" + f" in {id_}" * (len(metrics.temperature) > 1) for id_, value in known.items()]
     yield f"Temperature, the spread of the map, is {listing(places)}."
-    for contrast in metrics.contrasts:
+    tested = {n: p for n, each in enumerate(metrics.contrasts) if (p := each.temperature.p) is not None}
+    adjusted, label = holm(tested), "adjusted " * (len(tested) > 1)
+    for n, contrast in enumerate(metrics.contrasts):
         test, typical = contrast.temperature, contrast.temperature_without_outliers
         if test.ratio is None or test.p is None:
             continue
         power = 1 if test.ratio > 1 else -1
         hot, cold = (contrast.second, contrast.first)[::power]
-        times = f"{test.ratio**power:.1f} times that of {cold} ({p_value(test.p)})"
-        verdict = "" if test.p < _LEVEL else ", which could be chance"
-        yield f"On the {_studies(test.n)} placed in both, that of {hot} is {times}{verdict}."
+        times = f"{test.ratio**power:.1f} times that of {cold} ({label}{p_value(adjusted[n])})"
+        verdict = "" if adjusted[n] < _LEVEL else ", which could be chance"
+        basis = f"the {_studies(test.n)} placed in both and the factors that apply to both"
+        yield f"On {basis}, that of {hot} is {times}{verdict}."
         if typical.n < test.n and typical.ratio is not None and typical.p is not None:
             yield f"Without outliers the ratio is {typical.ratio**power:.1f} ({p_value(typical.p)})."
 

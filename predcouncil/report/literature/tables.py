@@ -45,7 +45,7 @@ def _means(metrics: Metrics) -> Table:
         ["Context", "Hypothesis"],
         _interval("Mean", "signed") | {"Studies": ("n", "count")},
         [((context, id_), mean) for context, means in metrics.means.items() for id_, mean in means.items()],
-        "The mean over studies of each study's council mean. Intervals are from a bootstrap over studies.",
+        "The mean over studies of each study's council mean. Intervals hold the bootstrap's and Student's.",
     )
 
 
@@ -64,8 +64,9 @@ def _shifts(metrics: Metrics) -> Table:
                 ("Paired t over studies and members", shift.by_pair),
             )
         ],
-        "The last test takes several readings of one study as independent, so it overstates the evidence."
-        " These p-values are not adjusted; those in the findings are, by Holm's method over the hypotheses.",
+        "On the factors that apply to both contexts. The last test takes several readings of one study as"
+        " independent, so it overstates the evidence. These p-values are not adjusted; those in the findings"
+        " are, by Holm's method over the hypotheses and the pairs of contexts.",
     )
 
 
@@ -100,7 +101,7 @@ def _temperature_tests(metrics: Metrics) -> Table:
         "p": ("p", "p"),
         "Swaps": ("swaps", "count"),
     }
-    note = "Both contexts on the same studies. The test swaps the two contexts within studies."
+    note = "Both contexts on the same studies and factors. The test swaps the two contexts within studies."
     return record_table("Temperature between contexts", ["Studies", "Contexts"], fields, rows, note)
 
 
@@ -186,7 +187,11 @@ def _members(metrics: Metrics) -> Table:
         "Failed cells": ("failed", "count"),
         "Mean absolute score": ("strength", "fixed"),
     }
-    rows = [((name, "yes" if one.counted else "left out"), one) for name, one in metrics.members.items()]
+    joined = {name: f"with {first}" for name, first in metrics.selection.repeats.items()}
+    rows = [
+        ((name, joined.get(name, "yes" if one.counted else "left out")), one)
+        for name, one in metrics.members.items()
+    ]
     return record_table("Coverage by member", ["Member", "Counted"], fields, rows)
 
 
