@@ -1,4 +1,4 @@
-"""Train the head and adapters of a member. It takes half an hour on one core.
+"""Train the head and adapters of a member. It takes an hour on one core.
 
 Run: PREDCOUNCIL_TEST_DATA=... python benchmarks/train_heads.py MODEL LAYERS HEAD.safetensors CACHE.npz
 """
