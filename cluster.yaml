@@ -35,9 +35,10 @@ head_start_ray_commands:
     source ~/predcouncil/venv/bin/activate &&
     RAY_USAGE_STATS_ENABLED=0 RAY_USAGE_STATS_REPORT_URL=http://127.0.0.1:9/
     ray start --head --port=6379 --dashboard-host=127.0.0.1 --autoscaling-config=~/ray_bootstrap_config.yaml
+    --dashboard-agent-listen-port=0
 worker_start_ray_commands:
   - ~/predcouncil/venv/bin/ray stop
   - >-
     source ~/predcouncil/venv/bin/activate &&
     RAY_USAGE_STATS_ENABLED=0 RAY_USAGE_STATS_REPORT_URL=http://127.0.0.1:9/
-    ray start --address=$RAY_HEAD_IP:6379
+    ray start --address=$RAY_HEAD_IP:6379 --dashboard-agent-listen-port=0

@@ -7,3 +7,11 @@ class InputError(Exception):
 
 class UnitError(Exception):
     """One item of a job cannot be done, and trying again would not help. The other items go on."""
+
+
+class RayStoppedError(InputError):
+    """The job's Ray has died. No item is to blame, so none is recorded as failed."""
+
+
+class StallError(InputError):
+    """A model server has gone silent. Asking it about the next item would only mean waiting again."""

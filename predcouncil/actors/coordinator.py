@@ -8,6 +8,7 @@ from typing import Any
 
 from predcouncil.actors.session import ray_session
 from predcouncil.actors.work import Batch, Observer, Role
+from predcouncil.schemas.names import readable
 from predcouncil.store.database import Fault, Store
 
 # How often a unit may see its actor die before it is recorded as failed.
@@ -68,7 +69,10 @@ class Coordinator:
         batch = ticket.batch
         with self.store.transaction():
             for key, outcome in zip(batch.units, outcomes, strict=True):
-                self.store.save(key, outcome if isinstance(outcome, Fault) else batch.keep(outcome))
+                if isinstance(outcome, Fault):
+                    self.store.save(key, outcome._replace(cause=readable(outcome.cause)))
+                else:
+                    self.store.save(key, batch.keep(outcome))
         self.done[batch.role] += len(batch.units)
         self._tell(batch.role)
         ticket.owed.difference_update(batch.units)

@@ -12,7 +12,7 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from predcouncil.actors.placement import GB, Claim, Node, this_machine
 from predcouncil.actors.session import settle_in
 from predcouncil.actors.work import Worker
-from predcouncil.errors import InputError, UnitError
+from predcouncil.errors import InputError, StallError, UnitError
 from predcouncil.store.database import Fault
 
 
@@ -36,6 +36,8 @@ class Host:
             torch.set_num_threads(threads)
         try:
             return list(self._worker(shared, items))
+        except StallError:
+            raise
         except Exception as error:  # noqa: BLE001 (as above)
             if len(items) == 1:
                 return [_fault(error)]
@@ -46,6 +48,17 @@ def _fault(error: Exception) -> Fault:
     if isinstance(error, UnitError | InputError):
         return Fault(str(error), lasting=isinstance(error, UnitError))
     return Fault(f"{type(error).__name__}: {error}", lasting=False)
+
+
+def cause_of(error: Exception) -> str:
+    """Ray's own account opens with a line that names no cause, and with indented lines of identifiers."""
+    if isinstance(error, ray.exceptions.OutOfMemoryError):
+        return "its node ran out of memory"
+    if isinstance(error, ray.exceptions.RayTaskError):
+        return _fault(error.cause).cause
+    if "SYSTEM_ERROR" in str(error):
+        return "its process died by a crash or a kill, most often for lack of memory"
+    return " ".join(line for line in str(error).splitlines() if not line.startswith("\t"))
 
 
 def start_host(claim: Claim) -> Any:

@@ -4,21 +4,34 @@ import gc
 import logging
 import os
 import secrets
+import signal
 import site
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, chdir, contextmanager, nullcontext, suppress
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
+import psutil
+
 from predcouncil.actors.placement import USABLE_MEMORY, Node, this_machine
+from predcouncil.actors.scratch import scratch_folder
+from predcouncil.errors import InputError, RayStoppedError
+from predcouncil.schemas.names import is_readable, readable
 
 _OBJECT_STORE_BYTES = 512 * 2**20
 _REAL_HOME = "PREDCOUNCIL_REAL_HOME"
+_REAL_DIRECTORY = "PREDCOUNCIL_REAL_DIRECTORY"
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
-# The dashboard, the autoscaler and the log relay. Ray has no switch for them, and they double its start.
-_UNUSED_SERVICES = ("start_api_server", "start_monitor", "start_log_monitor")
+# Ray would print a C++ stack on SIGTERM, and pages of its logs about deaths that the job itself reports.
+_QUIET = {
+    "RAY_DISABLE_FAILURE_SIGNAL_HANDLER": "1",
+    "RAY_DEDUP_LOGS_SKIP_REGEX": "^(Raylet is terminated|A worker died or was killed|The node with node id)",
+}
+
+# The processes without which this job's own Ray does nothing, by name. Empty on a cluster.
+_essential: dict[str, psutil.Process] = {}
 
 
 def on_cluster() -> bool:
@@ -57,16 +70,26 @@ def restore_home() -> None:
 def settle_in() -> None:
     """The first step of a process that is ours alone: the command, or an actor."""
     restore_home()
+    if _REAL_DIRECTORY in os.environ:
+        os.chdir(os.environ.pop(_REAL_DIRECTORY))
     # At Python's own pace, collections take a quarter of the time that torch and transformers need to load.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
 
-@cache
-def _private_home() -> TemporaryDirectory[str]:
-    """One for the process, because Ray reads its token from there only once."""
-    home = TemporaryDirectory(prefix="predcouncil-")
-    make_token(Path(home.name, ".ray", "auth_token"))
-    return home
+def require_ray() -> None:
+    """Ray itself takes up to a minute to notice that a part of it has died, and then blames the workers."""
+    for name, process in _essential.items():
+        if not _is_alive(process):
+            raise RayStoppedError(
+                f"Ray stopped under this job: its {name} (process {process.pid}) has died. It may have been"
+                " killed for memory, or by `ray stop`. Finished work is kept: run the command again."
+            )
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    with suppress(psutil.NoSuchProcess):
+        return bool(process.status() != psutil.STATUS_ZOMBIE)
+    return False
 
 
 @contextmanager
@@ -75,40 +98,98 @@ def ray_session() -> Iterator[None]:
     # It brings in asyncio, which would double the time that any command takes to start.
     from unittest.mock import patch
 
-    local = not on_cluster()
-    with patch.dict(os.environ, private_environment(Path(_private_home().name)) if local else {}):
-        import ray
+    with ExitStack() as stack:
+        folder = None if on_cluster() else stack.enter_context(scratch_folder())
+        with patch.dict(os.environ, _QUIET | (_own_environment(folder) if folder else {})):
+            import ray
 
-        borrowed = ray.is_initialized()
-        if not borrowed and local:
-            skipped: dict[str, Any] = dict.fromkeys(_UNUSED_SERVICES, lambda *_, **__: None)
-            with patch.multiple("ray._private.node.Node", create=True, **skipped):
-                _start_own_ray()
-        elif not borrowed:
-            ray.init(log_to_driver=False, logging_level=logging.ERROR)
-    try:
+            if not ray.is_initialized():
+                stack.enter_context(_own_ray(folder) if folder else _connection())
         yield
-    finally:
-        if not borrowed:
-            ray.shutdown()
 
 
-def _start_own_ray() -> None:
-    import ray
+def _own_environment(folder: Path) -> dict[str, str]:
+    return private_environment(folder) | {
+        "TMPDIR": str(folder),
+        "RAY_AUTH_TOKEN": _token(),
+        _REAL_DIRECTORY: str(Path.cwd()),
+    }
+
+
+@cache
+def _token() -> str:
+    """One for the process, because Ray reads it only once."""
+    return secrets.token_hex(32)
+
+
+@contextmanager
+def _own_ray(folder: Path) -> Iterator[None]:
     from ray._common.utils import get_system_memory
     from ray._private import ray_constants
 
-    # A caller who imported Ray first has had these read already.
+    # A caller who imported Ray first has had these read already, and Ray has no option for either.
     ray_constants.ENABLE_RAY_CLUSTER = ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV = False
-    ray.init(
-        "local",
-        include_dashboard=False,
-        object_store_memory=_OBJECT_STORE_BYTES,
-        # Ray's default is what is free at this moment, which would let a browser decide what fits.
-        _memory=int(USABLE_MEMORY * get_system_memory()),
-        log_to_driver=False,
-        logging_level=logging.ERROR,
-    )
+    try:
+        with _connection(
+            address="local",
+            include_dashboard=False,
+            object_store_memory=_OBJECT_STORE_BYTES,
+            # Ray's default is what is free at this moment, which would let a browser decide what fits.
+            _memory=int(USABLE_MEMORY * get_system_memory()),
+            _temp_dir=str(folder),
+        ):
+            started = {process.name(): process for process in _started_in(folder)}
+            _essential.update({name: started[name] for name in started.keys() & {"raylet", "gcs_server"}})
+            yield
+    finally:
+        _essential.clear()
+        # A start that was cut short leaves them running, and none may outlive the file in its HOME.
+        for process in _started_in(folder):
+            process.kill()
+
+
+def _started_in(folder: Path) -> list[psutil.Process]:
+    found = []
+    for process in psutil.Process().children():
+        with suppress(psutil.Error):
+            if any(str(folder) in word for word in process.cmdline()):
+                found.append(process)
+    return found
+
+
+@contextmanager
+def _connection(**options: Any) -> Iterator[None]:
+    import ray
+
+    try:
+        # Ray passes the working directory on as UTF-8. Actors go back to it.
+        with _keeping_sigterm(), nullcontext() if is_readable(Path.cwd()) else chdir("/"):
+            try:
+                ray.init(log_to_driver=False, logging_level=logging.ERROR, **options)
+            except UnicodeEncodeError as error:
+                raise InputError(
+                    f"Ray needs the program's path and arguments in UTF-8: {readable(error.object)}"
+                ) from error
+        yield
+    finally:
+        ray.shutdown()
+
+
+@contextmanager
+def _keeping_sigterm() -> Iterator[None]:
+    """`ray.init` puts in a handler of its own, which exits. The program's own is put back, and told."""
+    handler = signal.getsignal(signal.SIGTERM)
+    if handler is None or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    try:
+        yield
+    except SystemExit:
+        signal.signal(signal.SIGTERM, handler)
+        signal.raise_signal(signal.SIGTERM)
+        raise
+    finally:
+        signal.signal(signal.SIGTERM, handler)
 
 
 def visible_nodes() -> list[Node]:

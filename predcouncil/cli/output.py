@@ -14,6 +14,7 @@ from rich.text import Text
 
 from predcouncil.pipelines.shared.places import output_folder
 from predcouncil.report.wording import EARLIER_METHOD
+from predcouncil.schemas.names import readable
 from predcouncil.schemas.reported import REPORT_FILE
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ _ROLES = {
 
 def printable(value: object) -> str:
     """Without the control characters that a terminal would obey."""
-    return _CONTROL.sub("", str(value))
+    return _CONTROL.sub("", readable(value))
 
 
 def say(text: str = "", style: str | None = None, *, stderr: bool = False) -> None:

@@ -11,6 +11,7 @@ from pathlib import Path
 from predcouncil.errors import InputError
 from predcouncil.files.atomic import write_file
 from predcouncil.schemas.council import Model
+from predcouncil.schemas.names import require_readable
 from predcouncil.schemas.record import digest
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
@@ -26,6 +27,7 @@ def pin(model: Model, earlier: str | None = None) -> Model:
         return model
     folder = Path(model.model).expanduser()
     if folder.is_dir():
+        require_readable(folder.resolve())
         stamps = [(file.name, file.stat().st_size, file.stat().st_mtime_ns) for file in _weights(folder)]
         return model.model_copy(update={"model": str(folder.resolve()), "revision": digest(stamps)})
     if is_commit(revision := model.revision or earlier or ""):

@@ -40,6 +40,10 @@ def loopback_url(model: Model) -> str | None:
     return f"{parts.scheme}://{host}{f':{port}' if port else ''}{parts.path}"
 
 
+def address_of(model: Model) -> str:
+    return (loopback_url(model) or model.url or "").rstrip("/")
+
+
 def _is_forwarded(model: Model) -> bool:
     """A local Ollama passes requests for models with these tags on to its makers' service."""
     return model.model.lower().endswith((":cloud", "-cloud"))

@@ -1,5 +1,6 @@
 """Chat models behind a server, whose every answer is checked for the faults that servers are known for."""
 
+import asyncio
 import base64
 import json
 import math
@@ -15,9 +16,10 @@ from openai.types.chat import ChatCompletion
 from predcouncil.engines.base import AFTER_REASONING, Reply, Request
 from predcouncil.engines.images import open_image
 from predcouncil.engines.limits import answer_each, require_fit
-from predcouncil.engines.server import loopback_url, require_local
+from predcouncil.engines.server import address_of, loopback_url, require_local
+from predcouncil.engines.server_replies import ask
 from predcouncil.engines.templates import THINKING, defuse
-from predcouncil.errors import InputError, UnitError
+from predcouncil.errors import InputError, StallError, UnitError
 from predcouncil.schemas.council import Model
 
 # The server's tokenizer is unknown, so whatever looks like a control token is treated as one.
@@ -26,22 +28,32 @@ _CONTROL = re.compile(r"<(?=[^<>\s]{1,40}>)[^<>]|\[/?[A-Z_]{4,}\]")
 _PIECE = re.compile(r"[A-Za-z]{1,5}|\S|\n| (?=\d)")
 _PADDING = 32
 _WHITE_SPACE_LOOPS = ["\n" * 8, " " * 64, "\t" * 16, " \n" * 8]
-_TIMEOUT = openai.Timeout(3600, connect=10)
+# For what a server answers without its model.
+_LOOKUP_SECONDS = 30
 
 
 class ServerEngine:
     def __init__(self, model: Model) -> None:
         require_local(model)
-        local = loopback_url(model)
-        self._name, self._url = model.model, (local or model.url or "").rstrip("/")
+        self._name, self._url = model.model, address_of(model)
+        # Left unset, the client would send OPENAI_API_KEY to whichever server this is.
+        key = os.environ.get("PREDCOUNCIL_API_KEY") or "none"
+        # A proxy or a redirect would carry papers to a host that the council does not name.
+        direct: dict[str, Any] = {"trust_env": not loopback_url(model), "follow_redirects": False}
         self._client = openai.OpenAI(
             base_url=self._url,
-            # Left unset, the client would send OPENAI_API_KEY to whichever server this is.
-            api_key=os.environ.get("PREDCOUNCIL_API_KEY") or "none",
-            timeout=_TIMEOUT,
-            # A proxy or a redirect would carry papers to a host that the council does not name.
-            http_client=openai.DefaultHttpxClient(trust_env=not local, follow_redirects=False),
+            api_key=key,
+            timeout=_LOOKUP_SECONDS,
+            http_client=openai.DefaultHttpxClient(**direct),
         )
+        # A socket's own time limit is reset by any byte, and cannot be changed once an answer has begun.
+        self._chat = openai.AsyncOpenAI(
+            base_url=self._url,
+            api_key=key,
+            timeout=openai.Timeout(None, connect=10),
+            http_client=openai.DefaultAsyncHttpxClient(**direct),
+        )
+        self._runner, self._is_responsive = asyncio.Runner(), False
         limits = [limit for limit in (model.context, self._served_context()) if limit]
         if not limits:
             raise InputError(
@@ -155,21 +167,27 @@ class ServerEngine:
                 {"type": "text", "text": content},
             ]
         try:
-            completion: object = self._client.chat.completions.create(
-                model=self._name,
-                messages=[{"role": "user", "content": content}],
-                extra_body={"min_p": min_p, "chat_template_kwargs": {"enable_thinking": think}},
-                **options,
-            )
+            # A long prompt earns a long wait, so a server must first show on a short one that it works.
+            if not self._is_responsive:
+                self._send("Hello.", 0, max_tokens=1)
+            extras = {"min_p": min_p, "chat_template_kwargs": {"enable_thinking": think}}
+            completion = self._send(content, len(prompt), extra_body=extras, **options)
         except openai.APIError as error:
             raise UnitError(f"{self._url} did not answer: {_cause(error)}") from error
         if not isinstance(completion, ChatCompletion) or not completion.choices:
             raise UnitError(f"{self._url} sent no chat completion: {str(completion)[:200]}")
         return completion
 
+    def _send(self, content: Any, characters: int, **options: Any) -> object:
+        self._is_responsive = False
+        messages = [{"role": "user", "content": content}]
+        reply = self._runner.run(ask(self._chat, characters, model=self._name, messages=messages, **options))
+        self._is_responsive = True
+        return reply
+
     def _served_context(self) -> int | None:
         try:
-            listing = self._client.with_options(max_retries=0, timeout=30).get("/models", cast_to=object)
+            listing = self._client.with_options(max_retries=0).get("/models", cast_to=object)
         except openai.APIError as error:
             raise InputError(
                 f"No model server answers at {self._url} ({_cause(error)}). Start it, or correct `url`."
@@ -193,6 +211,8 @@ class ServerEngine:
         body = {"model": self._name, "content": text, "prompt": text, "add_special_tokens": False}
         try:
             answer = self._client.post(f"{self._url.removesuffix('/v1')}/tokenize", cast_to=object, body=body)
+        except openai.APITimeoutError as error:
+            raise StallError(f"the server at {self._url} has stopped counting tokens") from error
         except openai.APIError:
             return None
         return len(answer["tokens"]) if isinstance(answer, dict) and "tokens" in answer else None

@@ -58,7 +58,7 @@ def _opened(path: Path) -> Iterator[_Stream]:
     if not path.is_file():
         raise InputError(f"{path} does not exist.")
     try:
-        with _Stream(path) as sound:
+        with _Stream(bytes(path)) as sound:
             if not sound.frames:
                 raise InputError(f"{path} holds no sound.")
             yield sound

@@ -13,6 +13,7 @@ from predcouncil.errors import InputError, UnitError
 from predcouncil.files.decoding import encoding_of
 from predcouncil.files.limits import MAX_DOCUMENT_BYTES, MAX_YAML_BYTES, read_within
 from predcouncil.files.yaml_text import parse_yaml
+from predcouncil.schemas.names import readable
 from predcouncil.schemas.record import Record
 
 R = TypeVar("R", bound=Record)
@@ -31,7 +32,8 @@ def find_named(name: str | Path, presets: Path, what: str) -> Path:
     return path
 
 
-def read_yaml(path: Path, record: type[R], **defaults: object) -> R:
+def read_yaml(path: Path, record: type[R], **defaults: str) -> R:
+    """`defaults` may come from the file's name."""
     saved = read_within(path, MAX_YAML_BYTES)
     try:
         content = parse_yaml(saved.decode(encoding_of(saved)))
@@ -39,7 +41,7 @@ def read_yaml(path: Path, record: type[R], **defaults: object) -> R:
         raise InputError(f"{path} cannot be read as YAML: {error}.") from error
     if not isinstance(content, dict):
         raise InputError(f"{path} should hold the keys {', '.join(record.model_fields)}.")
-    return validated(record, defaults | content, path)
+    return validated(record, {key: readable(value) for key, value in defaults.items()} | content, path)
 
 
 def read_json(path: Path, each_object: Callable[[list[tuple[str, Any]]], Any] | None = None) -> Any:

@@ -13,6 +13,7 @@ from predcouncil.files.scores import CELL_KEY, ScoreFile, context_names, factor_
 from predcouncil.files.tables import number_in
 from predcouncil.schemas.glossary import Glossary
 from predcouncil.schemas.literature import Study
+from predcouncil.schemas.names import readable
 
 _SUFFIX = "_evaluations"
 _STUDY_AND_MODEL = re.compile(r"([^\W\d_][^_]*(?:1[89]|20)\d\d[a-z]*)_+([^_]+).*")
@@ -76,8 +77,8 @@ def _identity(content: dict[str, Any], file: Path) -> tuple[str, str]:
     """
     author, year, agent = (_text(content, key) for key in ("first_author", "publication_year", "agent_name"))
     study, model = author and author + year, agent
-    if named := _STUDY_AND_MODEL.fullmatch(file.stem):
-        spelled_out = "_" in agent and file.stem.startswith(agent, named.start(2))
+    if named := _STUDY_AND_MODEL.fullmatch(readable(file.stem)):
+        spelled_out = "_" in agent and named[0].startswith(agent, named.start(2))
         study, model = named[1], agent if spelled_out else named[2]
     study, model = _text(content, "study_name", "study") or study, _text(content, "model") or model
     if not study or not model:

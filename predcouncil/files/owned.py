@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING
 
 from predcouncil.errors import InputError
 from predcouncil.files import atomic
+from predcouncil.schemas.names import readable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -70,7 +71,7 @@ class OwnFiles:
 
     def write(self, name: str, content: str | bytes) -> None:
         """A file that already holds `content` is left alone, with its time."""
-        content = content.encode() if isinstance(content, str) else content
+        content = readable(content).encode() if isinstance(content, str) else content
         if not self.recognise(name, content):
             with self.replacing(name) as draft:
                 draft.write_bytes(content)

@@ -16,6 +16,7 @@ from predcouncil.errors import InputError
 from predcouncil.files.atomic import replacing
 from predcouncil.files.decoding import with_plain_spaces
 from predcouncil.files.grids import HEADER_WITHIN, is_workbook, read_cells
+from predcouncil.schemas.names import readable
 
 _FILE_NAME = re.compile(r"\.[A-Za-z]\w{0,7}$")
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
@@ -130,7 +131,7 @@ def _without_total(body: pd.DataFrame) -> pd.DataFrame:
 def _each_distinct(column: pd.Series, change: Callable[[str], str]) -> pd.Series:
     """A column as changed text, "" where missing. A score table has millions of cells but few values."""
     codes, distinct = pd.factorize(column)
-    changed = np.array([*(change(str(value)) for value in distinct), ""], dtype=object)
+    changed = np.array([*(change(readable(value)) for value in distinct), ""], dtype=object)
     return pd.Series(changed[codes], index=column.index, dtype=str)
 
 
@@ -177,7 +178,7 @@ def _write_workbook(frame: pd.DataFrame, path: Path) -> None:
         for column, value in enumerate(values, start=1):
             if isinstance(value, str):
                 text = ILLEGAL_CHARACTERS_RE.sub(" ", _guard(value) if value.startswith("'") else value)
-                sheet.cell(row, column, text).data_type = "s"
+                sheet.cell(row, column, readable(text)).data_type = "s"
             elif not pd.isna(value):
                 sheet.cell(row, column, bool(value) if isinstance(value, np.bool_) else value)
     for cells in sheet.columns:

@@ -9,6 +9,7 @@ from predcouncil.files.documents import find_named, validated
 from predcouncil.ontology import DEFAULT_GLOSSARY, SHIPPED, load_glossary
 from predcouncil.schemas.cases import Exam, LabelledCase, LabelledPassage
 from predcouncil.schemas.glossary import Glossary
+from predcouncil.schemas.names import readable
 
 _LABELS = {"support": "supports", "supported": "supports", "refute": "refutes", "refuted": "refutes"}
 _SHIPPED_SOURCE = "the model-labelled exam of "
@@ -57,4 +58,6 @@ def load_cases(path: Path, glossary: Glossary | None = None) -> Exam:
         cases.append(validated(LabelledCase, fields, f"{path}, row {row}"))
     if not cases:
         raise InputError(f"{path} has no cases under its header.")
-    return Exam(source=path.name, contexts=glossary.contexts if glossary else (), cases=tuple(cases))
+    return Exam(
+        source=readable(path.name), contexts=glossary.contexts if glossary else (), cases=tuple(cases)
+    )

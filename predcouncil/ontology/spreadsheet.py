@@ -7,6 +7,7 @@ from predcouncil.errors import InputError
 from predcouncil.files.documents import validated
 from predcouncil.files.tables import read_table
 from predcouncil.schemas.glossary import Context, Factor, Glossary, Hypothesis
+from predcouncil.schemas.names import readable
 
 _EVERYWHERE = ("", "all", "both", "any")
 _REQUIRED = ("name|factor_name|factor", "hypothesis", "claim", "opposite")
@@ -40,7 +41,7 @@ def read_glossary_table(path: Path) -> Glossary:
                 raise InputError(f"{path}, row {row}, {field}: row {rows[field, value]} has it too.")
         factors.append(factor)
     content = {
-        "name": path.stem,
+        "name": readable(path.stem),
         "contexts": [Context(id=name, name=name) for name in contexts.values()],
         "hypotheses": [Hypothesis(id=name, name=name) for name in hypotheses.values()],
         "factors": factors,

@@ -8,6 +8,7 @@ from typing import NoReturn
 
 from platformdirs import user_cache_path
 
+from predcouncil.actors.scratch import scratch_folder
 from predcouncil.actors.session import make_token, private_environment
 from predcouncil.errors import InputError
 
@@ -27,13 +28,18 @@ def run_node(join: str | None, ip: str | None, ray_options: Sequence[str] = ()) 
     # A job's `python` is then this one, whether or not its virtual environment is active.
     environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
     environment["RAY_AUTH_TOKEN_PATH"] = str(token)
-    options = [
-        f"--address={join}" if join else "--head",
-        *([f"--node-ip-address={ip}"] if ip else []),
-        *ray_options,
-    ]
-    os.execve(
-        sys.executable,
-        [sys.executable, "-m", "ray.scripts.scripts", "start", "--block", *options],
-        environment,
-    )
+    # The folder outlasts the node, with its logs, until the next job or node starts here.
+    with scratch_folder() as folder:
+        options = [
+            f"--address={join}" if join else "--head",
+            *([f"--node-ip-address={ip}"] if ip else []),
+            f"--temp-dir={folder}",
+            # Any free port. A job's own Ray may hold the usual one, and the node would then take no job.
+            "--dashboard-agent-listen-port=0",
+            *ray_options,
+        ]
+        os.execve(
+            sys.executable,
+            [sys.executable, "-m", "ray.scripts.scripts", "start", "--block", *options],
+            environment | {"TMPDIR": str(folder)},
+        )

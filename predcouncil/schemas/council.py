@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from predcouncil.schemas.glossary import Text
+from predcouncil.schemas.names import require_readable
 from predcouncil.schemas.record import Record, digest
 
 EngineName = Literal["transformers", "mlx", "vllm", "server"]
@@ -42,6 +43,12 @@ class Model(Record):
     url: str | None = Field(default=None, description="server: its OpenAI-compatible base URL.")
     allow_remote: bool = Field(default=False, description="server: papers may be sent to another machine.")
     note: str = Field(default="", description="Printed in the report's methods.")
+
+    @field_validator("model", mode="before")
+    @classmethod
+    def _can_be_opened(cls, model: object) -> object:
+        require_readable(model)
+        return model
 
     @property
     def identity(self) -> str:

@@ -2,9 +2,10 @@
 
 import hashlib
 import json
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict
-from pydantic_core import to_jsonable_python
+from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 
 class Record(BaseModel):
@@ -12,6 +13,19 @@ class Record(BaseModel):
 
     # Defaults are validated so that a 1 is the 1.0 that it will be when read back, and hashes the same.
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, validate_default=True)
+
+    def model_dump_json(self, *, indent: int | None = None, **options: Any) -> str:
+        """Pydantic's own JSON cannot hold a path that is not UTF-8. Python's escapes its stray bytes."""
+        try:
+            return super().model_dump_json(indent=indent, **options)
+        except PydanticSerializationError:
+            return json.dumps(self.model_dump(mode="json", **options), indent=indent)
+
+    @classmethod
+    def model_validate_json(cls, json_data: str | bytes | bytearray, **options: Any) -> Self:
+        if "\\udc" in json_data if isinstance(json_data, str) else b"\\udc" in json_data:
+            return cls.model_validate(json.loads(json_data), **options)
+        return super().model_validate_json(json_data, **options)
 
 
 def digest(*parts: object) -> str:

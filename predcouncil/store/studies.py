@@ -7,6 +7,7 @@ from pathlib import Path
 from predcouncil.errors import InputError
 from predcouncil.schemas.failure import Failure
 from predcouncil.schemas.literature import Settings, Study
+from predcouncil.schemas.names import readable
 from predcouncil.schemas.paper import Paper
 from predcouncil.store.database import Store
 
@@ -72,6 +73,7 @@ def save_source(store: Store, digest: str, study: str) -> None:
 def find_study(store: Store, name: str) -> str:
     """The id of the study, or of the unreadable file, that the user means."""
     ids = [row[0] for row in store.db.execute("SELECT id FROM studies UNION SELECT study FROM sources")]
+    name = readable(name)
     if name in ids:
         return name
     folded = {id_.casefold(): id_ for id_ in ids}

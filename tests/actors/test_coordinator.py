@@ -1,23 +1,27 @@
 """The coordinator on real Ray, with workers that inject faults. Nested functions travel to Ray by value."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
-import psutil
 import pytest
 
 from predcouncil.actors.coordinator import Coordinator
 from predcouncil.actors.placement import Needs
 from predcouncil.actors.session import ray_session, visible_nodes
 from predcouncil.actors.work import Batch, Observer, Role
-from predcouncil.errors import InputError, UnitError
+from predcouncil.errors import InputError, StallError, UnitError
+from predcouncil.schemas.council import Model
 from predcouncil.schemas.literature import Study
 from predcouncil.store.database import open_store
 
 
 class Loads(Observer):
     def __init__(self):
-        self.roles = []
+        self.roles, self.notices = [], []
+
+    def notice(self, message):
+        self.notices.append(message)
 
     def loading(self, role, node):
         self.roles.append(role)
@@ -42,6 +46,11 @@ def role(name="echo", before=lambda item: None, memory=0.1, after=()):
         return [before(item) or Study(id=item) for item in items]
 
     return Role(name, lambda: work, lambda: Needs(memory), after)
+
+
+def served(member, url):
+    needs = Needs(0.1, "server", head_only=True)
+    return replace(member, model=Model(engine="server", model="judge", url=url), needs=lambda: needs)
 
 
 def run(coordinator, echo, *items):
@@ -88,7 +97,7 @@ def test_a_unit_that_always_kills_its_actor_fails_alone(coordinator):
     coordinator.submit(Batch(echo, {item: item for item in "abc"}, then=lambda: followed.append(True)))
     coordinator.run([echo])
     assert [coordinator.store.has(item) for item in "abc"] == [True, False, True]
-    assert "died 3 times" in coordinator.store.fault("b").cause
+    assert "died 3 times: its process died by a crash or a kill" in coordinator.store.fault("b").cause
     assert followed == [True]
 
 
@@ -161,10 +170,50 @@ def test_a_library_that_comes_with_a_role_finds_the_real_model_cache(coordinator
     assert coordinator.store.result("cache", Study).id == constants.HF_HUB_CACHE
 
 
-def test_a_jobs_own_ray_runs_no_dashboard_or_autoscaler():
-    programs = {Path(word).name for each in psutil.Process().children() for word in each.cmdline()}
-    assert "raylet" in programs
-    assert not programs & {"dashboard.py", "monitor.py", "log_monitor.py"}
+def test_a_stalled_server_is_named_and_fails_only_its_member(coordinator, monkeypatch, tmp_path):
+    def stall(item):
+        import time
+
+        (tmp_path / f"asked-{item}").touch()
+        time.sleep(1.2)
+        raise StallError("the server made no progress")
+
+    monkeypatch.setattr("predcouncil.actors.fleet._QUIET_SECONDS_FOR_A_SERVER", 0.5)
+    url = "http://127.0.0.1:8080/v1"
+    stalled = served(role("stalled", before=stall), url)
+    for item in "wxyz":
+        coordinator.submit(Batch(stalled, {item: item, item * 2: item * 2}))
+    coordinator.submit(Batch(echo := role(), {"a": "a"}))
+    coordinator.run([stalled, echo])
+    assert coordinator.store.has("a")
+    assert {coordinator.store.fault(item) for item in "wxyz"} == {("the server made no progress", False)}
+    assert len(list(tmp_path.glob("asked-*"))) == 2
+    assert f"stalled: waiting for the server at {url} (0 min)." in coordinator.observer.notices
+    assert coordinator.observer.notices[-1].endswith("Giving up.")
+
+
+def test_members_that_stall_by_sharing_a_server_take_turns(coordinator, tmp_path):
+    def one_at_a_time(item):
+        import time
+
+        deadline = time.monotonic() + 60
+        (tmp_path / f"ready-{item[0]}").touch()
+        while len(list(tmp_path.glob("ready-*"))) < 2 and time.monotonic() < deadline:
+            time.sleep(0.01)
+        try:
+            (tmp_path / "busy").mkdir()
+        except FileExistsError:
+            raise StallError("the server made no progress") from None
+        time.sleep(1)
+        (tmp_path / "busy").rmdir()
+
+    members = [served(role(name, before=one_at_a_time), "http://127.0.0.1:8080/v1") for name in "xy"]
+    keys = {member.name + paper: member for member in members for paper in "12"}
+    for key, member in keys.items():
+        coordinator.submit(Batch(member, {key: key}))
+    coordinator.run(members)
+    assert all(map(coordinator.store.has, keys))
+    assert sum("Trying again" in notice for notice in coordinator.observer.notices) == 1
 
 
 @pytest.mark.skipif(os.cpu_count() < 2, reason="needs a spare core")

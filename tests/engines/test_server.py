@@ -1,24 +1,23 @@
 """The guard on where papers go, and the faults that servers are known for, injected on loopback."""
 
 import base64
-import json
 import math
 import socket
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from contextlib import ExitStack
 from io import BytesIO
+from itertools import chain, repeat
 
 import pytest
 from PIL import Image
 
-from predcouncil.engines import load_engine
+from predcouncil.engines import load_engine, server_chat, server_replies
 from predcouncil.engines.base import Request
 from predcouncil.engines.server import loopback_url, require_local
-from predcouncil.errors import InputError, UnitError
+from predcouncil.errors import InputError, StallError, UnitError
 from predcouncil.schemas.council import Model
+from tests.engines.faulty import ANSWER, faulty_server
 from tests.engines.runtimes import llama_server
 
-ANSWER = '{"score": {"value": 0.5}}'
 ASK = Request("Score the paper.", 50, schema={"type": "object"})
 
 
@@ -26,59 +25,17 @@ def at(url, **settings):
     return Model(**{"engine": "server", "model": "judge", "url": url} | settings)
 
 
-class Faulty(BaseHTTPRequestHandler):
-    """Counts a word as a token, and misbehaves as its server's attributes say."""
-
-    def do_GET(self):
-        self.server.seen.append((self.path, dict(self.headers), None))
-        self.send(200, {"data": self.server.models})
-
-    def do_POST(self):
-        server, body = self.server, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        server.seen.append((self.path, dict(self.headers), body))
-        if self.path == "/tokenize":
-            self.send(*((200, {"tokens": body["content"].split()}) if server.tokenizes else (404, {})))
-        elif server.redirect:
-            self.send(307, {}, Location=server.redirect)
-        else:
-            words = len(str(body["messages"][0]["content"]).split())
-            usage = {"prompt_tokens": min(words, server.keeps)} if server.keeps else None
-            self.send(200, {"choices": [server.choice], "usage": usage})
-
-    def send(self, status, content, **headers):
-        self.send_response(status)
-        for name, value in {"Content-Type": "application/json", **headers}.items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(json.dumps(content).encode())
-
-    def log_message(self, *_):
-        pass
+@pytest.fixture
+def serve():
+    with ExitStack() as servers:
+        yield lambda *content, **faults: servers.enter_context(faulty_server(*content, **faults))
 
 
 @pytest.fixture
-def serve():
-    servers = []
-
-    def start(content=ANSWER, *, finish="stop", fields=None, logprobs=None, **faults):
-        server = HTTPServer(("127.0.0.1", 0), Faulty)
-        usual = {
-            "keeps": 10**6,
-            "tokenizes": True,
-            "redirect": None,
-            "models": [{"id": "judge", "max_model_len": 900}],
-        }
-        vars(server).update(usual | faults, seen=[], url=f"http://127.0.0.1:{server.server_port}/v1")
-        message = {"content": content} | (fields or {})
-        server.choice = {"message": message, "finish_reason": finish, "logprobs": logprobs}
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        servers.append(server)
-        return server
-
-    yield start
-    for server in servers:
-        server.shutdown()
-        server.server_close()
+def impatient(monkeypatch):
+    """Half a second without progress is a stall, and 1,000 characters of prompt earn one more second."""
+    monkeypatch.setattr(server_replies, "_PATIENCE_SECONDS", 0.5)
+    monkeypatch.setattr(server_replies, "_SLOWEST_CHARACTERS_A_SECOND", 1000)
 
 
 @pytest.fixture
@@ -224,6 +181,47 @@ def test_labels_are_read_from_the_likeliest_tokens(serve):
         engine.rate("", ["Is it?"], ["True", "False"])
     with pytest.raises(UnitError, match="protocol: deliberate"):
         load_engine(at(serve().url)).rate("", ["Is it?"], ["Yes", "No"])
+
+
+@pytest.mark.usefixtures("impatient")
+@pytest.mark.parametrize(
+    "faults",
+    [
+        {"stalls": lambda path, body: "chat" in path},
+        {"edit": lambda pieces: chain(pieces[:2], repeat({"choices": [{"delta": {"content": ""}}]}))},
+    ],
+    ids=["from the start", "mid-answer, with the connection kept busy"],
+)
+def test_a_stall_is_named_and_a_long_prompt_does_not_prolong_it(serve, faults):
+    server = serve(pause=0.01, **faults)
+    with pytest.raises(StallError, match=f"{server.url} made no progress for 0 s"):
+        load_engine(at(server.url)).generate([Request("lengthy" * 10_000, 5), ASK])
+    assert len([path for path, *_ in server.seen if "chat" in path]) <= 2
+
+
+@pytest.mark.usefixtures("impatient")
+def test_a_server_that_never_ends_its_reading_has_time_by_the_prompts_length(serve):
+    engine = load_engine(at(serve(stalls=lambda path, body: "stream" in body).url))
+    with pytest.raises(StallError, match="no progress for 1 s"):
+        engine.generate([Request("word " * 100, 5)])
+
+
+@pytest.mark.usefixtures("impatient")
+def test_a_slow_server_has_any_time_while_it_reads_or_writes(serve):
+    reading = [{"choices": [], "prompt_progress": {"processed": n}} for n in range(8)]
+    server = serve(pause=0.1, edit=lambda pieces: reading + pieces)
+    assert load_engine(at(server.url)).generate([ASK])[0].text == ANSWER
+
+
+def test_a_stall_in_counting_tokens_is_not_taken_for_a_server_that_cannot_count(serve, monkeypatch):
+    monkeypatch.setattr(server_chat, "_LOOKUP_SECONDS", 0.2)
+    with pytest.raises(StallError, match="stopped counting"):
+        load_engine(at(serve(stalls=lambda path, body: True).url))
+
+
+def test_half_an_answer_is_no_answer(serve):
+    with pytest.raises(UnitError, match="broke off"):
+        load_engine(at(serve(edit=lambda pieces: pieces[:4]).url)).generate([ASK])
 
 
 @pytest.mark.heavy

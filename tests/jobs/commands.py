@@ -2,6 +2,7 @@
 
 import json
 import runpy
+import shutil
 import subprocess
 import sys
 import time
@@ -83,6 +84,15 @@ def demo_script(hpc):
     for factor in hpc.factors:
         script |= says(factor.claim, factor, FOR) | says(factor.opposite, factor, AGAINST)
     return script
+
+
+def stalling_map(folder, papers, hpc, server):
+    """The arguments of a map whose one member is behind `server`, to be run in `folder`."""
+    member = {"name": "judge", "engine": "server", "model": "judge", "protocol": "deliberate"}
+    write_yaml(folder / "server.yaml", {"members": [member | {"url": server.url}]})
+    few_factors(hpc, folder / "few.yaml")
+    shutil.copy(papers / "null-results.pdf", folder)
+    return ["map", "null-results.pdf", "--council", "server.yaml", "--ontology", "few.yaml"]
 
 
 def scores(folder):

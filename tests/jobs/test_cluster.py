@@ -7,21 +7,33 @@ import signal
 import socket
 import subprocess
 import sys
-import tempfile
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 
+import pandas as pd
 import psutil
 import pytest
 import yaml
 
 import predcouncil as jobs
-from tests.jobs.commands import COMMAND, ROOT, assert_same_scores, few_factors, scores, wait_until, write_yaml
+from predcouncil.actors.session import ray_session
+from tests.engines.faulty import stalled_server
+from tests.jobs.commands import (
+    COMMAND,
+    ROOT,
+    assert_same_scores,
+    few_factors,
+    scores,
+    stalling_map,
+    wait_until,
+    write_yaml,
+)
 
 NAMES = [f"m{n}" for n in range(10)]
 FIRST, LATER = ["laminar-support", "null-results"], "local-not-global"
+AGENT_PORT = 52365
 NODE = {
     "num_cpus": 1,
     "memory": int(3.8 * 2**30),
@@ -46,6 +58,10 @@ def free_port():
         return listener.getsockname()[1]
 
 
+def is_taken(port):
+    return any(each.laddr.port == port and each.status == "LISTEN" for each in psutil.net_connections())
+
+
 def kill(node):
     with suppress(psutil.NoSuchProcess):
         for process in [*psutil.Process(node.pid).children(recursive=True), node]:
@@ -57,13 +73,14 @@ def kill(node):
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     root = tmp_path_factory.mktemp("cluster")
-    # Ray's sockets need a short path.
-    scratch = tempfile.mkdtemp(prefix="ray")
+    (temporary := root / "temporär").mkdir()
+    (empty := root / "empty").mkdir()
     port, dashboard = free_port(), free_port()
     environment = os.environ | {
         "PREDCOUNCIL_HOME": str(root / "lasting"),
         "RAY_AUTH_TOKEN_PATH": str(root / "token"),
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+        "TMPDIR": str(temporary),
         "PYTHONUNBUFFERED": "1",
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9/",
@@ -78,34 +95,38 @@ def cluster(tmp_path_factory):
         wait_until(lambda: "Ray runtime started" in log.read_text() or nodes[-1].poll() is not None, 120)
         assert nodes[-1].poll() is None, log.read_text()
 
-    def submit(folder, *arguments):
-        ray = [
-            Path(sys.executable).with_name("ray"),
-            "job",
-            "submit",
-            f"--address=http://127.0.0.1:{dashboard}",
-        ]
-        command = [*ray, "--working-dir", ".", "--", "python", "-m", "predcouncil", *arguments]
+    def ray_job(folder, action, *arguments):
+        ray = Path(sys.executable).with_name("ray")
+        command = [ray, "job", action, f"--address=http://127.0.0.1:{dashboard}", *arguments]
         return subprocess.Popen(
             command, cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
         )
+
+    def submit(folder, *arguments, options=()):
+        command = "python", "-m", "predcouncil", *arguments
+        return ray_job(folder, "submit", *options, "--working-dir", ".", "--", *command)
 
     try:
         head = {
             "port": port,
             "dashboard-port": dashboard,
-            "dashboard-agent-listen-port": free_port(),
             "ray-client-server-port": free_port(),
-            "temp-dir": scratch,
             **{name.replace("_", "-"): value for name, value in NODE.items()},
         }
-        start(*COMMAND, "node", *(f"--{name}={value}" for name, value in head.items()))
+        # A job's own Ray takes the port on which a node would usually wait for jobs.
+        with ray_session():
+            wait_until(lambda: is_taken(AGENT_PORT), 60)
+            start(*COMMAND, "node", *(f"--{name}={value}" for name, value in head.items()))
+            finished(submit(empty, "--version"))
         start(sys.executable, "-c", WORKER, f"127.0.0.1:{port}")
-        yield SimpleNamespace(submit=submit, worker=nodes[1], maps=root / "lasting")
+        yield SimpleNamespace(
+            submit=submit, ray_job=ray_job, temporary=temporary, worker=nodes[1], maps=root / "lasting"
+        )
     finally:
         for node in nodes:
             kill(node)
-        shutil.rmtree(scratch, ignore_errors=True)
+        for folder in temporary.glob("predcouncil-*"):
+            Path("/tmp", folder.name).unlink()
 
 
 def finished(job):
@@ -150,6 +171,28 @@ def test_a_job_from_another_folder_adds_to_that_map(cluster, first, demo_papers,
 
 
 @pytest.mark.heavy
+def test_a_sheet_for_review_outlives_its_job(cluster, first, tmp_path):
+    log = finished(cluster.submit(tmp_path, "review", "export", "whole", "sheet.xlsx", "--cells", "3"))
+    assert str(cluster.maps / "sheet.xlsx") in log
+    assert len(pd.read_excel(cluster.maps / "sheet.xlsx")) == 3
+    assert list(cluster.temporary.glob("**/working_dir_files"))
+    assert not list(cluster.temporary.glob("**/sheet.xlsx"))
+
+
+@pytest.mark.heavy
+def test_a_job_that_is_stopped_says_so_in_a_line(cluster, demo_papers, hpc, tmp_path):
+    with stalled_server() as server:
+        arguments = stalling_map(tmp_path, demo_papers, hpc, server)
+        job = cluster.submit(tmp_path, *arguments, "--out", "stopped", options=["--submission-id=stalled"])
+        assert server.has_stalled.wait(120)
+        finished(cluster.ray_job(tmp_path, "stop", "stalled"))
+    finished(job)
+    log = finished(cluster.ray_job(tmp_path, "logs", "stalled"))
+    assert log.strip().endswith("Stopped. Finished work is kept: run the same command to go on.")
+    assert "SIGTERM" not in log
+
+
+@pytest.mark.heavy
 def test_losing_a_node_part_way_loses_and_doubles_nothing(cluster, first):
     out = cluster.maps / "broken"
     job = cluster.submit(first.folder, *first.arguments, "broken")
@@ -159,7 +202,8 @@ def test_losing_a_node_part_way_loses_and_doubles_nothing(cluster, first):
 
     wait_until(lambda: (out / "papers").exists() and scored() >= 6 * len(FIRST) * 4)
     kill(cluster.worker)
-    assert "died" in finished(job)
+    log = finished(job)
+    assert re.search(r"died: its node, \w+, was lost", log), log
     assert_same_scores(scores(out), first.scores)
 
 

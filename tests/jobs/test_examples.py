@@ -1,27 +1,15 @@
 """The shipped council on the shipped examples, traced where the machine allows."""
 
 import json
-import re
-import shutil
-import subprocess
 
 import pytest
 
 from predcouncil.engines import hub
 from predcouncil.pipelines.literature.councils import load_council
 from tests.jobs.commands import ROOT, metrics, predcouncil, scores
+from tests.jobs.isolation import assert_loopback_only, can_trace, require_tracing, traced
 
 pytestmark = pytest.mark.heavy
-
-# A network with nothing but loopback, so that even an attempt to leave goes nowhere.
-ISOLATED = ["unshare", "--net", "--map-root-user", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
-
-
-def can_trace():
-    return (
-        all(map(shutil.which, ("unshare", "strace", "ip")))
-        and not subprocess.run([*ISOLATED, "true"]).returncode
-    )
 
 
 @pytest.fixture(scope="module")
@@ -29,20 +17,14 @@ def demo(demo_papers, tmp_path_factory):
     out = tmp_path_factory.mktemp("demo")
     for model in load_council("light").models:
         hub.files(model)
-    calls = "trace=connect,bind,sendto,sendmsg,sendmmsg"
-    traced = [*ISOLATED, "strace", "-f", "--seccomp-bpf", "-qq", "-s0", "-e", calls, "-o", str(out / "trace")]
-    predcouncil("map", demo_papers, "--out", out, "--council", "light", prefix=traced if can_trace() else ())
+    prefix = traced(out / "trace") if can_trace() else ()
+    predcouncil("map", demo_papers, "--out", out, "--council", "light", prefix=prefix)
     return out
 
 
 def test_a_whole_map_contacts_and_listens_on_loopback_only(demo):
-    if not (demo / "trace").exists():
-        pytest.skip("needs strace, iproute2 and network namespaces")
-    trace = (demo / "trace").read_text(errors="replace")
-    addresses = set(re.findall(r'(?:inet_addr\(|inet_pton\(AF_INET6, )"([^"]+)"', trace))
-    assert addresses
-    assert {address.removeprefix("::ffff:") for address in addresses} <= {"127.0.0.1", "::1"}
-    assert "htons(53)" not in trace
+    require_tracing()
+    assert_loopback_only(demo / "trace")
 
 
 def test_the_demos_papers_land_where_they_argue(demo):

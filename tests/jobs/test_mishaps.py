@@ -1,18 +1,14 @@
 """A full disk, a damaged store, a failed download or an odd terminal: nothing finished is lost."""
 
-import hashlib
-import json
 import os
 import shutil
-import threading
-import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pandas as pd
 import pytest
 
 import predcouncil as jobs
 from predcouncil.store.database import FILE_NAME
+from tests.hub import serving
 from tests.jobs.commands import predcouncil, write_yaml
 from tests.stored import unpack
 
@@ -54,45 +50,14 @@ def test_a_store_that_was_cut_short_is_named(stored):
         jobs.status(stored / "map")
 
 
-class BrokenHub(BaseHTTPRequestHandler):
-    """Lists a model, serves its weights, and refuses its tokenizer."""
-
-    commit, files = "a" * 40, ("model.safetensors", "tokenizer.json")
-
-    def do_GET(self):
-        if "/tree/" in self.path:
-            answer = [{"type": "file", "path": name, "size": 2, "oid": name} for name in self.files]
-        elif "/api/" in self.path:
-            siblings = [{"rfilename": name, "size": 2} for name in self.files]
-            answer = {"id": "lab/judge", "sha": self.commit, "siblings": siblings}
-        else:
-            answer = {}
-        content = json.dumps(answer).encode()
-        refused = self.command == "GET" and self.path.endswith("tokenizer.json")
-        # The weights arrive first.
-        time.sleep(refused)
-        self.send_response(403 if refused else 200)
-        self.send_header("Content-Length", str(len(content)))
-        self.send_header("ETag", hashlib.sha1(self.path.encode()).hexdigest())
-        self.send_header("X-Repo-Commit", self.commit)
-        self.end_headers()
-        self.wfile.write(content if self.command == "GET" else b"")
-
-    def do_HEAD(self):
-        self.do_GET()
-
-    def log_message(self, *arguments):
-        pass
-
-
 @pytest.mark.heavy
 def test_a_failed_download_leaves_the_map_as_it_was_and_is_not_taken_for_a_model(stored, monkeypatch):
     before = jobs.status(shutil.copytree(stored / "map", stored / "before"))
     member = {"name": "judge", "model": "lab/judge", "protocol": "deliberate"}
     council = write_yaml(stored / "new.yaml", {"members": [member], "retriever": {"model": "lab/judge"}})
-    with ThreadingHTTPServer(("127.0.0.1", 0), BrokenHub) as hub:
-        threading.Thread(target=hub.serve_forever, daemon=True).start()
-        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{hub.server_port}")
+    files = dict.fromkeys(("model.safetensors", "tokenizer.json"), b"{}")
+    with serving({"lab/judge": files}, refuses="tokenizer.json") as hub:
+        monkeypatch.setenv("HF_ENDPOINT", hub.url)
         monkeypatch.setenv("HF_HOME", str(stored / "hub"))
         output = predcouncil(
             "map", stored / "papers", "--out", stored / "map", "--council", council, status=2
@@ -101,7 +66,6 @@ def test_a_failed_download_leaves_the_map_as_it_was_and_is_not_taken_for_a_model
         assert jobs.status(stored / "map") == before
         assert list(stored.glob("hub/**/snapshots/*/model.safetensors"))
         assert "to download" in " ".join(predcouncil("doctor", "--council", council).split())
-        hub.shutdown()
 
 
 def test_a_terminal_that_lacks_a_letter_still_gets_the_quote(stored):

@@ -9,6 +9,7 @@ from predcouncil.agents.corpus import read_book
 from predcouncil.errors import InputError
 from predcouncil.pipelines.shared.shelf import Shelf
 from predcouncil.schemas.cerebellum import VARIANTS, CorpusFacts, Design, Settings
+from predcouncil.schemas.names import readable
 from predcouncil.schemas.record import digest
 
 # Raised when a change in the code would give other sentences.
@@ -53,7 +54,8 @@ def distinct_books(paths: Sequence[Path], shelf: Shelf) -> dict[str, tuple[Path,
     firsts = {shelf.fingerprint(path): path for path in reversed(paths)}
     books: dict[str, tuple[Path, str]] = {}
     for fingerprint, path in sorted(firsts.items(), key=lambda book: (book[1].name, book[0])):
-        books[f"{path.name} ({fingerprint[:6]})" if path.name in books else path.name] = (path, fingerprint)
+        title = readable(path.name)
+        books[f"{title} ({fingerprint[:6]})" if title in books else title] = (path, fingerprint)
     return books
 
 

@@ -16,6 +16,7 @@ from predcouncil.agents.reader.versions import opening, same_study
 from predcouncil.files.owned import file_digest
 from predcouncil.pipelines.literature.paper_files import MARKDOWN, crops_of
 from predcouncil.schemas.failure import Failure
+from predcouncil.schemas.names import readable
 from predcouncil.schemas.paper import Paper
 from predcouncil.schemas.record import digest
 from predcouncil.store import studies
@@ -81,15 +82,14 @@ class PaperFlow:
     def _is_source(self, study: str, file: Path, content: str) -> bool:
         """Whether the study was read from these bytes or this name, and not from another copy."""
         slots, own = self.store.slots(study, READ), self._read_key(file, content)
-        return any(key == own or name == file.name for (_, name), key in slots.items())
+        return any(key == own or name == readable(file.name) for (_, name), key in slots.items())
 
     def _read_key(self, file: Path, content: str) -> str:
         return digest(READ, content, file.suffix.lower(), self._reader_version)
 
     def _new_study(self, file: Path, content: str, taken: set[str]) -> str:
-        stem = (
-            re.sub(r"[^\w&+.,-]+", "_", unicodedata.normalize("NFC", file.stem)).strip("._-")[:60] or "paper"
-        )
+        plain = unicodedata.normalize("NFC", readable(file.stem))
+        stem = re.sub(r"[^\w&+.,-]+", "_", plain).strip("._-")[:60] or "paper"
         study = next(name for n in count(1) if (name := stem + f"-{n}" * (n > 1)).casefold() not in taken)
         taken.add(study.casefold())
         # A file of this name that could not be read gives way to its repaired copy.
@@ -106,7 +106,7 @@ class PaperFlow:
     def _read(self, study: str, file: Path, content: str) -> None:
         key = self._read_key(file, content)
         if key not in self.store.slots(study, READ).values():
-            self.store.set_slots(study, READ, {("", file.name): key})
+            self.store.set_slots(study, READ, {("", readable(file.name)): key})
         fault, paper = self.store.fault(key), self.store.result(key, Paper)
         if fault and fault.lasting:
             return
@@ -119,7 +119,7 @@ class PaperFlow:
         self.coordinator.submit(
             Batch(
                 self.reader,
-                {key: file.name},
+                {key: readable(file.name)},
                 shared=file.read_bytes,
                 keep=partial(self._keep_crops, study),
                 then=lambda: self._admit(study, file, content, self.store.result(key, Paper)),

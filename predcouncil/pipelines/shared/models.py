@@ -6,6 +6,7 @@ from pathlib import Path
 from predcouncil.engines import hub
 from predcouncil.errors import InputError
 from predcouncil.pipelines.shared.shelf import Shelf
+from predcouncil.schemas.names import require_readable
 from predcouncil.schemas.record import digest
 from predcouncil.schemas.sweep import Architecture, SweepModel
 from predcouncil.store.database import Store
@@ -28,7 +29,10 @@ def located(model: SweepModel, folder: Path) -> SweepModel:
     local = own.is_dir() or model.is_circuit
     if not local and model.name.startswith((".", "/", "~")):
         raise InputError(f"The model's folder {own} does not exist.")
-    return model.model_copy(update={"name": str(own), "label": model.title}) if local else model
+    if not local:
+        return model
+    require_readable(own)
+    return model.model_copy(update={"name": str(own), "label": model.title})
 
 
 def pinned(models: Iterable[SweepModel], before: Iterable[SweepModel], shelf: Shelf) -> Iterator[SweepModel]:
