@@ -10,7 +10,7 @@ class UnitError(Exception):
 
 
 class RayStoppedError(InputError):
-    """The job's Ray has died. No item is to blame, so none is recorded as failed."""
+    """The job's Ray has died, or never started. No item is to blame, so none is recorded as failed."""
 
 
 class StallError(InputError):

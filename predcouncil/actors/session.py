@@ -170,6 +170,8 @@ def _connection(**options: Any) -> Iterator[None]:
                 raise InputError(
                     f"Ray needs the program's path and arguments in UTF-8: {readable(error.object)}"
                 ) from error
+            except Exception as error:  # Ray raises plain ones.
+                raise RayStoppedError(f"Ray could not be started or reached: {error}") from error
         yield
     finally:
         ray.shutdown()

@@ -184,7 +184,8 @@ def test_a_job_that_is_stopped_says_so_in_a_line(cluster, demo_papers, hpc, tmp_
     with stalled_server() as server:
         arguments = stalling_map(tmp_path, demo_papers, hpc, server)
         job = cluster.submit(tmp_path, *arguments, "--out", "stopped", options=["--submission-id=stalled"])
-        assert server.has_stalled.wait(120)
+        wait_until(lambda: server.has_stalled.is_set() or job.poll() is not None)
+        assert job.poll() is None, job.stdout.read()
         finished(cluster.ray_job(tmp_path, "stop", "stalled"))
     finished(job)
     log = finished(cluster.ray_job(tmp_path, "logs", "stalled"))

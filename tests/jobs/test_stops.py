@@ -40,7 +40,8 @@ def waiting(demo_papers, hpc, temporary, tmp_path):
         )
         family = []
         try:
-            assert server.has_stalled.wait(120)
+            wait_until(lambda: server.has_stalled.is_set() or process.poll() is not None)
+            assert process.poll() is None, process.stdout.read()
             family = psutil.Process(process.pid).children(recursive=True)
             yield SimpleNamespace(process=process, family=family, out=tmp_path / "out")
         finally:
