@@ -30,6 +30,7 @@ from tests.jobs.commands import (
     wait_until,
     write_yaml,
 )
+from tests.stored import unpack
 
 NAMES = [f"m{n}" for n in range(10)]
 FIRST, LATER = ["laminar-support", "null-results"], "local-not-global"
@@ -92,7 +93,7 @@ def cluster(tmp_path_factory):
         log = root / f"node{len(nodes)}.log"
         with log.open("w") as stream:
             nodes.append(subprocess.Popen(command, env=environment, stdout=stream, stderr=stream))
-        wait_until(lambda: "Ray runtime started" in log.read_text() or nodes[-1].poll() is not None, 120)
+        wait_until(lambda: "Ray runtime started" in log.read_text() or nodes[-1].poll() is not None)
         assert nodes[-1].poll() is None, log.read_text()
 
     def ray_job(folder, action, *arguments):
@@ -171,8 +172,9 @@ def test_a_job_from_another_folder_adds_to_that_map(cluster, first, demo_papers,
 
 
 @pytest.mark.heavy
-def test_a_sheet_for_review_outlives_its_job(cluster, first, tmp_path):
-    log = finished(cluster.submit(tmp_path, "review", "export", "whole", "sheet.xlsx", "--cells", "3"))
+def test_a_sheet_for_review_outlives_its_job(cluster, tmp_path):
+    shutil.copytree(unpack(tmp_path) / "map", cluster.maps / "old")
+    log = finished(cluster.submit(tmp_path, "review", "export", "old", "sheet.xlsx", "--cells", "3"))
     assert str(cluster.maps / "sheet.xlsx") in log
     assert len(pd.read_excel(cluster.maps / "sheet.xlsx")) == 3
     assert list(cluster.temporary.glob("**/working_dir_files"))
