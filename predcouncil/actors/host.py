@@ -54,6 +54,8 @@ def cause_of(error: Exception) -> str:
     """Ray's own account opens with a line that names no cause, and with indented lines of identifiers."""
     if isinstance(error, ray.exceptions.OutOfMemoryError):
         return "its node ran out of memory"
+    if isinstance(error, ray.exceptions.ActorUnavailableError):
+        return "it stopped answering"
     if isinstance(error, ray.exceptions.RayTaskError):
         return _fault(error.cause).cause
     if "SYSTEM_ERROR" in str(error):

@@ -129,6 +129,7 @@ def _own_ray(folder: Path) -> Iterator[None]:
 
     # A caller who imported Ray first has had these read already, and Ray has no option for either.
     ray_constants.ENABLE_RAY_CLUSTER = ray_constants.RAY_ENABLE_UV_RUN_RUNTIME_ENV = False
+    started: set[psutil.Process] = set()
     try:
         with _connection(
             address="local",
@@ -138,22 +139,30 @@ def _own_ray(folder: Path) -> Iterator[None]:
             _memory=int(USABLE_MEMORY * get_system_memory()),
             _temp_dir=str(folder),
         ):
-            started = {process.name(): process for process in _started_in(folder)}
-            _essential.update({name: started[name] for name in started.keys() & {"raylet", "gcs_server"}})
-            yield
+            started |= _started_in(folder)
+            for process in started:
+                with suppress(psutil.NoSuchProcess):
+                    if (name := process.name()) in ("raylet", "gcs_server"):
+                        _essential[name] = process
+            try:
+                yield
+            finally:
+                started |= _started_in(folder)
     finally:
         _essential.clear()
-        # A start that was cut short leaves them running, and none may outlive the file in its HOME.
-        for process in _started_in(folder):
-            process.kill()
+        # A failed start, or a death among them, leaves some running. None may outlive the file in its HOME.
+        for process in started | _started_in(folder):
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
 
 
-def _started_in(folder: Path) -> list[psutil.Process]:
-    found = []
+def _started_in(folder: Path) -> set[psutil.Process]:
+    """Ray's own children of this process, and theirs."""
+    found = set()
     for process in psutil.Process().children():
         with suppress(psutil.Error):
             if any(str(folder) in word for word in process.cmdline()):
-                found.append(process)
+                found |= {process, *process.children(recursive=True)}
     return found
 
 

@@ -60,7 +60,8 @@ def free_port():
 
 
 def is_taken(port):
-    return any(each.laddr.port == port and each.status == "LISTEN" for each in psutil.net_connections())
+    with socket.socket() as client:
+        return not client.connect_ex(("127.0.0.1", port))
 
 
 def kill(node):
@@ -116,7 +117,7 @@ def cluster(tmp_path_factory):
         }
         # A job's own Ray takes the port on which a node would usually wait for jobs.
         with ray_session():
-            wait_until(lambda: is_taken(AGENT_PORT), 60)
+            wait_until(lambda: is_taken(AGENT_PORT))
             start(*COMMAND, "node", *(f"--{name}={value}" for name, value in head.items()))
             finished(submit(empty, "--version"))
         start(sys.executable, "-c", WORKER, f"127.0.0.1:{port}")
@@ -203,10 +204,14 @@ def test_losing_a_node_part_way_loses_and_doubles_nothing(cluster, first):
     def scored():
         return sum(tally.done for tally in jobs.status(out).tallies if tally.role == "score")
 
-    wait_until(lambda: (out / "papers").exists() and scored() >= 6 * len(FIRST) * 4)
+    wait_until(lambda: (out / "papers").exists() and scored() >= 0.6 * len(NAMES) * len(FIRST) * 4)
     kill(cluster.worker)
     log = finished(job)
-    assert re.search(r"died: its node, \w+, was lost", log), log
+    causes = set(
+        re.findall(r"^A worker for \w+ died: (.*)", re.sub(r"node, \w+,", "node", log), re.MULTILINE)
+    )
+    assert causes, log
+    assert causes <= {"its node was lost", "it stopped answering"}
     assert_same_scores(scores(out), first.scores)
 
 
