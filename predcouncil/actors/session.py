@@ -112,6 +112,9 @@ def _own_environment(folder: Path) -> dict[str, str]:
     return private_environment(folder) | {
         "TMPDIR": str(folder),
         "RAY_AUTH_TOKEN": _token(),
+        # Any free ports, so that a `node` finds the usual ones free.
+        "DASHBOARD_METRIC_PORT": "0",
+        "AUTOSCALER_METRIC_PORT": "0",
         _REAL_DIRECTORY: str(Path.cwd()),
     }
 

@@ -96,6 +96,7 @@ def cluster(tmp_path_factory):
             nodes.append(subprocess.Popen(command, env=environment, stdout=stream, stderr=stream))
         wait_until(lambda: "Ray runtime started" in log.read_text() or nodes[-1].poll() is not None)
         assert nodes[-1].poll() is None, log.read_text()
+        assert "Address already in use" not in log.read_text()
 
     def ray_job(folder, action, *arguments):
         ray = Path(sys.executable).with_name("ray")
