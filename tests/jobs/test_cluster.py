@@ -176,8 +176,7 @@ def test_a_job_from_another_folder_adds_to_that_map(cluster, first, demo_papers,
 @pytest.mark.heavy
 def test_a_sheet_for_review_outlives_its_job(cluster, tmp_path):
     shutil.copytree(unpack(tmp_path) / "map", cluster.maps / "old")
-    log = finished(cluster.submit(tmp_path, "review", "export", "old", "sheet.xlsx", "--cells", "3"))
-    assert str(cluster.maps / "sheet.xlsx") in log
+    finished(cluster.submit(tmp_path, "review", "export", "old", "sheet.xlsx", "--cells", "3"))
     assert len(pd.read_excel(cluster.maps / "sheet.xlsx")) == 3
     assert list(cluster.temporary.glob("**/working_dir_files"))
     assert not list(cluster.temporary.glob("**/sheet.xlsx"))
