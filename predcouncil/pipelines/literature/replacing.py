@@ -13,6 +13,7 @@ from predcouncil.agents.reader.versions import is_revision
 from predcouncil.pipelines.literature.paper_files import crops_of, inherit_paper, save_paper
 from predcouncil.pipelines.shared.places import file_at, place_of
 from predcouncil.schemas.literature import Origin
+from predcouncil.schemas.names import readable
 from predcouncil.store import studies
 from predcouncil.store.database import Store
 from predcouncil.store.studies import READ
@@ -74,9 +75,9 @@ class Replacements:
                 # The first text comes last, since the new one may take its id.
                 for other in sorted(filter(self.origins.get, rivals), key=self._is_first):
                     self._settle_one(given, file, other)
-                study = given[file]
+                study, name = given[file], readable(file.name)
                 # A file that was moved as well as edited, or whose path was never recorded.
-                for other in namesakes.pop((file.name, known[study].title), ()) if study in known else ():
+                for other in namesakes.pop((name, known[study].title), ()) if study in known else ():
                     if (len(other), other) < (len(study), study) and self._is_revision(other, given[file]):
                         self._take_over(given, file, other)
         self._owners.clear()

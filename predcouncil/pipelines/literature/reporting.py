@@ -17,6 +17,7 @@ from predcouncil.report.literature.exports import long_table, wide_table
 from predcouncil.report.literature.findings import cautions, findings
 from predcouncil.report.literature.page import map_page
 from predcouncil.schemas.metrics import Metrics
+from predcouncil.schemas.names import readable
 from predcouncil.schemas.reported import REPORT_FILE
 from predcouncil.schemas.summary import Summary
 from predcouncil.store.database import Store, open_store
@@ -83,7 +84,7 @@ def publish(
     metrics = metrics.model_copy(update={name: tuple(sentences) for name, sentences in words.items()})
     store.files.write("metrics.json", metrics.model_dump_json(indent=1))
     with store.files.replacing(REPORT_FILE) as draft, draft.open("w", encoding="utf-8") as page:
-        page.writelines(map_page(literature, scores, metrics, __version__))
+        page.writelines(map(readable, map_page(literature, scores, metrics, __version__)))
     return metrics
 
 
