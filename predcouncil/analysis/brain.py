@@ -21,7 +21,8 @@ class Listening:
 @dataclass(frozen=True)
 class Listener:
     runs: Sequence[Listening]
-    folds: Sequence[slice]
+    # Each fold's test rows.
+    folds: Sequence[Ints]
 
 
 def noise_ceilings(listeners: Sequence[Listener], targets: Ints) -> Floats:

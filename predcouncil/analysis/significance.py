@@ -1,9 +1,9 @@
-"""Tests of brain scores. NaN is a subject or a target with no score."""
+"""A test across subjects, and the false discovery rate. NaN is a subject or a target with no score."""
 
 import numpy as np
 from scipy.stats import false_discovery_control, rankdata
 
-from predcouncil.analysis.arrays import Floats, defined, ratio
+from predcouncil.analysis.arrays import Floats, defined
 
 # With fewer, a two-sided Wilcoxon test cannot reach p < 0.05.
 FEWEST_SUBJECTS = 6
@@ -34,17 +34,7 @@ def q_values(p: Floats) -> Floats:
     return q
 
 
-def permutation_p(observed: Floats, null: Floats) -> Floats:
-    """One-sided, from each column's own (permutation, column) null. The data count as one permutation."""
-    return np.where(defined(observed), (1 + (null >= observed).sum(0)) / (1 + defined(null).sum(0)), np.nan)
-
-
-def pooled_permutation_p(observed: Floats, null: Floats) -> Floats:
-    """One-sided, against the nulls of all targets, each scaled to its own mean and spread.
-
-    A target's own hundred permutations cannot give a p small enough to outlast a correction for thousands.
-    """
-    scores = np.vstack([observed, null]).astype(float)
-    z = ratio(scores - scores.mean(0), scores.std(0))
-    pool = np.sort(z[1:][defined(z[1:])])
-    return np.where(defined(z[0]), (1 + len(pool) - np.searchsorted(pool, z[0])) / (1 + len(pool)), np.nan)
+def simes_p(p: Floats) -> Floats:
+    """From (test, column): Simes's test that any of a column's hypotheses is false."""
+    ranks = np.arange(1, len(p) + 1)[:, None]
+    return np.asarray(np.fmin.reduce(np.sort(p, axis=0) * defined(p).sum(0) / ranks, axis=0))

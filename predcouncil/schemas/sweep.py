@@ -22,6 +22,8 @@ CEILING_SHARE, CONTRAST, LOG_MEL = "ceiling_share", "contrast", "log_mel"
 SPECIFICITIES = ("acoustic_specificity", "speech_specificity", "language_specificity")
 DESTRIEUX = "destrieux"
 WINDOW_SECONDS, MARGIN_SECONDS = 20, 2
+# The fewest that can reach p < 0.05.
+_FEWEST_SHIFTS = 20
 
 
 def _listed(value: Any) -> Any:
@@ -132,8 +134,8 @@ class Bids(Record):
     subjects: tuple[Text, ...] | None = None
     filters: dict[str, Text] = Field(default={}, description="More entities to match, as in {res: 2}.")
     confounds: tuple[Confound, ...] = ("motion", "high_pass", "wm_csf")
-    words: dict[str, Path] = Field(default={}, description="By task, where the events hold no words.")
-    audio: dict[str, Path] = Field(default={}, description="By task. Default: the events' stim_file.")
+    words: dict[str, Path] = Field(default={}, description="By stim_file or task, where the events hold no words.")
+    audio: dict[str, Path] = Field(default={}, description="By stim_file or task. Default: the events' stim_file.")
 
 
 class Atlas(Record):
@@ -182,6 +184,9 @@ class Sweep(Record):
         default=None, ge=1, description="Default: `components` if that is given, or else no PCA."
     )
     folds: int = Field(default=5, ge=2)
+    gap: int | None = Field(
+        default=None, ge=0, description="Volumes between test and training rows. Default: 12 s. The paper's: 0."
+    )
     controls: tuple[Control, ...] = ("ceiling", "word_rate", "position", "untrained", "log_mel")
     least_ceiling: float = Field(default=0.05, gt=0, lt=1, description="No score is divided by a lower one.")
     contrasts: dict[Text, tuple[Side, Side]] = Field(default={}, description="The first less the second.")
@@ -191,7 +196,7 @@ class Sweep(Record):
     partial_stories: bool = Field(default=False, description="The scans are meant to miss much of a story.")
     fdr: float = Field(default=0.05, gt=0, lt=1)
     permutations: int | None = Field(
-        default=None, ge=0, description="For each subject, where there are under six."
+        default=None, ge=0, description="Shifts of the story, which show chance. Default: 20. 0 tests nothing."
     )
     seed: int = Field(default=0, ge=0)
 
@@ -203,6 +208,10 @@ class Sweep(Record):
     @property
     def senses(self) -> tuple[Sense, ...]:
         return tuple(sorted({model.sense for model in self.models}, reverse=True))
+
+    @property
+    def shifts(self) -> int:
+        return _FEWEST_SHIFTS if self.permutations is None else self.permutations
 
     def forecast_for(self, model: SweepModel) -> Forecast | None:
         """Its distances are in words, so a speech model has none."""
@@ -218,8 +227,8 @@ class Sweep(Record):
         compared = [title for sides in self.contrasts.values() for side in sides for title in side]
         if unknown := {*compared, *(self.specificity.titles if self.specificity else ())} - {*titles}:
             raise ValueError(f"no model is named {min(unknown)!r}. The models are: {', '.join(titles)}")
-        if self.permutations and self.permutations < 20:
-            raise ValueError("under 20 permutations cannot reach p < 0.05: ask for more, or for 0")
+        if 0 < self.shifts < _FEWEST_SHIFTS:
+            raise ValueError(f"under {_FEWEST_SHIFTS} permutations cannot reach p < 0.05: ask for more, or for 0")
         return self
 
 

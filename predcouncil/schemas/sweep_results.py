@@ -50,7 +50,7 @@ class SweepResults:
     group: pd.DataFrame
     # The best layer, distance and depth of each region.
     best: pd.DataFrame
-    # Each subject's permutation tests, where there are too few for a test across them.
+    # Each subject's own tests, where there are too few for a test across them.
     permutations: pd.DataFrame
     curves: Sequence[Curve]
 
@@ -66,7 +66,7 @@ class Account:
     scans: int
     stories: int
     delays: Sequence[int]
-    permutations: int
+    gaps: Sequence[int]
     cautions: Sequence[str]
     remarks: Sequence[str]
     failures: Sequence[Failure]

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from predcouncil.agents.encoder.timeline import block_permutation, forecast_window
+from predcouncil.agents.encoder.folds import Fold
+from predcouncil.agents.encoder.timeline import forecast_window
 from predcouncil.schemas.array import Array
 from predcouncil.schemas.sweep import Block, Condition
 
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 
 _REDUCED_BYTES = 2**27
 _POSITION_WAVES = 8
+# With few targets, several shifts are scored side by side, up to this many values.
+_SHIFTED_VALUES = 2**20
 
 
 @dataclass(frozen=True)
@@ -27,10 +30,11 @@ class Design:
 
     # For each run: the volume of each word, and the number of volumes.
     runs: Sequence[tuple[Array, int]]
-    tr: float
     delays: int
     components: int | None
-    folds: int
+    folds: Sequence[Fold]
+    # (shift, volume): the order of the responses under each shift.
+    shifts: Array
 
     @property
     def run_of_volume(self) -> Array:
@@ -52,14 +56,14 @@ class Material:
         return " ".join(self.keys[block] for block in condition.blocks)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Fit:
     condition: Condition
     piece: int
     # Keep each fold's scores, with which a lone subject's best layer is chosen.
     by_fold: bool = False
-    permutations: int = 0
-    seed: int = 0
+    # The places in the piece of the targets that are also scored under each shift.
+    shifted: Array | None = None
 
 
 def control_features(variant: str, words: int) -> Array:
@@ -72,7 +76,7 @@ def control_features(variant: str, words: int) -> Array:
 
 
 class Fitter:
-    """Gives for each fit `r` (target), and if asked `fold_r`, `fold_fit` and `null` (permutation, target)."""
+    """Gives for each fit `r` (target), and if asked `fold_r`, `fold_fit` and `null` (shift, target)."""
 
     def __init__(self) -> None:
         from predcouncil.agents.encoder import scoring
@@ -90,7 +94,7 @@ class Fitter:
             if key not in self.encodings:
                 blocks = [self._reduce(material, block) for block in condition.blocks]
                 self.encodings[key] = self.scoring.prepare_encoding(
-                    blocks, design.run_of_volume, design.delays
+                    blocks, design.run_of_volume, design.delays, design.folds
                 )
         return [
             self._score(self.encodings[keys[fit.condition]], design, material.responses[fit.piece], fit)
@@ -102,15 +106,17 @@ class Fitter:
         result = {"r": self.scoring.mean_over_folds(r)}
         if fit.by_fold:
             result |= {"fold_r": r, "fold_fit": explained}
-        if fit.permutations:
-            # Each fold trains on the others' test rows, so only a whole new fit gives the null's true spread.
-            rng = np.random.default_rng(fit.seed)
-            orders = (
-                block_permutation(design.run_of_volume, design.tr, rng) for _ in range(fit.permutations)
-            )
-            null = [self.scoring.mean_over_folds(encoding.score(responses[order])[0]) for order in orders]
-            result["null"] = np.stack(null)
+        if fit.shifted is not None:
+            result["null"] = self._null(encoding, design.shifts, responses[:, fit.shifted])
         return result
+
+    def _null(self, encoding: Encoding, shifts: Array, responses: Array) -> Array:
+        """Each fold trains on the others' test rows, so only a whole new fit gives the null's true spread."""
+        step, scores = max(1, _SHIFTED_VALUES // max(1, responses.size)), []
+        for start in range(0, len(shifts), step):
+            beside = responses[shifts[start : start + step].T].reshape(len(responses), -1)
+            scores.append(self.scoring.mean_over_folds(encoding.score(beside)[0]))
+        return np.concatenate(scores).reshape(len(shifts), responses.shape[1])
 
     def _reduce(self, material: Material, block: Block) -> list[Tensor]:
         key, design = material.keys[block], material.design

@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
+from predcouncil.agents.encoder.folds import Fold, folds_of
+from predcouncil.agents.encoder.repeats import Heard, lag_between, phrases_of, stories_of
 from predcouncil.agents.encoder.ridge import Ridge, prepare_ridge, principal_axes
-from predcouncil.agents.encoder.timeline import fold_slices
 from predcouncil.engines.devices import best_device
 from predcouncil.engines.products import product
 from predcouncil.errors import InputError
@@ -18,7 +20,8 @@ from predcouncil.schemas.array import Array
 # Responses are taken this many values at a time: what stays in a CPU's cache, or keeps a GPU busy.
 _BLOCK_VALUES = {"cpu": 2**19}
 _GPU_BLOCK_VALUES = 2**25
-_FEWEST_TEST_ROWS = 3
+# In volumes, since arrays come with no TR.
+_USUAL_GAP = 10
 
 
 def brain_score(
@@ -28,6 +31,7 @@ def brain_score(
     delays: int,
     components: int | None = 20,
     folds: int = 5,
+    gap: int | None = None,
     runs: ArrayLike | None = None,
     device: str | torch.device | None = None,
 ) -> Array:
@@ -36,6 +40,10 @@ def brain_score(
     `features` is volumes × features, `responses` volumes × targets, and `runs` a label for each volume. In
     each fold the features are standardised, reduced to `components` (None skips PCA), and given lags 0 to
     `delays` - 1 within each run. A target that is constant or not finite scores NaN.
+
+    No fold trains within `gap` volumes of its test rows: by default 10, or `delays` if that is more. Runs
+    that repeat a story, as their features show, are cut at the same places. `gap=0` is the paper's method,
+    in which folds touch and repeats are not looked for.
     """
     x, y = _matrix(features, "features"), _matrix(responses, "responses")
     labels = np.zeros(len(x)) if runs is None else np.asarray(runs)
@@ -44,24 +52,21 @@ def brain_score(
         raise InputError(f"Each volume needs one row: {given}" + f", runs {labels.size}" * (runs is not None))
     if not np.isfinite(x).all():
         raise InputError(f"features has NaN or infinity in row {np.isfinite(x).all(1).argmin()}.")
-    for name, value, least in (("delays", delays, 1), ("components", components, 1), ("folds", folds, 2)):
+    limits = (("delays", delays, 1), ("components", components, 1), ("folds", folds, 2), ("gap", gap, 0))
+    for name, value, least in limits:
         if value is not None and value < least:
             raise InputError(f"{name} must be at least {least}, not {value}.")
-    if len(x) < _FEWEST_TEST_ROWS * folds:
-        raise InputError(f"{folds} folds need at least {_FEWEST_TEST_ROWS * folds} volumes, not {len(x)}.")
-    encoding = prepare_encoding([reduce(x, components, folds)], labels, delays, device)
+    cut = folds_of(_heard(x, labels), folds, max(_USUAL_GAP, delays) if gap is None else gap)
+    encoding = prepare_encoding([reduce(x, components, cut)], labels, delays, cut, device)
     return mean_over_folds(encoding.score(y)[0])
 
 
-def reduce(features: Array, components: int | None, folds: int | Sequence[slice]) -> list[Tensor]:
-    """For each fold, all volumes standardised and reduced by what its training rows show.
-
-    `folds` is their number, or each one's test rows.
-    """
+def reduce(features: Array, components: int | None, folds: Sequence[Fold]) -> list[Tensor]:
+    """For each fold, all volumes standardised and reduced by what its training rows show."""
     values = _centred(features)
     reduced = []
-    for test in folds if isinstance(folds, Sequence) else fold_slices(len(values), folds):
-        train = _without(values, test)
+    for fold in folds:
+        train = _rows(values, fold.train)
         varies = train.amax(0) > train.amin(0)
         mean = train.mean(0)
         scale = torch.where(varies, train.sub_(mean).square().mean(0).rsqrt(), 0)
@@ -88,7 +93,7 @@ def delayed(features: Tensor, runs: Array, delays: int) -> Tensor:
 class Encoding:
     """A design, ready for the responses of everyone who heard the same runs."""
 
-    folds: Sequence[tuple[slice, Ridge | None]]
+    folds: Sequence[tuple[Fold, Ridge | None]]
     device: torch.device
 
     def score(self, responses: Array) -> tuple[Array, Array]:
@@ -99,12 +104,12 @@ class Encoding:
         for start in range(0, targets, step):
             block = slice(start, start + step)
             y = _centred(responses[:, block]).to(self.device)
-            for fold, (test, ridge) in enumerate(self.folds):
+            for index, (fold, ridge) in enumerate(self.folds):
                 if ridge:
-                    train = _without(y, test)
+                    train = _rows(y, fold.train)
                     predicted, saved = ridge.predict(train.sub_(train.mean(0)))
-                    r[fold, block] = pearson(predicted, y[test]).cpu().numpy()
-                    fit[fold, block] = (saved / train.square_().sum(0)).cpu().numpy()
+                    r[index, block] = pearson(predicted, _rows(y, fold.test)).cpu().numpy()
+                    fit[index, block] = (saved / train.square_().sum(0)).cpu().numpy()
         return r, fit
 
 
@@ -112,20 +117,17 @@ def prepare_encoding(
     blocks: Sequence[Sequence[Tensor]],
     runs: Array,
     delays: int,
+    folds: Sequence[Fold],
     device: str | torch.device | None = None,
-    tests: Sequence[slice] = (),
 ) -> Encoding:
-    """`blocks` are results of `reduce`, set side by side: X alone, or X ⊕ X^(d).
-
-    `tests` are the folds' test rows, if `reduce` was given them.
-    """
+    """`blocks` are results of `reduce`, set side by side: X alone, or X ⊕ X^(d)."""
     where = torch.device(device or best_device())
-    folds = []
-    for test, *parts in zip(tests or fold_slices(len(runs), len(blocks[0])), *blocks, strict=True):
+    solvers = []
+    for fold, *parts in zip(folds, *blocks, strict=True):
         design = delayed(torch.cat(parts, dim=1), runs, delays)
-        ridge = prepare_ridge(_without(design, test), design[test], where) if design.shape[1] else None
-        folds.append((test, ridge))
-    return Encoding(folds, where)
+        train, test = _rows(design, fold.train), _rows(design, fold.test)
+        solvers.append((fold, prepare_ridge(train, test, where) if design.shape[1] else None))
+    return Encoding(solvers, where)
 
 
 def pearson(predicted: Tensor, observed: Tensor) -> Tensor:
@@ -141,8 +143,16 @@ def mean_over_folds(r: Array) -> Array:
     return torch.from_numpy(r).nanmean(0).numpy()
 
 
-def _without(rows: Tensor, test: slice) -> Tensor:
-    return torch.cat([rows[: test.start], rows[test.stop :]])
+def _heard(features: Array, runs: Array) -> list[Heard]:
+    """The runs, with a volume as the unit of time."""
+    parts = np.split(features, np.flatnonzero(runs[1:] != runs[:-1]) + 1)
+    phrases = [phrases_of((row.tobytes() for row in part), np.arange(len(part))) for part in parts]
+    placed = zip(parts, stories_of(phrases, partial(lag_between, tolerance=0)), strict=True)
+    return [Heard(story, lag + np.arange(len(part)), 1) for part, (story, lag) in placed]
+
+
+def _rows(values: Tensor, rows: Array) -> Tensor:
+    return values.index_select(0, torch.tensor(rows, device=values.device))
 
 
 def _centred(values: Array) -> Tensor:

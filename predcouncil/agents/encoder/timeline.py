@@ -1,25 +1,16 @@
-"""Words, volumes, runs and folds along time. Needs no torch."""
+"""Words and volumes along time. Needs no torch."""
 
 import math
-from itertools import pairwise
 
 import numpy as np
 
 from predcouncil.schemas.array import Array
 
 _RESPONSE_SECONDS = 9
-# Long enough to keep the slow noise of BOLD together.
-_BLOCK_SECONDS = 40
 
 
 def default_delays(tr: float) -> int:
     return math.ceil(round(_RESPONSE_SECONDS / tr, 6))
-
-
-def fold_slices(volumes: int, folds: int) -> list[slice]:
-    """Contiguous test rows. The first folds take the remainder, as in scikit-learn's KFold."""
-    size, longer = divmod(volumes, folds)
-    return [slice(*edges) for edges in pairwise(n * size + min(n, longer) for n in range(folds + 1))]
 
 
 def volume_of(onsets: Array, tr: float, offset: float, volumes: int) -> Array:
@@ -43,13 +34,3 @@ def forecast_window(values: Array, volume: Array, volumes: int, distance: int, w
     """X^(d): `width` successive words side by side, the last of them `distance` words ahead."""
     steps = range(distance - width + 1, distance + 1)
     return np.hstack([sum_within_volumes(values, volume, volumes, ahead) for ahead in steps])
-
-
-def block_permutation(runs: Array, tr: float, rng: np.random.Generator) -> Array:
-    """An order of the volumes in which blocks have changed places within each run."""
-    order = []
-    for run in np.split(np.arange(len(runs)), np.flatnonzero(runs[1:] != runs[:-1]) + 1):
-        count = min(len(run), max(4, int(len(run) * tr / _BLOCK_SECONDS)))
-        blocks = np.array_split(np.roll(run, rng.integers(len(run))), count)
-        order += [blocks[index] for index in rng.permutation(count)]
-    return np.concatenate(order)

@@ -13,6 +13,7 @@ import numpy as np
 from praatio.utilities.errors import PraatioException
 from praatio.utilities.textgrid_io import parseTextgridStr
 
+from predcouncil.agents.encoder.repeats import Phrases, phrases_of
 from predcouncil.errors import InputError, UnitError
 from predcouncil.files.decoding import decode
 from predcouncil.files.documents import read_json
@@ -63,6 +64,12 @@ class Transcript:
     text: Text
     # Seconds. NaN for a word that the aligner missed, which the model still reads.
     onsets: Array
+
+    @cached_property
+    def phrases(self) -> Phrases:
+        """Timed from the first word, and without the case and punctuation in which transcripts differ."""
+        plain = (re.sub(r"\W", "", word.casefold()) for word in self.text.words)
+        return phrases_of(plain, self.onsets - np.nanmin(self.onsets))
 
 
 def read_words(path: Path) -> Transcript:

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
+from predcouncil.agents.encoder.folds import Fold
 from predcouncil.errors import UnitError
 from predcouncil.schemas.array import Array
 
@@ -36,9 +36,9 @@ class Probe:
     name: str
     # What its rows are, such as phones. Probes of the same rows share their decompositions.
     tier: str
-    # The spans that it reads, fold after fold, and the rows in each fold.
+    # The spans that it reads, and the places among them of each fold's rows.
     rows: Array
-    folds: tuple[int, ...]
+    folds: Sequence[Fold]
     components: int | None
 
 
@@ -57,10 +57,9 @@ class Prober:
         encodings, results = {}, []
         for probe in probes:
             if probe.tier not in encodings:
-                tests = [slice(*edges) for edges in pairwise(np.cumsum([0, *probe.folds]).tolist())]
-                reduced = self.scoring.reduce(features[probe.rows], probe.components, tests)
+                reduced = self.scoring.reduce(features[probe.rows], probe.components, probe.folds)
                 encodings[probe.tier] = self.scoring.prepare_encoding(
-                    [reduced], np.zeros(len(probe.rows)), delays=1, tests=tests
+                    [reduced], np.zeros(len(probe.rows)), delays=1, folds=probe.folds
                 )
             r, _ = encodings[probe.tier].score(targets[probe.name])
             if np.isnan(r).all():

@@ -35,6 +35,18 @@ def brain_score_of(model: SweepModel, layer: int | None) -> Condition:
     return Condition(analysis=BRAIN_SCORE, blocks=(block,))
 
 
+def main_score_of(model: SweepModel) -> Condition:
+    return brain_score_of(model, model.main_layer)
+
+
+def mapped_of(sweep: Sweep) -> Iterator[Condition]:
+    """Those that the report maps, which are tested at every target."""
+    for model in sweep.models:
+        yield main_score_of(model)
+        if forecast := sweep.forecast_for(model):
+            yield forecast_of(sweep, model, model.main_layer, forecast.at_depth)
+
+
 def baseline_of(forecast: Condition) -> Condition:
     """F(d) = R(X ⊕ X^(d)) − R(X): this is the second term."""
     return Condition(analysis=BRAIN_SCORE, blocks=forecast.blocks[:1])
@@ -49,7 +61,7 @@ def forecast_of(
         variant=variant, model=model.title, layer=layer, distance=distance, width=sweep.forecast.width
     )
     analysis = FORECAST if variant == "trained" else f"{FORECAST}_{variant}"
-    return Condition(analysis=analysis, blocks=(*brain_score_of(model, model.main_layer).blocks, window))
+    return Condition(analysis=analysis, blocks=(*main_score_of(model).blocks, window))
 
 
 def controls_of(sweep: Sweep, model: SweepModel) -> list[Condition]:

@@ -6,16 +6,17 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from more_itertools import chunked, constrained_batches
+from more_itertools import chunked, constrained_batches, split_into
 
 from predcouncil.actors.coordinator import Coordinator
 from predcouncil.actors.placement import GB, Needs
 from predcouncil.actors.work import Batch, Role
 from predcouncil.agents.encoder.checks import Run
 from predcouncil.agents.encoder.fitter import Design, Fit, Fitter, Material
+from predcouncil.agents.encoder.shifts import shifted_orders
 from predcouncil.agents.encoder.timeline import default_delays
-from predcouncil.analysis.significance import FEWEST_SUBJECTS
-from predcouncil.pipelines.brain.conditions import brain_score_of, conditions_of
+from predcouncil.pipelines.brain.aligning import heard_in
+from predcouncil.pipelines.brain.conditions import conditions_of, mapped_of
 from predcouncil.pipelines.brain.extracting import Extraction, sources_of
 from predcouncil.pipelines.brain.hearing import Hearing
 from predcouncil.pipelines.brain.intake import Subject
@@ -27,14 +28,14 @@ from predcouncil.schemas.record import digest
 from predcouncil.schemas.sweep import Block, Condition, Sense, Sweep
 
 # Raised when a change in the code would give other scores.
-_VERSION = 1
+_VERSION = 2
 # The responses in a batch, 64 MB of them, and the conditions that share their journey to a worker.
 BATCH_VALUES = 2**24
 _BATCH_CONDITIONS = 8
 # Python, torch, a batch's responses and its features.
 _FITTER_GB = 1.2
-# Each permutation costs a whole fit, and targets pool their nulls: by default, about this many in all.
-_PERMUTED_TARGETS = 400_000
+# Each shift costs a whole fit. So what is tested only by region takes a sample of a large scan's targets.
+_SAMPLED_SHARE, _FEWEST_SAMPLED = 0.05, 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,8 @@ class _Piece:
     subject: Subject
     targets: Array
     key: str
+    # The places among them of those in the sample.
+    sample: Array
 
     def size(self) -> int:
         return len(self.targets) * self.subject.volumes
@@ -73,12 +76,10 @@ class Fitting:
         extractors = tuple(role for maker in self.makers.values() for role in maker.roles.values())
         self.fitter = Role("fits", Fitter, self._needs, after=extractors)
         self.roles = [*extractors, self.fitter]
-        affordable = _PERMUTED_TARGETS // max(len(subject.targets) for subject in subjects)
-        self.permutations = (
-            min(max(affordable, 20), 200) if sweep.permutations is None else sweep.permutations
-        )
-        few = len(subjects) < FEWEST_SUBJECTS and self.permutations
-        self.permuted = [brain_score_of(model, model.main_layer) for model in sweep.models if few]
+        self._mapped = set(mapped_of(sweep))
+        heard = heard_in([run for subject in subjects for run in subject.runs])
+        by_subject = list(split_into(heard, [len(subject.runs) for subject in subjects]))
+        self._shifts = dict(zip(subjects, shifted_orders(by_subject, sweep.shifts), strict=True))
         self._cohorts: dict[str, _Cohort] = {}
         self._places = {
             (subject, sense): self._enrol(subject, sense)
@@ -102,6 +103,26 @@ class Fitting:
         parts = [self.shelf.load(self._key(cohort, piece, condition), name) for piece in pieces]
         found = [part for part in parts if part is not None]
         return np.concatenate(found, axis=-1) if len(found) == len(parts) else None
+
+    def shifted_scores(
+        self, subject: Subject, sides: Sequence[Sequence[Condition]]
+    ) -> tuple[Array, list[Array]] | None:
+        """The targets shifted in all these conditions, and each side's mean (1 + shift, target) for them."""
+        conditions = [condition for side in sides for condition in side]
+        if not all(subject.has(each.sense) for each in conditions):
+            return None
+        whole, scores = self._mapped.issuperset(conditions), {}
+        targets = subject.targets
+        if not whole:
+            _, pieces = self._places[subject, conditions[0].sense]
+            targets = np.concatenate([piece.targets[piece.sample] for piece in pieces])
+        places = np.searchsorted(subject.targets, targets)
+        for condition in conditions:
+            r, null = (self.scores(subject, condition, name) for name in ("r", "null"))
+            if r is None or null is None:
+                return None
+            scores[condition] = np.vstack([r[places], null[:, places] if condition in self._mapped else null])
+        return targets, [np.mean([scores[each] for each in side], 0, float) for side in sides]
 
     def delays(self) -> list[int]:
         return sorted({cohort.design.delays for cohort in self._cohorts.values() if cohort.sense == "words"})
@@ -136,29 +157,37 @@ class Fitting:
         return sorted({f"{story}: {each.remark}" for story, each in stored if each and each.remark})
 
     def _enrol(self, subject: Subject, sense: Sense) -> tuple[_Cohort, list[_Piece]]:
-        key, design = (self._for_words if sense == "words" else self._for_audio)(subject.runs)
+        key, design = (self._for_words if sense == "words" else self._for_audio)(subject)
+        folds = [(fold.train.tolist(), fold.test.tolist()) for fold in design.folds]
+        key, sampled = digest(key, folds, design.shifts.tolist()), self._sampled(subject)
         cohort = self._cohorts.setdefault(key, _Cohort(key, sense, design, subject.runs, []))
         count = min(len(subject.targets), -(-len(subject.targets) * subject.volumes // BATCH_VALUES))
         pieces = [
-            _Piece(subject, targets, digest([run.key for run in subject.runs], index, count))
+            _Piece(subject, targets, digest([run.key for run in subject.runs], index, count), np.flatnonzero(sampled[targets]))
             for index, targets in enumerate(np.array_split(subject.targets, count))
         ]
         cohort.pieces.extend(pieces)
         return cohort, pieces
 
-    def _for_words(self, runs: Sequence[Run]) -> tuple[str, Design]:
-        tr, sweep = runs[0].tr, self.sweep
-        rows = [(run.volumes_of("words"), run.scan.volumes) for run in runs]
-        design = Design(rows, tr, sweep.delays or default_delays(tr), sweep.components, sweep.folds)
-        texts, timing = [run.text.key for run in runs], [(volume.tolist(), count) for volume, count in rows]
-        return digest(texts, timing, tr, design.delays, sweep.components, sweep.folds), design
+    def _sampled(self, subject: Subject) -> Array:
+        """Whether each target of the space is in the sample. A table's named columns are regions, so all are."""
+        share = 1 if subject.space.names else max(_SAMPLED_SHARE, _FEWEST_SAMPLED / len(subject.targets))
+        return np.random.default_rng(0).random(subject.space.size) < share
 
-    def _for_audio(self, runs: Sequence[Run]) -> tuple[str, Design]:
+    def _for_words(self, subject: Subject) -> tuple[str, Design]:
+        runs, tr, components = subject.runs, subject.runs[0].tr, self.sweep.components
+        rows = [(run.volumes_of("words"), run.scan.volumes) for run in runs]
+        delays = self.sweep.delays or default_delays(tr)
+        design = Design(rows, delays, components, subject.folds, self._shifts[subject])
+        texts, timing = [run.text.key for run in runs], [(volume.tolist(), count) for volume, count in rows]
+        return digest(texts, timing, delays, components), design
+
+    def _for_audio(self, subject: Subject) -> tuple[str, Design]:
         """Its features come a row to a volume, already convolved, so they need no lags."""
-        rows = [(np.arange(run.scan.volumes), run.scan.volumes) for run in runs]
-        design = Design(rows, runs[0].tr, 1, self.sweep.speech_components, self.sweep.folds)
-        heard = [(run.sound, run.audio_times.tolist()) for run in runs]
-        return digest(heard, design.components, design.folds), design
+        rows = [(np.arange(run.scan.volumes), run.scan.volumes) for run in subject.runs]
+        design = Design(rows, 1, self.sweep.speech_components, subject.folds, self._shifts[subject])
+        heard = [(run.sound, run.audio_times.tolist()) for run in subject.runs]
+        return digest(heard, design.components), design
 
     def _submit_fits(self, conditions: Sequence[Condition]) -> None:
         for cohort in self._cohorts.values():
@@ -171,7 +200,7 @@ class Fitting:
             for group in _groups(ready, cohort.design):
                 for pack in packs:
                     fits = {
-                        self._key(cohort, piece, condition): self._fit(condition, place)
+                        self._key(cohort, piece, condition): self._fit(condition, piece, place)
                         for condition in group
                         for place, piece in enumerate(pack)
                     }
@@ -179,15 +208,15 @@ class Fitting:
                     material = partial(self._material, cohort, pack, list(missing.values()))
                     self.coordinator.submit(Batch(self.fitter, missing, material, self.shelf.keep))
 
-    def _fit(self, condition: Condition, piece: int) -> Fit:
-        permutations = self.permutations if condition in self.permuted else 0
-        return Fit(
-            condition, piece, len(self.subjects) == 1, permutations, self.sweep.seed * bool(permutations)
-        )
+    def _fit(self, condition: Condition, piece: _Piece, place: int) -> Fit:
+        shifted = np.arange(len(piece.targets)) if condition in self._mapped else piece.sample
+        return Fit(condition, place, len(self.subjects) == 1, shifted if self.sweep.shifts else None)
 
     def _key(self, cohort: _Cohort, piece: _Piece, condition: Condition) -> str:
-        fit, blocks = self._fit(condition, 0), [self._block_key(cohort, block) for block in condition.blocks]
-        return digest("fit", _VERSION, blocks, piece.key, fit.by_fold, fit.permutations, fit.seed)
+        fit = self._fit(condition, piece, 0)
+        blocks = [self._block_key(cohort, block) for block in condition.blocks]
+        shifted = None if fit.shifted is None else len(fit.shifted)
+        return digest("fit", _VERSION, blocks, piece.key, fit.by_fold, shifted)
 
     def _block_key(self, cohort: _Cohort, block: Block) -> str:
         if (cohort.key, block) not in self._block_keys:
@@ -227,7 +256,7 @@ class Fitting:
         width = design.components or (max(widths) if cohort.sense == "audio" else volumes)
         axes = min(volumes, 2 * width * design.delays)
         # A solver holds about seven float32 (axis, volume) matrices, and takes thirty float64 ones to make.
-        return axes * volumes * (_together(design) * design.folds * 7 * 4 + 30 * 8)
+        return axes * volumes * (_together(design) * len(design.folds) * 7 * 4 + 30 * 8)
 
 
 def _together(design: Design) -> int:

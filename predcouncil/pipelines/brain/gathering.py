@@ -1,28 +1,31 @@
 """From stored fits to tables and maps. One condition's maps are in memory at a time."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from predcouncil.analysis import significance
 from predcouncil.analysis.arrays import any_defined, defined, filled, mean, standard_error
 from predcouncil.analysis.brain import share_of_ceiling
 from predcouncil.analysis.choosing import best_option, other_subjects, score_of_best
+from predcouncil.analysis.significance import FEWEST_SUBJECTS, q_values, simes_p
 from predcouncil.pipelines.brain import conditions
 from predcouncil.pipelines.brain.conditions import Series
 from predcouncil.pipelines.brain.contrasts import Contrast
 from predcouncil.pipelines.brain.fitting import Fitting
 from predcouncil.pipelines.brain.intake import Subject
 from predcouncil.pipelines.brain.panels import Panel, ceilings_of
+from predcouncil.pipelines.brain.testing import Answer, Question, answer, question_of
 from predcouncil.schemas.array import Array
 from predcouncil.schemas.sweep import CEILING, CEILING_SHARE, Condition, SweepModel
 from predcouncil.schemas.sweep_results import NAMES, BrainMap, Curve, SweepResults, map_name
 
 _Names = tuple[Any, ...]
+_GROUP = [*NAMES, "region", "subjects", "r", "sem", "p", "q", "significant", "chance"]
 _BEST = ["kind", "model", "region", "best", "r", "sem", "p", "q", "mean_argmax"]
-_PERMUTATIONS = ["subject", "model", "layer", "region", "r", "p", "q", "significant"]
+_PERMUTATIONS = ["subject", "model", "layer", "region", "r", "p", "q", "significant", "chance"]
 
 
 class Gathering:
@@ -39,16 +42,15 @@ class Gathering:
         self.regions = list(dict.fromkeys(name for panel in panels for name in panel.regions))
         # Each analysis's (subject, region).
         self.means: dict[_Names, Array] = {}
+        self.answers = {each: self._answer(_question(each)) for each in fitting.conditions}
 
     def results(self) -> SweepResults:
-        group = [self._add(each.names, self._scores(each)) for each in self.fitting.conditions]
+        group = [self._add(each.names, self._scores(each), found) for each, found in self.answers.items()]
         if CEILING in self.sweep.controls:
-            ceilings = [ceilings_of(panel, self.fitting.shelf, self.sweep.folds) for panel in self.panels]
+            ceilings = [ceilings_of(panel, self.fitting.shelf) for panel in self.panels]
             group.append(self._add((CEILING, None, None, None), ceilings))
             group += [self._add_share(model, ceilings) for model in self.sweep.models]
-        group += [
-            self._add((each.analysis, each.name, None, None), self._contrast(each)) for each in self.contrasts
-        ]
+        group += map(self._add_contrast, self.contrasts)
         series = [each for model in self.sweep.models for each in conditions.series_of(self.sweep, model)]
         summary = [
             (subject, *names, region, r)
@@ -57,12 +59,12 @@ class Gathering:
             for region, r in zip(self.regions, means[row].tolist(), strict=True)
         ]
         best = [self._best(each) for each in series if len(each.conditions) > 1]
-        tested = pd.concat([*group, *self._over_controls()], ignore_index=True)
+        tested = pd.concat([*group, *self._over_controls()], ignore_index=True).reindex(columns=_GROUP)
         return SweepResults(
             summary=_typed(pd.DataFrame(summary, columns=["subject", *NAMES, "region", "r"])),
             group=_typed(tested),
             best=_typed(pd.concat(best, ignore_index=True) if best else pd.DataFrame(columns=_BEST)),
-            permutations=_typed(pd.DataFrame(list(self._permutation_tests()), columns=_PERMUTATIONS)),
+            permutations=_typed(pd.DataFrame(list(self._subject_tests()), columns=_PERMUTATIONS)),
             curves=[
                 Curve(
                     each.kind,
@@ -86,45 +88,55 @@ class Gathering:
             r - base for r, base in zip(scores, self._scores(conditions.baseline_of(condition)), strict=True)
         ]
 
-    def _add_share(self, model: SweepModel, ceilings: Sequence[Array]) -> pd.DataFrame:
-        scores = self._scores(conditions.brain_score_of(model, model.main_layer))
-        shares = [
-            share_of_ceiling(*pair, self.sweep.least_ceiling) for pair in zip(scores, ceilings, strict=True)
-        ]
-        return self._add((CEILING_SHARE, model.title, model.main_layer, None), shares)
+    def _answer(self, question: Question) -> Answer:
+        return answer(question, self.fitting, self.panels, self.regions)
 
-    def _contrast(self, contrast: Contrast) -> list[Array]:
-        """Each panel's (subject, target): ΔR between the main layers."""
-        mains = {
-            model.title: conditions.brain_score_of(model, model.main_layer) for model in self.sweep.models
-        }
+    def _add_share(self, model: SweepModel, ceilings: Sequence[Array]) -> pd.DataFrame:
+        main, names = conditions.main_score_of(model), (CEILING_SHARE, model.title, model.main_layer, None)
+        pairs = zip(self._scores(main), ceilings, strict=True)
+        shares = [share_of_ceiling(*pair, self.sweep.least_ceiling) for pair in pairs]
+        self.means[names] = np.where(self._passed(self.answers[main].p), self._by_region(shares), np.nan)
+        self._save(map_name(*names), self._above_chance(shares, main))
+        return self._rows(self.means[names], names)
+
+    def _add_contrast(self, contrast: Contrast) -> pd.DataFrame:
+        """ΔR between the main layers."""
+        mains = {model.title: conditions.main_score_of(model) for model in self.sweep.models}
+
+        def sides(subject: Subject) -> list[list[Condition]]:
+            return [[mains[name] for name in side] for side in contrast.sides[subject]]
 
         def difference(panel: Panel, subject: Subject) -> Array:
             first, second = (
-                np.mean(
-                    [panel.spread(subject, self.fitting.scores(subject, mains[name])) for name in side], 0
-                )
-                for side in contrast.sides[subject]
+                np.mean([panel.spread(subject, self.fitting.scores(subject, each)) for each in side], 0)
+                for side in sides(subject)
             )
             return np.asarray(first - second)
 
-        return [np.stack([difference(panel, each) for each in panel.subjects]) for panel in self.panels]
+        scores = [np.stack([difference(panel, each) for each in panel.subjects]) for panel in self.panels]
+        found = self._answer(Question(sides, two_sided=True))
+        return self._add((contrast.analysis, contrast.name, None, None), scores, found)
 
-    def _add(self, names: _Names, scores: Sequence[Array]) -> pd.DataFrame:
+    def _add(self, names: _Names, scores: Sequence[Array], found: Answer | None = None) -> pd.DataFrame:
         self.means[names] = self._by_region(scores)
         self._save(map_name(*names), scores)
-        rows, panel = (
-            self._tested(self.means[names]).assign(**dict(zip(NAMES, names, strict=True))),
-            self.panels[0],
-        )
-        q = significance.q_values(significance.wilcoxon_p(scores[0]))
-        if defined(q).any():
+        rows, panel = self._rows(self.means[names], names, found), self.panels[0]
+        if found and defined(q := found.target_q[0]).any():
             self.save(BrainMap(f"{map_name(*names)}_q", panel.space, panel.targets, q))
             rows["significant"] = panel.region_means(self._discovered(q, mean(scores[0], 0)), self.regions)
-        return rows.reindex(columns=[*NAMES, "region", "subjects", "r", "sem", "p", "q", "significant"])
+        return rows
 
     def _discovered(self, q: Array, r: Array) -> Array:
         return np.where(defined(q), (q < self.sweep.fdr) & (r > 0), np.nan)
+
+    def _passed(self, p: Array) -> Array:
+        """The regions above chance, or all if no test was asked for. The first is the whole, which stands alone."""
+        return np.asarray((np.append(p[0], q_values(p)[1:]) < self.sweep.fdr) | (not self.sweep.shifts))
+
+    def _above_chance(self, values: Sequence[Array], main: Condition) -> list[Array]:
+        """Each panel's (subject, target), without the targets where the model is at chance."""
+        pairs = zip(values, self.answers[main].target_q, strict=True)
+        return [np.where((q < self.sweep.fdr) | (not self.sweep.shifts), own, np.nan) for own, q in pairs]
 
     def _by_region(self, values: Sequence[Array]) -> Array:
         pairs = zip(self.panels, values, strict=True)
@@ -141,33 +153,46 @@ class Gathering:
                 if defined(row).any():
                     self.save(BrainMap(name, panel.space, panel.targets, row, subject))
 
-    def _tested(self, means: Array) -> pd.DataFrame:
-        """(subject, region) against 0, across subjects."""
-        p = significance.wilcoxon_p(means)
+    def _summed_up(self, means: Array) -> pd.DataFrame:
+        """From (subject, region)."""
         columns = {"subjects": defined(means).sum(0), "r": mean(means, 0), "sem": standard_error(means)}
-        return pd.DataFrame({"region": self.regions, **columns, "p": p, "q": significance.q_values(p)})
+        return pd.DataFrame({"region": self.regions, **columns})
+
+    def _rows(self, means: Array, names: _Names, found: Answer | None = None) -> pd.DataFrame:
+        rows = self._summed_up(means).assign(**dict(zip(NAMES, names, strict=True)))
+        return rows.assign(chance=found.chance, p=found.p, q=q_values(found.p)) if found else rows
 
     def _over_controls(self) -> Iterator[pd.DataFrame]:
         """Each model's main layer less each control, subject by subject."""
         for model in self.sweep.models:
-            main = conditions.brain_score_of(model, model.main_layer)
+            main = conditions.main_score_of(model)
             for control in conditions.controls_of(self.sweep, model):
-                rows = self._tested(self.means[main.names] - self.means[control.names])
-                yield rows.assign(
-                    analysis=f"over_{control.analysis}", model=model.title, layer=model.main_layer
+                yield self._rows(
+                    self.means[main.names] - self.means[control.names],
+                    (f"over_{control.analysis}", model.title, model.main_layer, None),
+                    self._answer(question_of(main, control, two_sided=True)),
                 )
 
     def _best(self, series: Series) -> pd.DataFrame:
-        means = np.stack([self.means[condition.names] for condition in series.conditions.values()])
+        """A region has a best option only if some option lies above chance, allowing for their number."""
+        options = series.conditions.values()
+        means = np.stack([self.means[condition.names] for condition in options])
         lone = len(self.subjects) == 1
         held_out = self._chosen_in_training(series) if lone else score_of_best(other_subjects(means), means)
-        best, preferred = best_option(mean(means, 1)), self._argmax(series)
-        self._save(map_name(f"best_{series.kind}", series.model), preferred)
-        return self._tested(held_out).assign(
+        p = simes_p(np.stack([self.answers[condition].p for condition in options]))
+        best, preferred, passed = best_option(mean(means, 1)), self._argmax(series), self._passed(p)
+        if passed.any():
+            [model] = [each for each in self.sweep.models if each.title == series.model]
+            painted = self._above_chance(preferred, conditions.main_score_of(model))
+            self._save(map_name(f"best_{series.kind}", series.model), painted)
+        named = np.array(list(series.conditions))[filled(best).astype(int)]
+        return self._summed_up(held_out).assign(
             kind=series.kind,
             model=series.model,
-            best=np.where(defined(best), np.array(list(series.conditions))[filled(best).astype(int)], np.nan),
-            mean_argmax=mean(self._by_region(preferred), 0),
+            best=np.where(defined(best) & passed, named, np.nan),
+            p=p,
+            q=q_values(p),
+            mean_argmax=np.where(passed, mean(self._by_region(preferred), 0), np.nan),
         )[_BEST]
 
     def _argmax(self, series: Series) -> list[Array]:
@@ -195,25 +220,28 @@ class Gathering:
             r -= by_fold(conditions.baseline_of(options[0]), "fold_r")
         return mean(score_of_best(fit, r), 0)[None]
 
-    def _permutation_tests(self) -> Iterator[tuple[Any, ...]]:
+    def _subject_tests(self) -> Iterator[tuple[Any, ...]]:
+        """With too few subjects to speak for a population, each is also tested alone."""
+        if len(self.subjects) >= FEWEST_SUBJECTS or not self.sweep.shifts:
+            return
         listeners = [(panel, subject) for panel in self.panels for subject in panel.subjects]
-        for condition in self.fitting.permuted:
-            for panel, subject in listeners:
-                r, null = (
-                    panel.spread(subject, self.fitting.scores(subject, condition, n)) for n in ("r", "null")
-                )
-                if not any_defined(r, None):
-                    continue
-                q = significance.q_values(significance.pooled_permutation_p(r, null))
-                self.save(
-                    BrainMap(f"{map_name(*condition.names)}_q", panel.space, panel.targets, q, subject.name)
-                )
-                observed, shuffled, found = (
-                    panel.region_means(each, self.regions) for each in (r, null, self._discovered(q, r))
-                )
-                p = significance.permutation_p(observed, shuffled)
-                for row in zip(self.regions, observed, p, significance.q_values(p), found, strict=True):
-                    yield subject.name, *condition.names[1:3], *row
+        for main, (panel, subject) in product(map(conditions.main_score_of, self.sweep.models), listeners):
+            r = panel.spread(subject, self.fitting.scores(subject, main))
+            if not any_defined(r, None):
+                continue
+            found = answer(question_of(main), self.fitting, [panel], self.regions, subject)
+            [q] = found.target_q
+            self.save(BrainMap(f"{map_name(*main.names)}_q", panel.space, panel.targets, q, subject.name))
+            means, shares = (panel.region_means(each, self.regions) for each in (r, self._discovered(q, r)))
+            for row in zip(self.regions, means, found.p, q_values(found.p), shares, found.chance, strict=True):
+                yield subject.name, *main.names[1:3], *row
+
+
+def _question(condition: Condition) -> Question:
+    """Whether it scores above chance, or for a forecast whether it gains."""
+    if len(condition.blocks) == 1:
+        return question_of(condition)
+    return question_of(condition, conditions.baseline_of(condition))
 
 
 def _typed(table: pd.DataFrame) -> pd.DataFrame:

@@ -11,9 +11,11 @@ import numpy as np
 from predcouncil.actors.work import Observer
 from predcouncil.agents.encoder import atlases, bids, checks, scans
 from predcouncil.agents.encoder.checks import Run
+from predcouncil.agents.encoder.folds import Fold, default_gap, folds_of
 from predcouncil.agents.encoder.recordings import Recording, read_recordings
 from predcouncil.agents.encoder.words import read_words
 from predcouncil.errors import InputError
+from predcouncil.pipelines.brain.aligning import heard_in
 from predcouncil.pipelines.brain.shelf import ScanShelf
 from predcouncil.pipelines.shared.omissions import announce, nothing_left
 from predcouncil.report.wording import listing
@@ -34,6 +36,8 @@ class Subject:
     runs: tuple[Run, ...]
     # Those that every run has.
     targets: Array
+    gap: int
+    folds: list[Fold]
 
     def has(self, sense: Sense) -> bool:
         return all(run.has(sense) for run in self.runs)
@@ -139,7 +143,9 @@ class Intake:
                 targets = reduce(np.intersect1d, [self.shelf.targets(run.scan) for run in kept])
                 if not len(targets):
                     raise InputError(f"the runs of {name} have no usable target in common.")
-                self.subjects.append(Subject(name, tuple(kept), targets))
+                gap = default_gap(kept[0].tr) if self.sweep.gap is None else self.sweep.gap
+                folds = folds_of(heard_in(kept), self.sweep.folds, gap)
+                self.subjects.append(Subject(name, tuple(kept), targets, gap, folds))
 
     def _check_senses(self) -> None:
         """A subject's runs are fitted as one series, so a model needs its words or audio in all of them."""

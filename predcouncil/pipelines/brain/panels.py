@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 
 import numpy as np
+from scipy import sparse
 
-from predcouncil.agents.encoder.timeline import fold_slices
-from predcouncil.analysis.arrays import mean
+from predcouncil.analysis.arrays import defined, filled, ratio
 from predcouncil.analysis.brain import Listener, Listening, noise_ceilings
 from predcouncil.pipelines.brain.intake import Intake, Subject
 from predcouncil.pipelines.brain.shelf import ScanShelf
@@ -36,9 +36,20 @@ class Panel:
             wide[..., np.searchsorted(self.targets, subject.targets)] = values
         return wide
 
-    def region_means(self, values: Array, names: Sequence[str]) -> Array:
-        """From (..., target) to (..., region)."""
-        return np.stack([mean(values[..., self.regions.get(name, [])], -1) for name in names], axis=-1)
+    def region_means(self, values: Array, names: Sequence[str], places: Array | None = None) -> Array:
+        """From (..., target) to (..., region). `places` are the targets given, if those are not all."""
+        members = self._members if places is None else self._members[places]
+        means = ratio(filled(values) @ members, defined(values) @ members)
+        columns = {name: column for column, name in enumerate(self.regions)}
+        return means[..., [columns.get(name, -1) for name in names]]
+
+    @cached_property
+    def _members(self) -> sparse.csr_array:
+        """(target, region), with an empty last column for the regions that only other panels have."""
+        rows = np.concatenate(list(self.regions.values()))
+        columns = np.repeat(np.arange(len(self.regions)), [len(each) for each in self.regions.values()])
+        shape = len(self.targets), len(self.regions) + 1
+        return sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape)
 
 
 def panels_of(intake: Intake) -> list[Panel]:
@@ -57,7 +68,7 @@ def panels_of(intake: Intake) -> list[Panel]:
     return sorted(panels, key=lambda panel: -len(panel.subjects))
 
 
-def ceilings_of(panel: Panel, shelf: ScanShelf, folds: int) -> Array:
+def ceilings_of(panel: Panel, shelf: ScanShelf) -> Array:
     """(subject, target), found once for these listeners."""
     if len(panel.subjects) == 1:
         return np.full((1, len(panel.targets)), np.nan)
@@ -65,9 +76,9 @@ def ceilings_of(panel: Panel, shelf: ScanShelf, folds: int) -> Array:
         [(run.key, run.stimulus, run.tr, run.story_times[0]) for run in subject.runs]
         for subject in panel.subjects
     ]
-    key = digest("ceiling", heard, folds)
+    key = digest("ceiling", heard, [[fold.test.tolist() for fold in each.folds] for each in panel.subjects])
     if not shelf.stored(key):
-        listeners = [_listener(subject, shelf, folds) for subject in panel.subjects]
+        listeners = [_listener(subject, shelf) for subject in panel.subjects]
         stories = {run.stimulus: run.scan.volumes for each in panel.subjects for run in each.runs}
         step = max(1, _CEILING_VALUES // sum(stories.values()))
         parts = np.split(panel.targets, range(step, len(panel.targets), step))
@@ -76,8 +87,8 @@ def ceilings_of(panel: Panel, shelf: ScanShelf, folds: int) -> Array:
     return np.asarray(shelf.load(key, "r"), float)
 
 
-def _listener(subject: Subject, shelf: ScanShelf, folds: int) -> Listener:
+def _listener(subject: Subject, shelf: ScanShelf) -> Listener:
     runs = [
         Listening(run.stimulus, run.story_times, partial(shelf.responses, run.scan)) for run in subject.runs
     ]
-    return Listener(runs, fold_slices(subject.volumes, folds))
+    return Listener(runs, [fold.test for fold in subject.folds])

@@ -19,7 +19,7 @@ from predcouncil.pipelines.brain.shelf import ScanShelf
 from predcouncil.pipelines.shared.places import output_folder
 from predcouncil.report.brain.findings import findings
 from predcouncil.report.brain.maps import MapWriter
-from predcouncil.report.brain.page import render_sweep, wanted_maps
+from predcouncil.report.brain.page import pictured, render_sweep
 from predcouncil.schemas.failure import Failure
 from predcouncil.schemas.reported import REPORT_FILE, Reported
 from predcouncil.schemas.sweep import Sweep
@@ -73,7 +73,7 @@ def _publish(title: str, intake: Intake, fitting: Fitting, contrasts: Sequence[C
     store, sweep = intake.shelf.store, fitting.sweep
     runs = [run for subject in intake.subjects for run in subject.runs]
     failures = (*intake.failures, *fitting.failures())
-    with MapWriter(store.files, wanted_maps(sweep)) as maps:
+    with MapWriter(store.files, pictured(sweep)) as maps:
         results = Gathering(fitting, panels_of(intake), contrasts, maps.save).results()
     account = Account(
         title=title,
@@ -83,7 +83,7 @@ def _publish(title: str, intake: Intake, fitting: Fitting, contrasts: Sequence[C
         scans=len(runs),
         stories=len({run.stimulus for run in runs}),
         delays=fitting.delays(),
-        permutations=fitting.permutations,
+        gaps=sorted({subject.gap for subject in intake.subjects}),
         cautions=intake.cautions,
         remarks=fitting.remarks(),
         failures=failures,

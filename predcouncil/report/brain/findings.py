@@ -1,6 +1,6 @@
 """A sweep's results in sentences."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import pandas as pd
@@ -37,14 +37,14 @@ def findings(sweep: Sweep, results: SweepResults) -> Iterator[str]:
     for model in sweep.models:
         yield from _brain_score(sweep, model, results)
         yield from _controls(model, results)
-        yield from _choices(sweep, model, results)
+        yield from _choices(model, results)
     for row in rows_of(results.group, analysis=CEILING, region=ALL).itertuples():
         yield f"The noise ceiling, from the other listeners, is r = {_r(row.r)}."
     for model in sweep.models:
         yield from _share(sweep, model, results)
     for (analysis, name), title in contrast_titles(sweep).items():
         for row in rows_of(results.group, analysis=analysis, model=name, region=ALL).itertuples():
-            yield f"{title}: Δr = {_gain(row.r)}{_test(row)}."
+            yield f"{title}: Δr = {_gain(row.r)}{_test(row, _gain)}."
 
 
 def contrast_titles(sweep: Sweep) -> dict[tuple[str, str | None], str]:
@@ -72,21 +72,20 @@ def _brain_score(sweep: Sweep, model: SweepModel, results: SweepResults) -> Iter
         yield f"{model.title} has no scores."
         return
     whole, regions = rows.iloc[0], rows.iloc[1:]
-    sentence = f"{model.title}, layer {model.main_layer}: mean r = {_r(whole.r)}{_test(whole)}"
-    if len(regions) > 1:
-        top = regions.loc[regions.r.idxmax()]
-        sentence += f", highest in {top.region} ({_r(top.r)})"
+    sentence = f"{model.title}, layer {model.main_layer}: mean r = {_r(whole.r)}{_test(whole, _r)}"
+    if whole.p >= sweep.fdr:
+        sentence += ", which is not above chance"
+    if len(regions) > 1 and len(passed := regions[regions.q < sweep.fdr] if sweep.shifts else regions):
+        top = passed.loc[passed.r.idxmax()]
+        sentence += f". It is highest in {top.region} ({_r(top.r)})"
     yield sentence + "."
     discovered = f"of the targets score above chance, at a false discovery rate of {sweep.fdr:g}."
     if pd.notna(whole.significant):
-        least = 2.0 ** (1 - whole.subjects)
-        weak = f" With {whole.subjects} subjects no p can be below {least:.3f}, so few can pass."
-        yield f"{whole.significant:.0%} {discovered}" + (weak if least > sweep.fdr / 10 else "")
-    for row in rows_of(results.permutations, model=model.title, region=ALL).itertuples():
-        yield (
-            f"{row.subject}: r = {_r(row.r)} ({p_value(row.p)} by block permutation),"
-            f" and {row.significant:.0%} {discovered}"
-        )
+        yield f"{whole.significant:.0%} {discovered}"
+    # A lone subject's own test is the one above.
+    own = rows_of(results.permutations, model=model.title, region=ALL)
+    for row in own.itertuples() if len(own) > 1 else ():
+        yield f"{row.subject}: r = {_r(row.r)}{_test(row, _r)}, and {row.significant:.0%} {discovered}"
 
 
 def _controls(model: SweepModel, results: SweepResults) -> Iterator[str]:
@@ -97,26 +96,26 @@ def _controls(model: SweepModel, results: SweepResults) -> Iterator[str]:
         for row in rows_of(
             results.group, analysis=f"over_{control}", model=model.title, region=ALL
         ).itertuples():
-            test = f", {p_value(row.p)}" if pd.notna(row.p) else ""
+            test = f"; {_against_chance(row, _gain)}" if pd.notna(row.p) else ""
             parts.append(f"{name} scores {_r(alone.r.iloc[0])} (the model's lead: {_gain(row.r)}{test})")
     if parts:
         yield f"As controls, {listing(parts)}."
 
 
-def _choices(sweep: Sweep, model: SweepModel, results: SweepResults) -> Iterator[str]:
+def _choices(model: SweepModel, results: SweepResults) -> Iterator[str]:
     for row in rows_of(results.best, model=model.title, region=ALL).itertuples():
-        if row.kind == "layer":
+        test = "" if pd.isna(row.p) else f" ({p_value(row.p)})"
+        if pd.isna(row.best):
+            lacking = "layer scores" if row.kind == "layer" else f"{_FORECASTS[row.kind]} gives a gain"
+            yield f"Over all targets, no {lacking} above chance{test}, so none is best."
+        elif row.kind == "layer":
             best = decimal(row.best, "d")
             yield f"The best layer is {best}. Scored on data that did not choose it, r = {_r(row.r)}."
-            continue
-        if pd.isna(row.p):
-            verdict = "too few subjects to test"
         else:
-            verdict = "no reliable gain" if row.p >= sweep.fdr else "a gain" if row.r > 0 else "a loss"
-        yield (
-            f"The best {_FORECASTS[row.kind]} is {decimal(row.best, 'd')}. On data that did not choose it,"
-            f" its window changes r by {_gain(row.r)}{_test(row)}: {verdict}."
-        )
+            yield (
+                f"The best {_FORECASTS[row.kind]} is {decimal(row.best, 'd')}. On data that did not choose it,"
+                f" its window changes r by {_gain(row.r)}{test}."
+            )
 
 
 def _r(value: float) -> str:
@@ -127,5 +126,9 @@ def _gain(value: float) -> str:
     return decimal(value, "+z.4f")
 
 
-def _test(row: Any) -> str:
-    return "" if pd.isna(row.p) else f" ({p_value(row.p)})"
+def _against_chance(row: Any, written: Callable[[float], str]) -> str:
+    return f"by chance {written(row.chance)}, {p_value(row.p)}"
+
+
+def _test(row: Any, written: Callable[[float], str]) -> str:
+    return "" if pd.isna(row.p) else f" ({_against_chance(row, written)})"

@@ -1,11 +1,10 @@
 """A sweep's report page."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from predcouncil.report.brain.findings import CONTROLS, contrast_titles
@@ -28,9 +27,10 @@ _COLUMNS: Headings = {
     "best": ("Best", "count"),
     "r": ("r", "fixed"),
     "sem": ("SEM", "fixed"),
+    "chance": ("By chance", "fixed"),
     "p": ("p", "p"),
     "q": ("q", "p"),
-    "significant": ("Targets above 0", "percent"),
+    "significant": ("Targets above chance", "percent"),
     "mean_argmax": ("Mean best per target", "small"),
     "word_rate": ("Word rate", "fixed"),
     "position": ("Position", "fixed"),
@@ -46,8 +46,6 @@ class Pictured:
     title: str
     # The range of a map of layers or distances.
     limits: tuple[int, int] | None = None
-    # The map of corrected p-values that says where it is worth drawing.
-    where: str | None = None
 
 
 def pictured(sweep: Sweep) -> dict[str, Pictured]:
@@ -56,24 +54,19 @@ def pictured(sweep: Sweep) -> dict[str, Pictured]:
     for model in sweep.models:
         name, main, layers = model.title, model.main_layer, model.layers or (0,)
         depths = min(layers), max(layers)
-        score = map_name(BRAIN_SCORE, name, main)
-        shown[score] = Pictured(f"Brain score: {name}, layer {main}")
-        shown[map_name("best_layer", name)] = Pictured(f"Best layer: {name}", depths, f"{score}_q")
+        shown[map_name(BRAIN_SCORE, name, main)] = Pictured(f"Brain score: {name}, layer {main}")
+        shown[map_name("best_layer", name)] = Pictured(f"Best layer: {name}", depths)
         if forecast := sweep.forecast_for(model):
             at, reach = forecast.at_depth, (min(forecast.distances), max(forecast.distances))
             shown[map_name(FORECAST, name, main, at)] = Pictured(f"Forecast score at distance {at}: {name}")
             shown[map_name("best_distance", name)] = Pictured(
-                f"Forecast distance, in words: {name}", reach, f"{score}_q"
+                f"Forecast distance, in words: {name}", reach
             )
             shown[map_name("best_depth", name)] = Pictured(
-                f"Forecast depth, in layers: {name}", depths, f"{score}_q"
+                f"Forecast depth, in layers: {name}", depths
             )
     shown |= {map_name(*names): Pictured(title) for names, title in contrast_titles(sweep).items()}
     return shown | {CEILING: Pictured("Noise ceiling")}
-
-
-def wanted_maps(sweep: Sweep) -> set[str]:
-    return {name for own, each in pictured(sweep).items() for name in (own, each.where) if name}
 
 
 def render_sweep(
@@ -82,10 +75,7 @@ def render_sweep(
     pictures = [
         (each.title, image)
         for name, each in pictured(account.sweep).items()
-        if name in maps
-        and (
-            image := picture(_within(maps[name], maps.get(each.where or ""), account.sweep.fdr), each.limits)
-        )
+        if name in maps and (image := picture(maps[name], each.limits))
     ]
     return render_page(
         "brain.html",
@@ -101,12 +91,6 @@ def render_sweep(
         pictures=pictures,
         settings=account.sweep.model_dump_json(indent=1, exclude_none=True),
     )
-
-
-def _within(brain_map: BrainMap, q: BrainMap | None, fdr: float) -> BrainMap:
-    if q is None or not (passed := q.values < fdr).any():
-        return brain_map
-    return replace(brain_map, values=np.where(passed, brain_map.values, np.nan))
 
 
 def _curves(results: SweepResults) -> Iterator[dict[str, Any]]:
@@ -131,7 +115,7 @@ def _tables(account: Account, results: SweepResults) -> dict[str, Table]:
     fdr = (
         f"q is p adjusted over the regions. Targets count at a false discovery rate of {account.sweep.fdr:g}."
     )
-    tested = f"p is a two-sided Wilcoxon test across subjects, of whom it needs six. {fdr}"
+    tested = f"p is against {account.sweep.shifts} shifts of the story: see Methods. {fdr}" if account.sweep.shifts else ""
     chooser = "each fold's training rows" if account.subjects == 1 else "the other subjects"
     table = partial(frame_table, headings=_COLUMNS)
     return {
@@ -142,18 +126,15 @@ def _tables(account: Account, results: SweepResults) -> dict[str, Table]:
             "Best layer, distance and depth",
             results.best,
             f"r scores the option that {chooser} chose, so choosing does not inflate it. For a distance or a"
-            " depth it is the gain F. The last column is the paper's d′ or k′: noise draws it inward.",
+            " depth it is the gain F. p tests whether any option lies above chance, and otherwise none is best."
+            " The last column is the paper's d′ or k′: noise draws it inward.",
         ),
         "contrasts": table(
             "Paired contrasts between models",
             results.group[results.group.analysis.isin([each for each, _ in contrast_titles(account.sweep)])],
             f"r is the difference between the main layers' scores. {tested}",
         ),
-        "permutations": table(
-            "Each subject against block permutations",
-            results.permutations,
-            f"p is one-sided, from {account.permutations} refits to shuffled blocks. {fdr}",
-        ),
+        "permutations": table("Each subject alone", results.permutations, tested),
         "whole": table(
             "Every analysis, over all targets",
             rows_of(results.group, region=ALL).drop(columns=["region", "q"]),
