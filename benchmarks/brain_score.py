@@ -2,7 +2,8 @@
 
     python benchmarks/brain_score.py [fit] [sweep] [memory] [paper]
 
-scikit-learn gets float32 or float64, whichever it runs faster. Agreement is with its float64.
+scikit-learn gets float32 or float64, whichever it runs faster. Agreement is with its float64. All take the
+paper's folds, with no gap, and no test against chance is timed.
 """
 
 import resource
@@ -22,6 +23,7 @@ from threadpoolctl import threadpool_limits
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from predcouncil.agents.encoder.fitter import Design, Fit, Fitter, Material
+from predcouncil.agents.encoder.folds import Fold
 from predcouncil.agents.encoder.scoring import brain_score
 from predcouncil.agents.encoder.timeline import forecast_window
 from predcouncil.schemas.sweep import Block, Condition
@@ -73,7 +75,7 @@ def fit():
 def compare_fit(name, x, y, delays, components):
     compare(
         name,
-        lambda: brain_score(x, y, delays=delays, components=components, device="cpu"),
+        lambda: brain_score(x, y, delays=delays, components=components, gap=0, device="cpu"),
         lambda dtype, **how: reference_score([x.astype(dtype)], y.astype(dtype), delays, components, **how),
     )
 
@@ -82,7 +84,8 @@ def shared_story(volumes, subjects, targets, distances):
     """What a worker is sent: one layer of a story of 3.8 words a volume, and its listeners."""
     rng = np.random.default_rng(0)
     words = problem(rng, int(3.8 * volumes), 768, 1, 1)[0].astype(np.float32)
-    design = Design([(np.sort(rng.integers(volumes, size=len(words))), volumes)], 1.5, 6, 20, 5)
+    folds, no_shifts = [Fold(*each) for each in KFold(5).split(range(volumes))], np.empty((0, volumes), int)
+    design = Design([(np.sort(rng.integers(volumes, size=len(words))), volumes)], 6, 20, folds, no_shifts)
     present = Block(variant="trained")
     windows = [Block(variant="trained", distance=distance, width=7) for distance in distances]
     conditions = [Condition(analysis="", blocks=(present, *extra)) for extra in [(), *zip(windows)]]

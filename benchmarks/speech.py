@@ -36,6 +36,7 @@ from tests.speech.reference import (
     at_times,
     disagreement,
     read_audio,
+    real_speech,
     single_pass,
     standardised,
     windowed,
@@ -47,17 +48,16 @@ LAYERS = np.arange(-7, 13)
 TR, SUBJECTS, TARGETS = 1.5, 2, 10_240
 
 
-def speech():
-    """The read sentences and the spoken digits, at one loudness and in a mixed order."""
-    files = [*audio_files(DATA / "librispeech-sample"), *audio_files(DATA / "spoken-digits")]
-    clips = [0.03 * standardised(read_audio(file, RATE)) for file in files]
-    return np.concatenate([clips[each] for each in np.random.default_rng(0).permutation(len(clips))])
-
-
 def command(folder, rows, model, **settings):
     """Run a sweep in a new folder. Gives its CPU seconds, and the peak GiB of any process and its own."""
     pd.DataFrame(rows).to_csv(folder / "recordings.tsv", sep="\t", index=False)
-    sweep = {"recordings": "recordings.tsv", "models": [model], "controls": [], "permutations": 0} | settings
+    sweep = {
+        "recordings": "recordings.tsv",
+        "models": [model],
+        "controls": [],
+        "permutations": 0,
+        "gap": 0,
+    } | settings
     (folder / "sweep.yaml").write_text(yaml.safe_dump(sweep))
     shutil.rmtree(folder / "out", ignore_errors=True)
     arguments = [sys.executable, "-m", "predcouncil", "brain", folder / "sweep.yaml", "--out", folder / "out"]
@@ -97,7 +97,7 @@ def plain_fits(features, responses):
 
 
 def sweep(folder):
-    soundfile.write(folder / "speech.flac", wave := speech(), RATE)
+    soundfile.write(folder / "speech.flac", wave := real_speech(DATA), RATE)
     # The first volumes are dropped, as in a study: the response's rise would swamp all else.
     times, rng = np.arange(24, len(wave) / RATE, TR), np.random.default_rng(0)
     start = time.process_time()
@@ -156,7 +156,7 @@ def windows(_):
 
 def memory(folder):
     """All layers, in bfloat16 where the CPU has it. The scan is short, so that both need the same fits."""
-    wave = speech()
+    wave = real_speech(DATA)
     np.save(folder / "short.npy", np.random.default_rng(0).standard_normal((30, 4)))
     rows = [{"subject": "A", "bold": "short.npy", "tr": 2, "audio": "long.flac"}]
     for minutes in (1, 60):

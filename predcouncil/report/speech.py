@@ -40,9 +40,9 @@ _ABX = (
 _PROBES = (
     "Activations are averaged within each tenth of a second, phone, word or sentence. Ridge regression then"
     " predicts its log-mel spectrum, phone, word embedding, part of speech or sentence embedding. No speaker"
-    " is in both the training and the test rows of a fold. The score is Pearson's r, averaged over targets"
-    " and folds. Speakers who say the same words let a probe succeed by knowing them again, without their"
-    " meaning."
+    " and no sentence is in both the training and the test rows of a fold. So the probes of phones and words"
+    " ask whether these are recognised in a new voice and a new sentence. The score is Pearson's r, averaged"
+    " over targets and folds."
 )
 _LINK = (
     "For each triplet a model gives δ = d(B, X) − d(A, X), and is right if that is positive. A probit"

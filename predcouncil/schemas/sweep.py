@@ -134,8 +134,12 @@ class Bids(Record):
     subjects: tuple[Text, ...] | None = None
     filters: dict[str, Text] = Field(default={}, description="More entities to match, as in {res: 2}.")
     confounds: tuple[Confound, ...] = ("motion", "high_pass", "wm_csf")
-    words: dict[str, Path] = Field(default={}, description="By stim_file or task, where the events hold no words.")
-    audio: dict[str, Path] = Field(default={}, description="By stim_file or task. Default: the events' stim_file.")
+    words: dict[str, Path] = Field(
+        default={}, description="By stim_file or task, where the events hold no words."
+    )
+    audio: dict[str, Path] = Field(
+        default={}, description="By stim_file or task. Default: the events' stim_file."
+    )
 
 
 class Atlas(Record):
@@ -185,7 +189,9 @@ class Sweep(Record):
     )
     folds: int = Field(default=5, ge=2)
     gap: int | None = Field(
-        default=None, ge=0, description="Volumes between test and training rows. Default: 12 s. The paper's: 0."
+        default=None,
+        ge=0,
+        description="Volumes between test and training rows. Default: 12 s. The paper's: 0.",
     )
     controls: tuple[Control, ...] = ("ceiling", "word_rate", "position", "untrained", "log_mel")
     least_ceiling: float = Field(default=0.05, gt=0, lt=1, description="No score is divided by a lower one.")
@@ -196,7 +202,9 @@ class Sweep(Record):
     partial_stories: bool = Field(default=False, description="The scans are meant to miss much of a story.")
     fdr: float = Field(default=0.05, gt=0, lt=1)
     permutations: int | None = Field(
-        default=None, ge=0, description="Shifts of the story, which show chance. Default: 20. 0 tests nothing."
+        default=None,
+        ge=0,
+        description="Shifts of the story, which show chance. Default: 20. 0 tests nothing.",
     )
     seed: int = Field(default=0, ge=0)
 
@@ -228,7 +236,9 @@ class Sweep(Record):
         if unknown := {*compared, *(self.specificity.titles if self.specificity else ())} - {*titles}:
             raise ValueError(f"no model is named {min(unknown)!r}. The models are: {', '.join(titles)}")
         if 0 < self.shifts < _FEWEST_SHIFTS:
-            raise ValueError(f"under {_FEWEST_SHIFTS} permutations cannot reach p < 0.05: ask for more, or for 0")
+            raise ValueError(
+                f"under {_FEWEST_SHIFTS} permutations cannot reach p < 0.05: ask for more, or for 0"
+            )
         return self
 
 

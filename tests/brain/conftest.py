@@ -3,10 +3,9 @@ import torch
 from transformers import AutoTokenizer, GPT2Config, GPT2LMHeadModel
 
 from predcouncil.actors.coordinator import Coordinator
-from predcouncil.actors.host import Host
 from predcouncil.engines import hub
 from predcouncil.schemas.council import Model
-from tests.brain.studies import GPT2
+from tests.brain.studies import GPT2, run_here
 
 
 @pytest.fixture(scope="session")
@@ -24,16 +23,5 @@ def tiny_model(tmp_path_factory):
 def sent(monkeypatch):
     """Runs the real workers in this process, which saves starting Ray. Lists each batch's role and size."""
     batches = []
-
-    def run(coordinator, roles):
-        for role in roles:
-            host, queue = Host(), coordinator.queues.get(role, ())
-            assert not queue or (role.needs().memory_gb > 0 and host.load(role.build) is None)
-            while queue:
-                ticket = queue.popleft()
-                items = list(ticket.batch.units.values())
-                batches.append((role.name, len(items)))
-                coordinator.settle(ticket, host.run(ticket.batch.shared(), items, 1))
-
-    monkeypatch.setattr(Coordinator, "run", run)
+    monkeypatch.setattr(Coordinator, "run", lambda *given: batches.extend(run_here(*given)))
     return batches

@@ -26,9 +26,10 @@ def ridge_cv(train_x, train_y, test_x):
     return RidgeCV(ALPHAS, alpha_per_target=True).fit(train_x, train_y).predict(test_x)
 
 
-def reference_score(blocks, y, delays, components=20, folds=5, runs=None, solver=ridge_cv):
+def reference_score(blocks, y, delays, components=20, folds=5, runs=None, solver=ridge_cv, gap=0):
     scores = []
     for train, test in KFold(folds).split(y):
+        train = train[(train < test[0] - gap) | (train > test[-1] + gap)]
         reduced = []
         for x in blocks:
             exact = "full" if len(train) < x.shape[1] else "covariance_eigh"

@@ -7,6 +7,7 @@ from sklearn.linear_model import Ridge
 
 from predcouncil import InputError, brain_score
 from predcouncil.agents.encoder import ridge, scoring, timeline
+from predcouncil.agents.encoder.folds import Fold
 from predcouncil.engines import products
 from tests.brain.reference import ALPHAS, problem, reference_score
 
@@ -21,11 +22,12 @@ from tests.brain.reference import ALPHAS, problem, reference_score
         pytest.param(103, 1, 20, 5, None, 1, id="one feature"),
     ],
 )
-def test_it_equals_scikit_learn(volumes, features, components, delays, runs, loudest):
+@pytest.mark.parametrize(("asked", "gap"), [({}, 10), ({"gap": 0}, 0)])
+def test_it_equals_scikit_learn(volumes, features, components, delays, runs, loudest, asked, gap):
     x, y = problem(np.random.default_rng(0), volumes, features, 700, delays, loudest)
     runs = runs and np.repeat(np.arange(len(runs)), runs)
-    r = brain_score(x, y, delays=delays, components=components, runs=runs)
-    assert np.mean(abs(r - reference_score([x], y, delays, components, runs=runs)) < 1e-3) >= 0.99
+    r = brain_score(x, y, delays=delays, components=components, runs=runs, **asked)
+    assert np.mean(abs(r - reference_score([x], y, delays, components, runs=runs, gap=gap)) < 1e-3) >= 0.99
 
 
 @settings(max_examples=15)
@@ -34,8 +36,8 @@ def test_it_equals_scikit_learn(volumes, features, components, delays, runs, lou
 )
 def test_any_shape_equals_scikit_learn(volumes, features, delays, folds, components):
     x, y = problem(np.random.default_rng(volumes), volumes, features, 200, delays)
-    r = brain_score(x, y, delays=delays, components=components, folds=folds)
-    assert np.mean(abs(r - reference_score([x], y, delays, components, folds)) < 1e-3) >= 0.99
+    r = brain_score(x, y, delays=delays, components=components, folds=folds, gap=delays - 1)
+    assert np.mean(abs(r - reference_score([x], y, delays, components, folds, gap=delays - 1)) < 1e-3) >= 0.99
 
 
 @pytest.mark.parametrize("onednn", {False, products._ONEDNN})
@@ -58,7 +60,10 @@ def test_test_rows_shape_nothing_that_is_fitted():
     x, _ = problem(np.random.default_rng(2), 100, 30, 1, 1)
     changed = x.copy()
     changed[80:] = 5 + 3 * changed[80:, ::-1]
-    before, after = (scoring.reduce(each, 5, 5)[-1][:80].abs() for each in (x, changed))
+    before, after = (
+        scoring.reduce(each, 5, [Fold(np.arange(80), np.arange(80, 100))])[0][:80].abs()
+        for each in (x, changed)
+    )
     assert torch.allclose(before, after, atol=1e-3)
 
 
@@ -91,6 +96,8 @@ def test_targets_with_no_signal_are_nan_and_spoil_no_other():
         ({"runs": [0, 1]}, "runs 2"),
         ({"features": np.full((50, 2), np.nan)}, "NaN or infinity in row 0"),
         ({"delays": 0}, "delays must be at least 1"),
+        ({"gap": -1}, "gap must be at least 0"),
+        ({"gap": 30}, "too few to train on beyond a `gap` of 30"),
         ({"folds": 40}, "40 folds need at least 120 volumes"),
     ],
 )

@@ -25,7 +25,8 @@ def activations(name, path, layers):
     return LanguageModel(model, model.weights).activations(transcript.text, layers), transcript.onsets
 
 
-def test_two_stories_and_a_forecast_equal_scikit_learn(tmp_path, tiny_model, sent, monkeypatch):
+@pytest.mark.parametrize(("asked", "gap"), [({}, 6), ({"gap": 0}, 0)])
+def test_two_stories_and_a_forecast_equal_scikit_learn(tmp_path, tiny_model, sent, monkeypatch, asked, gap):
     monkeypatch.setattr(fitting, "BATCH_VALUES", 2000)
     rng, rows, present, future, responses = np.random.default_rng(0), [], [], [], []
     for seed, (volumes, offset) in enumerate([(90, 0), (70, -3)]):
@@ -41,10 +42,10 @@ def test_two_stories_and_a_forecast_equal_scikit_learn(tmp_path, tiny_model, sen
         rows.append(
             {"subject": "A", "bold": f"{seed}.npy", "tr": TR, "offset": offset, "words": f"{seed}.tsv"}
         )
-    sweep = write_sweep(tmp_path, tiny_model, rows, [1, 2], forecast={"distances": [4], "width": 3})
+    sweep = write_sweep(tmp_path, tiny_model, rows, [1, 2], forecast={"distances": [4], "width": 3}, **asked)
     swept = brain_sweep(sweep, tmp_path / "out")
     x, window, y, runs = *map(np.vstack, (present, future, responses)), np.repeat([0, 1], [90, 70])
-    alone, both = (reference_score(blocks, y, 5, runs=runs) for blocks in ([x], [x, window]))
+    alone, both = (reference_score(blocks, y, 5, runs=runs, gap=gap) for blocks in ([x], [x, window]))
     maps = tmp_path / "out/maps/subjects/A"
     assert np.load(maps / "brain_score_model-lm_layer-2.npy") == pytest.approx(alone, abs=1e-3)
     assert np.load(maps / "forecast_model-lm_layer-1_distance-4.npy") == pytest.approx(both - alone, abs=1e-3)
@@ -72,6 +73,7 @@ def test_planted_distances_and_depths_are_recovered(tmp_path, tiny_model, sent, 
     settings = {"forecast": forecast, "atlas": "atlas.csv", "controls": [], "permutations": 40}
     swept = brain_sweep(write_sweep(tmp_path, tiny_model, rows, [0, 2, 3], **settings), tmp_path / "out")
     best = swept.best.set_index(["region", "kind"])
+    assert best.loc["noise", ["best", "mean_argmax"]].isna().all(axis=None)
     for region, (depth, distance) in planted.items():
         assert (best.best[region, "depth"], best.best[region, "distance"]) == (depth, distance)
         assert best.r[region, "distance"] > 0
@@ -258,10 +260,17 @@ def test_gpt2_predicts_the_listeners_of_alice(data, tmp_path, sent):
         pd.DataFrame(bold, columns=alice["rois"]).to_csv(tmp_path / f"{subject}.csv", index=False)
         words = data / "alice-fmri/annotations.tsv"
         rows.append({"subject": subject, "bold": f"{subject}.csv", "tr": 2, "offset": 20, "words": words})
-    swept = brain_sweep(
-        write_sweep(tmp_path, GPT2, rows, [8], controls=["word_rate", "ceiling"]), tmp_path / "out"
+    settings = {"controls": ["word_rate", "ceiling"], "permutations": None}
+    usual, papers = (
+        brain_sweep(
+            write_sweep(tmp_path, GPT2, rows, [8], gap=gap, **settings), tmp_path / "out"
+        ).group.set_index(["analysis", "region"])
+        for gap in (None, 0)
     )
-    r = swept.group.set_index(["analysis", "region"]).r
+    assert usual.r["brain_score", "all"] == pytest.approx(0.12, abs=0.015)
+    assert usual.r["brain_score"].idxmax() == "LPTL"
+    assert max(usual.p["brain_score", "all"], usual.q["brain_score", "LPTL"]) < 0.01
+    r = papers.r
     assert r["brain_score", "all"] == pytest.approx(0.13, abs=0.015)
     assert r["brain_score"].idxmax() == "LPTL"
     assert r["brain_score", "LPTL"] == pytest.approx(0.19, abs=0.025)

@@ -115,3 +115,21 @@ def test_real_transcripts(data):
     assert len(read_words(data / "alice-fmri/annotations.tsv").onsets) == 2132
     with pytest.raises(InputError, match="fewer than 5 different words"):
         read_words(folder / "bids/sub-284_task-black_events.tsv")
+
+
+@pytest.mark.parametrize("sentence", ["We saw {} of them.", "Take {}", "我们昨天看见了{}个人"])
+def test_sentences_are_not_read_as_words(tmp_path, sentence):
+    rows = [(3 * n, 3 * n + 2, sentence.format(n)) for n in range(8)]
+    (tmp_path / "a.tsv").write_text("onset\tend\ttext\n" + "".join(f"{a}\t{b}\t{c}\n" for a, b, c in rows))
+    grid = textgrid.Textgrid()
+    grid.addTier(textgrid.IntervalTier("speech", rows, 0, 30))
+    grid.save(str(tmp_path / "a.TextGrid"), "long_textgrid", True)
+    for name in ("a.tsv", "a.TextGrid"):
+        with pytest.raises(InputError, match="times sentences or phrases"):
+            read_words(tmp_path / name)
+
+
+def test_a_word_may_hold_a_space_and_stand_beside_its_sentence(tmp_path):
+    rows = lines("text,word,onset", lambda word, at: f"{TEXT},{word},{at}")
+    (tmp_path / "a.csv").write_text(f"{rows}\nIn New York,New York,5")
+    assert read_words(tmp_path / "a.csv").text.words == (*WORDS, "New York")

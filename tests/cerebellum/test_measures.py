@@ -15,8 +15,11 @@ from predcouncil.agents.cerebellum.probes import labels_of, probe
 from predcouncil.agents.cerebellum.text import number, sentences_of, split_corpus, targets
 from predcouncil.agents.cerebellum.word_classes import listed_tags, word_classes
 from predcouncil.agents.one_hot import one_hot
+from predcouncil.pipelines.cerebellum import intake
 from predcouncil.pipelines.cerebellum.intake import read_treebanks
-from predcouncil.schemas.cerebellum import find_probe
+from predcouncil.pipelines.shared.shelf import Shelf
+from predcouncil.schemas.cerebellum import Settings, find_probe
+from predcouncil.store.database import open_store
 
 ENGLISH = {word for words in roles._WORD_CLASSES.values() for word in words}
 
@@ -180,3 +183,16 @@ def test_a_histogram_shows_silent_synapses():
     assert found.silent == pytest.approx(0.5, abs=0.02)
     assert found.centres[np.argmax(found.shares)] == 0
     assert not any(share for centre, share in zip(found.centres, found.shares, strict=True) if centre < 0)
+
+
+def test_a_book_that_comes_again_within_another_file_is_not_both_learned_and_tested(tmp_path):
+    tale = [f"The w{n} met a w{n + 1}." for n in range(200)]
+    texts = {"a.txt": tale, "b.txt": ["Collected works.", *tale, "I know.", "The end.", "I know."]}
+    for name, lines in texts.items():
+        (tmp_path / name).write_text(" ".join(lines))
+    with open_store(tmp_path / "out", create=True) as store:
+        books = intake.distinct_books([tmp_path / name for name in texts], Shelf(store))
+        settings = Settings(variants=("base",))
+        _, corpus, remark = intake.prepared_corpus(books, settings, Shelf(store))
+    assert remark.startswith("200 sentences")
+    assert len(corpus.training) + len(corpus.held_sentences) == 204

@@ -58,6 +58,19 @@ def test_a_measure_explains_only_with_the_right_sign_and_beyond_the_luck_of_the_
     assert response.explained("A claim.", "A control.", gains).held is held
 
 
+@pytest.mark.parametrize("stories", [1, 2, 10])
+def test_a_slow_measure_explains_nothing_by_the_drift_of_reading_times(tmp_path, stories):
+    random, length = np.random.default_rng(2), 600 // stories
+    table = pd.DataFrame({"item": np.arange(600) // length, "zone": np.arange(600) % length})
+    table["word"] = ["We", "saw", "the", "old", "grey", "dog", "run", "off", "down", "there."] * 60
+    # Readers speed up as a story goes on.
+    table["meanItemRT"] = 400 - 100 * table.zone / length + random.normal(0, 30, 600)
+    table.to_csv(tmp_path / "processed_wordinfo.tsv", sep="\t", index=False)
+    response = Response(word_facts(natural_stories(tmp_path), Counter()), "reading_time")
+    walks = random.normal(size=(200, 1, 600)).cumsum(2)
+    assert np.mean([response.gains(walk).over_sentences[0] > 0 for walk in walks]) <= 0.05
+
+
 def test_extrapolation_is_a_line_through_three_states():
     states = torch.randn(4, 5, generator=torch.Generator().manual_seed(0))
     slope, intercept = np.polyfit([0, 1, 2], states[:3].numpy(), 1)

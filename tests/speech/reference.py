@@ -8,7 +8,7 @@ from transformers import AutoConfig, AutoModel, AutoModelForPreTraining
 
 from predcouncil.agents.speech.framing import Excerpt, framing_of, moments_of
 from predcouncil.agents.speech.network import SpeechModel
-from predcouncil.files.audio import audio_blocks
+from predcouncil.files.audio import audio_blocks, audio_files
 from predcouncil.schemas.sweep import Architecture, SweepModel
 
 WAV2VEC2, RATE = "facebook/wav2vec2-base-960h", 16_000
@@ -26,6 +26,13 @@ def tiny_speech_model(folder, kind="wav2vec2", seed=0, **settings):
 
 def read_audio(path, rate):
     return np.concatenate(list(audio_blocks(path, rate)))
+
+
+def real_speech(data):
+    """The read sentences and the spoken digits, at one loudness and in a mixed order."""
+    files = [*audio_files(data / "librispeech-sample"), *audio_files(data / "spoken-digits")]
+    clips = [0.03 * standardised(read_audio(file, RATE)) for file in files]
+    return np.concatenate([clips[each] for each in np.random.default_rng(0).permutation(len(clips))])
 
 
 def babble(seconds, seed=0, rate=RATE):

@@ -2,6 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import soundfile
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.stats import pearsonr
 from sklearn.preprocessing import StandardScaler
 from transformers import AutoModel
@@ -9,6 +11,7 @@ from transformers import AutoModel
 from predcouncil import InputError, speech_probe
 from predcouncil.agents.speech.alignments import read_intervals
 from predcouncil.agents.speech.clips import read_clips
+from predcouncil.agents.speech.folds import probe_folds
 from predcouncil.files.audio import audio_files
 from tests.brain.reference import ridge_cv
 from tests.brain.test_features import parser_name  # noqa: F401
@@ -98,3 +101,31 @@ def test_bad_clips_are_refused_before_any_work(tmp_path, tiny_speech, sent, spea
     with pytest.raises(InputError, match=message):
         speech_probe(tmp_path / "clips.csv", tmp_path / "out", models=tiny_speech)
     assert not sent
+
+
+@given(st.lists(st.tuples(st.sampled_from("abcdefg"), st.sampled_from(["", *"stuvwxyz"])), max_size=30))
+def test_no_speaker_and_no_sentence_is_on_both_sides_of_a_fold(clips):
+    speakers, sentences = (np.repeat([clip[n] for clip in clips], 6) for n in (0, 1))
+    folds = probe_folds(list(speakers), list(sentences), np.random.default_rng(0))
+    for fold in folds:
+        assert set(speakers[fold.train]).isdisjoint(speakers[fold.test])
+        assert set(sentences[fold.train]) & set(sentences[fold.test]) <= {""}
+    tested = [row for fold in folds for row in fold.test]
+    assert len(tested) == len(set(tested))
+
+
+def test_a_sentence_that_all_speakers_say_is_not_known_again(tmp_path, tiny_speech, sent):
+    """Each sentence has a sound of its own, and phones that have nothing to do with it."""
+    rng = np.random.default_rng(0)
+    for sentence in range(40):
+        wave, phones = babble(1, sentence), rng.choice(list("aeiou"), 5)
+        for speaker in "abc":
+            (stem := tmp_path / speaker / str(sentence)).parent.mkdir(exist_ok=True)
+            soundfile.write(stem.with_suffix(".wav"), wave + 1e-4 * rng.standard_normal(RATE), RATE)
+            for suffix, labels in {".PHN": phones, ".WRD": [f"w{sentence}", *"bcde"]}.items():
+                rows = (f"{3200 * n} {3200 * n + 3200} {label}\n" for n, label in enumerate(labels))
+                stem.with_suffix(suffix).write_text("".join(rows))
+    found = speech_probe(tmp_path, tmp_path / "out", models=tiny_speech, layers=[0], controls=False)
+    r = found.tables["probes"].set_index("probe").r
+    assert r["mel"] > 0.3
+    assert r[["phones", "sentences"]].abs().max() < 0.12

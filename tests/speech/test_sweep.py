@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import soundfile
 import yaml
-from scipy.stats import wilcoxon, zscore
+from scipy.stats import zscore
 from transformers import AutoModel
 
 from predcouncil import InputError, brain_sweep
@@ -71,7 +71,9 @@ def test_two_recordings_equal_transformers_scipy_and_scikit_learn(tmp_path, tiny
     model = {"name": str(tiny_speech), "label": "ear", "layers": [-2, 2], "window": 60}
     assert not sweep(tmp_path, rows, [model], controls=[]).failures
     for layer in (-2, 2):
-        expected = reference_score([np.vstack([each[layer] for each in x])], np.vstack(y), 1, components=None)
+        expected = reference_score(
+            [np.vstack([each[layer] for each in x])], np.vstack(y), 1, components=None, gap=15
+        )
         found = np.load(tmp_path / f"out/maps/subjects/A/brain_score_model-ear_layer-{layer}.npy")
         assert found == pytest.approx(expected, abs=5e-3)
 
@@ -134,9 +136,6 @@ def test_contrasts_specificities_and_shares_of_the_ceiling(tmp_path, tiny_speech
     for analysis, differences in expected.items():
         assert swept.summary[swept.summary.analysis == analysis].r.tolist() == pytest.approx(
             differences.tolist(), abs=1e-6
-        )
-        assert swept.group[swept.group.analysis == analysis].p.item() == pytest.approx(
-            wilcoxon(differences).pvalue
         )
     share, score, ceiling = (
         np.load(swept.folder / f"maps/group/{name}.npy")

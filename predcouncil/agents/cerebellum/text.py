@@ -4,9 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, compress
 
 import numpy as np
+from more_itertools import sliding_window
 from numpy.typing import NDArray
 
 from predcouncil.agents.corpus import sentences, words
@@ -22,6 +23,7 @@ CANDIDATES = 5
 FEWEST_SENTENCES = 50
 FEWEST_WORDS = 20
 _FEWEST_BOOKS = 5
+_PASSAGE_SENTENCES = 10
 _MOST_LETTERS = 60
 _MOST_MEAN_LENGTH = 100
 _AFTER_STOP = re.compile(r"[.?!]\W+\w")
@@ -69,6 +71,21 @@ def is_target(grid: Grid) -> Array:
 
 def targets(grid: Grid) -> Array:
     return np.asarray(grid[:, 1:][is_target(grid)])
+
+
+def without_repeats(books: Mapping[str, list[list[str]]]) -> dict[str, list[list[str]]]:
+    """A passage is kept only where it first occurs, or it would be both learned and tested."""
+    seen: set[int] = set()
+    kept = {}
+    for title, book in books.items():
+        is_new = np.ones(len(book), bool)
+        for start, passage in enumerate(sliding_window(map(" ".join, book), _PASSAGE_SENTENCES)):
+            # A line that is said over and over is no passage.
+            if (key := hash(passage)) in seen and len(set(passage)) > _PASSAGE_SENTENCES / 2:
+                is_new[start : start + _PASSAGE_SENTENCES] = False
+            seen.add(key)
+        kept[title] = list(compress(book, is_new))
+    return kept
 
 
 def split_corpus(books: Mapping[str, list[list[str]]], size: int, most_sentences: int | None) -> Corpus:

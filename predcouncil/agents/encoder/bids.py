@@ -1,14 +1,14 @@
 """The scans of a BIDS data set with fMRIPrep's derivatives."""
 
 import json
-from collections.abc import Container
+from collections import defaultdict
+from collections.abc import Container, Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
-from predcouncil.agents.encoder.recordings import Recording, hemispheres
+from predcouncil.agents.encoder.events import Events, is_sound
+from predcouncil.agents.encoder.recordings import Recording, hemispheres, is_there
 from predcouncil.errors import InputError
-from predcouncil.files.audio import SUFFIXES
-from predcouncil.files.tables import numbers, read_table
 from predcouncil.schemas.failure import Failure, leaving_out
 from predcouncil.schemas.sweep import Bids, Sense
 
@@ -24,11 +24,7 @@ def derivatives_of(bids: Bids) -> Path:
 
 
 def find_recordings(bids: Bids, senses: Container[Sense]) -> tuple[list[Recording], list[Failure]]:
-    from nilearn.interfaces.bids import get_bids_files
-
-    derivatives = derivatives_of(bids)
-    every = [Path(file) for file in get_bids_files(derivatives, "bold", modality_folder="func")]
-    scans = [file for file in every if file.name.endswith((".nii", ".nii.gz", ".func.gii"))]
+    derivatives, scans = derivatives_of(bids), _scans(bids)
     chosen = [file for file in scans if _is_wanted(_entities(file), bids)]
     for task in bids.task:
         if not any(_entities(file)["task"] == task for file in chosen):
@@ -44,11 +40,26 @@ def find_recordings(bids: Bids, senses: Container[Sense]) -> tuple[list[Recordin
     absent = {subject.removeprefix("sub-") for subject in bids.subjects or ()}
     absent -= {_entities(file)["sub"] for file in chosen}
     failures = [Failure(item=f"sub-{name}", cause="it has no such scan.") for name in sorted(absent)]
-    recordings = []
+    recordings, heard = [], defaultdict(list)
     for file in chosen:
         with leaving_out(file.name, failures):
-            recordings.append(_recording(file, bids, derivatives, senses))
+            events = _events(file, bids)
+            recordings.append(_recording(file, events, bids, derivatives, senses))
+            heard[recordings[-1].story] += [events] if events else []
+    for task, own in heard.items():
+        for sense in filter(senses.__contains__, get_args(Sense)):
+            _check_one_story(sense, getattr(bids, sense), task, own)
     return recordings, failures
+
+
+def passed_over(bids: Bids) -> list[str]:
+    """The subjects who did a task, but have no scan of one in this space that passes the filters."""
+    scans = [each for each in map(_entities, _scans(bids)) if each.get("task") in bids.task]
+    kept = {each["sub"] for each in scans if _is_wanted(each, bids)}
+    # Those who were asked for by name are failures.
+    return (
+        [] if bids.subjects else sorted({f"sub-{each['sub']}" for each in scans if each["sub"] not in kept})
+    )
 
 
 def sidecar(file: Path, *roots: Path) -> dict[str, Any]:
@@ -57,13 +68,20 @@ def sidecar(file: Path, *roots: Path) -> dict[str, Any]:
     metadata: dict[str, Any] = {}
     for path in [*(each for root in roots for each in _inherited(file, root, "bold.json")), own]:
         try:
-            metadata |= json.loads(path.read_bytes()) if path.is_file() else {}
+            metadata |= json.loads(path.read_bytes()) if is_there(path) else {}
         except (OSError, ValueError, TypeError) as error:
             raise InputError(f"{path} cannot be read as JSON: {error}") from error
     for name in {"RepetitionTime", "StartTime"} & metadata.keys():
         if not isinstance(metadata[name], int | float):
             raise InputError(f"its {name} should be a number of seconds, not {metadata[name]!r}.")
     return metadata
+
+
+def _scans(bids: Bids) -> list[Path]:
+    from nilearn.interfaces.bids import get_bids_files
+
+    every = map(Path, get_bids_files(derivatives_of(bids), "bold", modality_folder="func"))
+    return [file for file in every if file.name.endswith((".nii", ".nii.gz", ".func.gii"))]
 
 
 def _entities(file: Path) -> dict[str, Any]:
@@ -74,9 +92,9 @@ def _entities(file: Path) -> dict[str, Any]:
 
 def _is_wanted(entities: dict[str, Any], bids: Bids) -> bool:
     subjects = [subject.removeprefix("sub-") for subject in bids.subjects or [entities["sub"]]]
-    wanted = {"space": bids.space, "desc": "preproc", "hemi": "L"} | bids.filters
-    # Surfaces have no desc, and volumes no hemi.
-    found = {"desc": "preproc", "hemi": "L"} | entities
+    wanted = {"space": bids.space, "desc": "preproc", "hemi": "L"} | _plain(bids.filters)
+    # Surfaces have no desc, volumes no hemi, and a subject's only run needs no number.
+    found = {"desc": "preproc", "hemi": "L", "run": "1"} | _plain(entities)
     return (
         entities.get("task") in bids.task and entities["sub"] in subjects and wanted.items() <= found.items()
     )
@@ -100,16 +118,25 @@ def _plain(entities: dict[str, Any]) -> dict[str, Any]:
     return entities | ({"run": str(entities["run"]).lstrip("0")} if "run" in entities else {})
 
 
-def _recording(file: Path, bids: Bids, derivatives: Path, senses: Container[Sense]) -> Recording:
+def _events(file: Path, bids: Bids) -> Events | None:
+    found = _inherited(file, bids.root, "events.tsv")
+    return Events(found[-1]) if found and is_there(found[-1]) else None
+
+
+def _recording(
+    file: Path, events: Events | None, bids: Bids, derivatives: Path, senses: Container[Sense]
+) -> Recording:
     entities, metadata = _entities(file), sidecar(file, bids.root, derivatives)
-    events, words = _inherited(file, bids.root, "events.tsv"), bids.words.get(entities["task"])
-    audio = bids.audio.get(entities["task"])
-    if not (words or events or audio):
+    task, played = entities["task"], events.played if events else {}
+    if not (events or task in bids.words or task in bids.audio):
         raise InputError(f"{bids.root} has no events file for it. Name its task's `words` or `audio`.")
-    if "audio" in senses and events and not audio:
-        audio = _played(events[-1], bids.root)
-    # A transcript of its own counts from the story's start, and events from the scan's.
-    onset = _story_onset(events[-1]) if events and (words or (audio and "audio" in senses)) else 0
+    words, words_onset = _given(bids.words, task, events)
+    if "words" in senses and events and not words and played and not events.may_hold_words:
+        raise InputError(f"its events hold no words, and `words` names no file for {' or '.join(played)}.")
+    audio, audio_onset = _given(bids.audio, task, events) if "audio" in senses else (None, 0)
+    if "audio" in senses and not audio and len(played) == 1:
+        [(name, onset)] = played.items()
+        audio, audio_onset = (bids.root / "stimuli" / name, onset) if is_sound(name) else (None, 0)
     bold = hemispheres(file)
     if "hemi" in entities and len(bold) == 1:
         raise InputError("its right hemisphere is missing.")
@@ -117,32 +144,38 @@ def _recording(file: Path, bids: Bids, derivatives: Path, senses: Container[Sens
     return Recording(
         place=file.name,
         subject=f"sub-{entities['sub']}",
-        story=entities["task"],
+        story=task,
         bold=bold,
-        words=words or (events[-1] if events else None),
+        words=words or (events.path if events else None),
         tr=metadata.get("RepetitionTime"),
-        # Slice-timing correction moves every volume to StartTime.
-        offset=metadata.get("StartTime", 0) - (onset if words else 0),
-        mask=mask if mask != file and mask.is_file() else None,
+        # Slice-timing correction moves every volume to StartTime. A transcript of its own counts from the
+        # story's start, and events from the scan's.
+        offset=metadata.get("StartTime", 0) - words_onset,
+        mask=mask if mask != file and is_there(mask) else None,
         confounds=bids.confounds,
         audio=audio,
-        audio_onset=0 if words else onset,
+        audio_onset=audio_onset - words_onset,
     )
 
 
-def _played(events: Path, root: Path) -> Path | None:
-    """The sound file that the events name, if they name just one."""
-    names = set(read_table(events, ["onset"]).get("stim_file", ()))
-    sounds = [root / "stimuli" / name for name in names if name.lower().endswith(SUFFIXES)]
-    return sounds[0] if len(sounds) == 1 else None
+def _given(files: Mapping[str, Path], task: str, events: Events | None) -> tuple[Path | None, float]:
+    """The file that the sweep names for a scan's stimulus, or else for its task, and when that starts."""
+    if events and (keys := events.keys_in(files)):
+        if len(keys) > 1:
+            raise InputError(f"it plays {' and '.join(keys)}, and a scan takes one file. Join them in one.")
+        [(key, onset)] = keys.items()
+        return files[key], onset
+    if task not in files:
+        return None, 0
+    return files[task], events.story_onset if events else 0
 
 
-def _story_onset(events: Path) -> float:
-    """When the audio starts, from which a transcript's times count: at the first row that names it."""
-    table = read_table(events, ["onset"])
-    if "stim_file" in table and (playing := ~table["stim_file"].isin(["", "n/a"])).any():
-        table = table[playing]
-    onsets = numbers(table, "onset", events).dropna()
-    if onsets.empty:
-        raise InputError(f"{events} does not say when the story starts.")
-    return float(onsets.min())
+def _check_one_story(key: Sense, files: Mapping[str, Path], task: str, scans: Iterable[Events]) -> None:
+    """A file that is named for a whole task cannot serve several stimuli."""
+    stories = {" + ".join(sorted(each.played)) for each in scans if each.played and not each.keys_in(files)}
+    if task in files and len(stories) > 1:
+        first, *_ = names = sorted(stories)
+        raise InputError(
+            f"The scans of task {task!r} play {len(names)} different stimuli ({', '.join(names)[:300]}), and"
+            f" `{key}` gives them one file. Name each by its stim_file, as in {key}: {{{first}: FILE}}."
+        )

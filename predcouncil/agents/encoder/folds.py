@@ -10,6 +10,7 @@ import numpy as np
 from predcouncil.agents.encoder.repeats import Heard
 from predcouncil.errors import InputError
 from predcouncil.schemas.array import Array
+from predcouncil.schemas.record import digest
 
 # BOLD's noise and a convolved feature both stay alike for several seconds.
 _GAP_SECONDS = 12
@@ -20,6 +21,10 @@ _FEWEST_ROWS = 3
 class Fold:
     train: Array
     test: Array
+
+    @property
+    def key(self) -> str:
+        return digest(self.train.tolist(), self.test.tolist())
 
 
 def default_gap(tr: float) -> int:

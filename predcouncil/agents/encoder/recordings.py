@@ -52,10 +52,19 @@ def read_recordings(path: Path) -> tuple[list[Recording], list[Failure]]:
     return recordings, failures
 
 
+def is_there(path: Path) -> bool:
+    """For a file that may be absent. A link to nothing is meant to be there, so it is a fault."""
+    if path.is_symlink() and not path.exists():
+        raise InputError(
+            f"{path} is a link whose content is missing. With DataLad, fetch it by `datalad get`."
+        )
+    return path.is_file()
+
+
 def hemispheres(path: Path) -> tuple[Path, ...]:
     """A left hemisphere's file brings the right one's, if that lies beside it."""
     twins = [path.with_name(path.name.replace(*names)) for names in _LEFT_TO_RIGHT.items()]
-    right = [twin for twin in twins if twin != path and twin.is_file()]
+    right = [twin for twin in twins if twin != path and is_there(twin)]
     return (path, *right[:1]) if path.suffix.lower() in (".gii", ".annot") else (path,)
 
 

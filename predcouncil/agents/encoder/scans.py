@@ -14,7 +14,7 @@ from nibabel.filebasedimages import ImageFileError
 from nibabel.spatialimages import HeaderDataError
 from scipy.linalg import orth
 
-from predcouncil.agents.encoder.recordings import Recording
+from predcouncil.agents.encoder.recordings import Recording, is_there
 from predcouncil.errors import InputError
 from predcouncil.files.tables import column_name, number_in, read_grid
 from predcouncil.schemas.array import Array
@@ -50,7 +50,7 @@ class Responses:
 @contextmanager
 def reading(*paths: Path) -> Iterator[None]:
     """Name the file when it is missing, cut short or of another format."""
-    if missing := [path for path in paths if not path.is_file()]:
+    if missing := [path for path in paths if not is_there(path)]:
         raise InputError(f"{missing[0]} does not exist.")
     try:
         yield

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from predcouncil.agents.encoder.folds import Fold, folds_of
-from predcouncil.agents.encoder.repeats import Heard, lag_between, phrases_of, stories_of
+from predcouncil.agents.encoder.repeats import Heard, lag_between, passes_of, stories_of
 from predcouncil.agents.encoder.ridge import Ridge, prepare_ridge, principal_axes
 from predcouncil.engines.devices import best_device
 from predcouncil.engines.products import product
@@ -41,9 +41,9 @@ def brain_score(
     each fold the features are standardised, reduced to `components` (None skips PCA), and given lags 0 to
     `delays` - 1 within each run. A target that is constant or not finite scores NaN.
 
-    No fold trains within `gap` volumes of its test rows: by default 10, or `delays` if that is more. Runs
-    that repeat a story, as their features show, are cut at the same places. `gap=0` is the paper's method,
-    in which folds touch and repeats are not looked for.
+    No fold trains within `gap` volumes of its test rows: by default 10, or `delays` if that is more. A
+    story that is heard again, as equal rows of features show, is cut at the same places each time. `gap=0`
+    is the paper's method, in which folds touch and repeats are not looked for.
     """
     x, y = _matrix(features, "features"), _matrix(responses, "responses")
     labels = np.zeros(len(x)) if runs is None else np.asarray(runs)
@@ -146,9 +146,10 @@ def mean_over_folds(r: Array) -> Array:
 def _heard(features: Array, runs: Array) -> list[Heard]:
     """The runs, with a volume as the unit of time."""
     parts = np.split(features, np.flatnonzero(runs[1:] != runs[:-1]) + 1)
-    phrases = [phrases_of((row.tobytes() for row in part), np.arange(len(part))) for part in parts]
-    placed = zip(parts, stories_of(phrases, partial(lag_between, tolerance=0)), strict=True)
-    return [Heard(story, lag + np.arange(len(part)), 1) for part, (story, lag) in placed]
+    rows = [[hash(row.tobytes()) for row in part] for part in parts]
+    spans, phrases = zip(*(each for run in rows for each in passes_of(run, np.arange(len(run)))), strict=True)
+    placed = zip(spans, stories_of(phrases, partial(lag_between, tolerance=0)), strict=True)
+    return [Heard(story, lag + np.arange(span.start, span.stop), 1) for span, (story, lag) in placed]
 
 
 def _rows(values: Tensor, rows: Array) -> Tensor:

@@ -4,8 +4,12 @@ A shift keeps the scans' autocorrelation and filtering, and the features' too. A
 shifted alike, repeats included, so it also keeps whatever their responses have in common.
 """
 
+import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
+from statistics import median_low
 
 import numpy as np
 
@@ -33,12 +37,21 @@ def shifted_orders(subjects: Sequence[Sequence[Heard]], count: int) -> Iterator[
     """
     hearings = [list(_hearings(runs)) for runs in subjects]
     spans = {(each.story, each.times[0], each.times[-1]) for own in hearings for each in own}
+    # A small shift leaves part of a true effect. Each story goes round in its own stride, so that no shift is
+    # small for all of them.
+    strides = [each for each in range(1, count + 2) if math.gcd(each, count + 1) == 1]
+    circles, lengths = {}, defaultdict(list)
+    for hearing in chain.from_iterable(hearings):
+        circles[hearing] = _shared_rows(hearing, [span for story, *span in spans if story == hearing.story])
+        lengths[hearing.story].append(len(circles[hearing]) * hearing.tr)
     for own in hearings:
         orders = np.tile(np.arange(sum(len(each.rows) for each in own)), (count, 1))
         for hearing in own:
-            rows = _shared_rows(hearing, [span for story, *span in spans if story == hearing.story])
-            for shift, order in enumerate(orders, 1):
-                order[rows] = np.roll(rows, round(shift * len(rows) / (count + 1)))
+            turns = np.arange(1, count + 1) * strides[hearing.story % len(strides)] / (count + 1)
+            # The same seconds, the shorter way round, keep scans of very different lengths mostly in step.
+            seconds = (turns - turns.round()) * median_low(lengths[hearing.story])
+            for order, volumes in zip(orders, (seconds / hearing.tr).round().astype(int), strict=True):
+                order[circles[hearing]] = np.roll(circles[hearing], volumes)
         yield orders
 
 

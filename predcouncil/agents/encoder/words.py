@@ -13,7 +13,7 @@ import numpy as np
 from praatio.utilities.errors import PraatioException
 from praatio.utilities.textgrid_io import parseTextgridStr
 
-from predcouncil.agents.encoder.repeats import Phrases, phrases_of
+from predcouncil.agents.encoder.repeats import Phrases, passes_of
 from predcouncil.errors import InputError, UnitError
 from predcouncil.files.decoding import decode
 from predcouncil.files.documents import read_json
@@ -31,7 +31,8 @@ _ONSET = "|".join(
 # What aligners write for pauses and noises, and BIDS for an empty cell.
 NO_WORD = re.compile(r"|sp|sil|spn|n/a|#|<.*>|\{.*\}|\[.*\]|sentence_(start|end)", re.IGNORECASE)
 _ATTACHED = re.compile(r"['’](s|d|m|ll|re|ve)\W*|n['’]t\W*|[.,;:!?…)”]+", re.IGNORECASE)
-_FEWEST_WORDS = 5
+FEWEST_WORDS = 5
+_LONGEST_WIDE_WORD = 6
 _LONGEST_USUAL_GAP = 20  # seconds
 
 # What precedes a word, the word, and its onset.
@@ -66,19 +67,26 @@ class Transcript:
     onsets: Array
 
     @cached_property
-    def phrases(self) -> Phrases:
-        """Timed from the first word, and without the case and punctuation in which transcripts differ."""
-        plain = (re.sub(r"\W", "", word.casefold()) for word in self.text.words)
-        return phrases_of(plain, self.onsets - np.nanmin(self.onsets))
+    def passes(self) -> list[tuple[float, Phrases]]:
+        """The start and the phrases of each pass through the story, timed from the first word."""
+        # Transcripts of one story differ in case and punctuation.
+        plain = [re.sub(r"\W", "", word.casefold()) for word in self.text.words]
+        times = self.onsets - np.nanmin(self.onsets)
+        return [(np.nanmin(times[part]), phrases) for part, phrases in passes_of(plain, times) if phrases]
 
 
 def read_words(path: Path) -> Transcript:
     readers = {".textgrid": _textgrid, ".json": _gentle_json}
     entries = list(readers.get(path.suffix.lower(), _table)(path))
+    if len(long := [word for _, word, _ in entries if _is_phrase(word)]) > len(entries) / 2:
+        raise InputError(
+            f"{path} times sentences or phrases, such as {long[0][:60]!r}, and each word needs a time of"
+            " its own. A forced aligner such as Gentle gives them."
+        )
     onsets = np.array([onset for *_, onset in entries], float)
     timed = onsets[np.isfinite(onsets)]
-    if len(timed) < _FEWEST_WORDS or len({word for _, word, _ in entries}) < _FEWEST_WORDS:
-        raise InputError(f"{path} holds fewer than {_FEWEST_WORDS} different words with times.")
+    if len(timed) < FEWEST_WORDS or len({word for _, word, _ in entries}) < FEWEST_WORDS:
+        raise InputError(f"{path} holds fewer than {FEWEST_WORDS} different words with times.")
     if (gap := np.median(np.diff(np.sort(timed)))) > _LONGEST_USUAL_GAP:
         raise InputError(
             f"{path} has its words {gap:.0f} s apart, so its times look like milliseconds. Give seconds."
@@ -88,6 +96,12 @@ def read_words(path: Path) -> Transcript:
         # Aligners shout, and a model would split such words into letters.
         words = tuple(word.lower() for word in words)
     return Transcript(Text((gaps[0].lstrip(), *gaps[1:]), words), onsets)
+
+
+def _is_phrase(label: str) -> bool:
+    """Chinese and Japanese put no spaces between words, so there the length tells."""
+    wide = sum(unicodedata.east_asian_width(letter) == "W" for letter in label)
+    return " " in label or wide > _LONGEST_WIDE_WORD
 
 
 def _spaced(labels: Iterable[tuple[str, float]]) -> Iterator[_Entry]:

@@ -1,35 +1,66 @@
 """Scans set in their stories' own time, in which folds are cut and shifts are made."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
 
 from predcouncil.agents.encoder.checks import Run
-from predcouncil.agents.encoder.repeats import Heard, lag_between, stories_of
+from predcouncil.agents.encoder.repeats import Heard, Phrases, lag_between, stories_of
+from predcouncil.schemas.array import Array
 
 # How far two alignments of one recording may disagree on a word.
 _TOLERANCE_SECONDS = 2
 
 
-def heard_in(runs: Sequence[Run]) -> list[Heard]:
-    versions = {_content(run): run for run in runs}
+@dataclass(frozen=True, eq=False)
+class _Pass:
+    """A run's volumes during one pass through a story. Most runs hold just one."""
+
+    run: Run
+    number: int
+    phrases: Phrases
+    times: Array
+
+    @property
+    def content(self) -> Hashable:
+        run = self.run
+        return run.transcript and run.text.key, run.sound and run.sound.key, run.recording.story, self.number
+
+
+def heard_by(subjects: Sequence[Sequence[Run]]) -> list[list[Heard]]:
+    """From each subject's runs: their volumes in order, by what was heard in them."""
+    passes = [[each for run in runs for each in _passes(run)] for runs in subjects]
+    versions = {each.content: each for own in passes for each in own}
     placed = dict(zip(versions, stories_of(list(versions.values()), _lag), strict=True))
-    return [
-        Heard(story, run.story_times + lag, run.tr) for run in runs for story, lag in [placed[_content(run)]]
-    ]
+
+    def heard(each: _Pass) -> Heard:
+        story, lag = placed[each.content]
+        return Heard(story, each.times + lag, each.run.tr)
+
+    return [list(map(heard, own)) for own in passes]
 
 
-def _content(run: Run) -> tuple[str | None, str | None, str]:
-    return run.text.key if run.transcript else None, run.sound.key if run.sound else None, run.recording.story
+def _passes(run: Run) -> Iterator[_Pass]:
+    found = (run.transcript and run.transcript.passes) or [(0, {})]
+    parts = np.split(run.story_times, np.searchsorted(run.story_times, sorted(at for at, _ in found[1:])))
+    for number, ((_, phrases), times) in enumerate(zip(found, parts, strict=True)):
+        if len(times):
+            yield _Pass(run, number, phrases, times)
 
 
-def _lag(first: Run, second: Run) -> float | None:
-    if first.sound and second.sound:
-        # A copy in another format has another key, but the same length.
-        is_copy = (first.recording.story, first.sound.samples) == (second.recording.story, second.sound.samples)
-        if is_copy or first.sound.key == second.sound.key:
-            return _audio_start(first) - _audio_start(second)
-    if first.transcript and second.transcript:
-        return lag_between(first.transcript.phrases, second.transcript.phrases, _TOLERANCE_SECONDS)
-    return None
+def _lag(first: _Pass, second: _Pass) -> float | None:
+    if first.number == second.number and _same_sound(first.run, second.run):
+        return _audio_start(first.run) - _audio_start(second.run)
+    return lag_between(first.phrases, second.phrases, _TOLERANCE_SECONDS)
+
+
+def _same_sound(first: Run, second: Run) -> bool:
+    if not (first.sound and second.sound):
+        return False
+    # A copy in another format has another key, but the same length.
+    is_copy = first.recording.story == second.recording.story and first.sound.samples == second.sound.samples
+    return is_copy or first.sound.key == second.sound.key
 
 
 def _audio_start(run: Run) -> float:

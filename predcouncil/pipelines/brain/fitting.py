@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from more_itertools import chunked, constrained_batches, split_into
+from more_itertools import chunked, constrained_batches
 
 from predcouncil.actors.coordinator import Coordinator
 from predcouncil.actors.placement import GB, Needs
@@ -15,17 +15,17 @@ from predcouncil.agents.encoder.checks import Run
 from predcouncil.agents.encoder.fitter import Design, Fit, Fitter, Material
 from predcouncil.agents.encoder.shifts import shifted_orders
 from predcouncil.agents.encoder.timeline import default_delays
-from predcouncil.pipelines.brain.aligning import heard_in
+from predcouncil.pipelines.brain.aligning import heard_by
 from predcouncil.pipelines.brain.conditions import conditions_of, mapped_of
 from predcouncil.pipelines.brain.extracting import Extraction, sources_of
 from predcouncil.pipelines.brain.hearing import Hearing
-from predcouncil.pipelines.brain.intake import Subject
-from predcouncil.pipelines.brain.shelf import ScanShelf
+from predcouncil.pipelines.brain.intake import Intake, Subject
+from predcouncil.pipelines.brain.sampling import sample_of
 from predcouncil.report.wording import listing
 from predcouncil.schemas.array import Array
 from predcouncil.schemas.failure import Failure
 from predcouncil.schemas.record import digest
-from predcouncil.schemas.sweep import Block, Condition, Sense, Sweep
+from predcouncil.schemas.sweep import Block, Condition, Sense
 
 # Raised when a change in the code would give other scores.
 _VERSION = 2
@@ -34,8 +34,6 @@ BATCH_VALUES = 2**24
 _BATCH_CONDITIONS = 8
 # Python, torch, a batch's responses and its features.
 _FITTER_GB = 1.2
-# Each shift costs a whole fit. So what is tested only by region takes a sample of a large scan's targets.
-_SAMPLED_SHARE, _FEWEST_SAMPLED = 0.05, 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +43,7 @@ class _Piece:
     key: str
     # The places among them of those in the sample.
     sample: Array
+    sample_key: str
 
     def size(self) -> int:
         return len(self.targets) * self.subject.volumes
@@ -63,9 +62,8 @@ class _Cohort:
 
 
 class Fitting:
-    def __init__(
-        self, coordinator: Coordinator, shelf: ScanShelf, sweep: Sweep, subjects: Sequence[Subject]
-    ) -> None:
+    def __init__(self, coordinator: Coordinator, intake: Intake) -> None:
+        shelf, sweep, subjects = intake.shelf, intake.sweep, intake.subjects
         self.coordinator, self.shelf, self.sweep, self.subjects = coordinator, shelf, sweep, subjects
         self.conditions = conditions_of(sweep)
         self.extraction = Extraction(coordinator, shelf, sweep)
@@ -77,9 +75,9 @@ class Fitting:
         self.fitter = Role("fits", Fitter, self._needs, after=extractors)
         self.roles = [*extractors, self.fitter]
         self._mapped = set(mapped_of(sweep))
-        heard = heard_in([run for subject in subjects for run in subject.runs])
-        by_subject = list(split_into(heard, [len(subject.runs) for subject in subjects]))
-        self._shifts = dict(zip(subjects, shifted_orders(by_subject, sweep.shifts), strict=True))
+        heard = heard_by([subject.runs for subject in subjects])
+        self._shifts = dict(zip(subjects, shifted_orders(heard, sweep.shifts), strict=True))
+        self._samples = {space: sample_of(space, own, subjects) for space, own in intake.regions.items()}
         self._cohorts: dict[str, _Cohort] = {}
         self._places = {
             (subject, sense): self._enrol(subject, sense)
@@ -158,21 +156,17 @@ class Fitting:
 
     def _enrol(self, subject: Subject, sense: Sense) -> tuple[_Cohort, list[_Piece]]:
         key, design = (self._for_words if sense == "words" else self._for_audio)(subject)
-        folds = [(fold.train.tolist(), fold.test.tolist()) for fold in design.folds]
-        key, sampled = digest(key, folds, design.shifts.tolist()), self._sampled(subject)
+        key = digest(key, [fold.key for fold in design.folds], design.shifts.tolist())
         cohort = self._cohorts.setdefault(key, _Cohort(key, sense, design, subject.runs, []))
         count = min(len(subject.targets), -(-len(subject.targets) * subject.volumes // BATCH_VALUES))
-        pieces = [
-            _Piece(subject, targets, digest([run.key for run in subject.runs], index, count), np.flatnonzero(sampled[targets]))
-            for index, targets in enumerate(np.array_split(subject.targets, count))
-        ]
+        scans, pieces = [run.key for run in subject.runs], []
+        for index, targets in enumerate(np.array_split(subject.targets, count)):
+            sample = np.flatnonzero(self._samples[subject.space][targets])
+            pieces.append(
+                _Piece(subject, targets, digest(scans, index, count), sample, digest(sample.tolist()))
+            )
         cohort.pieces.extend(pieces)
         return cohort, pieces
-
-    def _sampled(self, subject: Subject) -> Array:
-        """Whether each target of the space is in the sample. A table's named columns are regions, so all are."""
-        share = 1 if subject.space.names else max(_SAMPLED_SHARE, _FEWEST_SAMPLED / len(subject.targets))
-        return np.random.default_rng(0).random(subject.space.size) < share
 
     def _for_words(self, subject: Subject) -> tuple[str, Design]:
         runs, tr, components = subject.runs, subject.runs[0].tr, self.sweep.components
@@ -213,10 +207,10 @@ class Fitting:
         return Fit(condition, place, len(self.subjects) == 1, shifted if self.sweep.shifts else None)
 
     def _key(self, cohort: _Cohort, piece: _Piece, condition: Condition) -> str:
-        fit = self._fit(condition, piece, 0)
         blocks = [self._block_key(cohort, block) for block in condition.blocks]
-        shifted = None if fit.shifted is None else len(fit.shifted)
-        return digest("fit", _VERSION, blocks, piece.key, fit.by_fold, shifted)
+        is_whole = condition in self._mapped or len(piece.sample) == len(piece.targets)
+        sample = piece.sample_key if self.sweep.shifts and not is_whole else None
+        return digest("fit", _VERSION, blocks, piece.key, len(self.subjects) == 1, sample)
 
     def _block_key(self, cohort: _Cohort, block: Block) -> str:
         if (cohort.key, block) not in self._block_keys:

@@ -130,7 +130,7 @@ class Gathering:
         return np.where(defined(q), (q < self.sweep.fdr) & (r > 0), np.nan)
 
     def _passed(self, p: Array) -> Array:
-        """The regions above chance, or all if no test was asked for. The first is the whole, which stands alone."""
+        """The regions above chance, or all if nothing is tested. The first, the whole, stands alone."""
         return np.asarray((np.append(p[0], q_values(p)[1:]) < self.sweep.fdr) | (not self.sweep.shifts))
 
     def _above_chance(self, values: Sequence[Array], main: Condition) -> list[Array]:
@@ -233,7 +233,9 @@ class Gathering:
             [q] = found.target_q
             self.save(BrainMap(f"{map_name(*main.names)}_q", panel.space, panel.targets, q, subject.name))
             means, shares = (panel.region_means(each, self.regions) for each in (r, self._discovered(q, r)))
-            for row in zip(self.regions, means, found.p, q_values(found.p), shares, found.chance, strict=True):
+            for row in zip(
+                self.regions, means, found.p, q_values(found.p), shares, found.chance, strict=True
+            ):
                 yield subject.name, *main.names[1:3], *row
 
 

@@ -15,7 +15,7 @@ from predcouncil.agents.encoder.folds import Fold, default_gap, folds_of
 from predcouncil.agents.encoder.recordings import Recording, read_recordings
 from predcouncil.agents.encoder.words import read_words
 from predcouncil.errors import InputError
-from predcouncil.pipelines.brain.aligning import heard_in
+from predcouncil.pipelines.brain.aligning import heard_by
 from predcouncil.pipelines.brain.shelf import ScanShelf
 from predcouncil.pipelines.shared.omissions import announce, nothing_left
 from predcouncil.report.wording import listing
@@ -82,6 +82,8 @@ class Intake:
         if not self.subjects:
             empty = "" if self.failures else " The table has no rows."
             raise nothing_left(f"No scan can be scored.{empty}", self.failures)
+        if self.sweep.bids and (passed := bids.passed_over(self.sweep.bids)):
+            self._remarks["left out, with no scan in this `space` that passes the `filters`."] = passed
         self.cautions = [f"{listing(places, 3)}: {remark}" for remark, places in self._remarks.items()]
         self._check_senses()
         self._find_regions()
@@ -144,7 +146,7 @@ class Intake:
                 if not len(targets):
                     raise InputError(f"the runs of {name} have no usable target in common.")
                 gap = default_gap(kept[0].tr) if self.sweep.gap is None else self.sweep.gap
-                folds = folds_of(heard_in(kept), self.sweep.folds, gap)
+                folds = folds_of(heard_by([kept])[0], self.sweep.folds, gap)
                 self.subjects.append(Subject(name, tuple(kept), targets, gap, folds))
 
     def _check_senses(self) -> None:

@@ -54,7 +54,7 @@ def brain_sweep(sweep: str | Path, out: str | Path, *, observer: Observer | None
         contrasts = list(contrasts_of(plan, intake.subjects))
         store.set_record(settings.RECORD, plan)
         coordinator = Coordinator(store, observer)
-        fitting = Fitting(coordinator, intake.shelf, plan, intake.subjects)
+        fitting = Fitting(coordinator, intake)
         fitting.submit()
         if coordinator.has_work:
             _require_parser(plan)

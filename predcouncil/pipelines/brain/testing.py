@@ -70,7 +70,7 @@ def answer(
     """For the group, or `only` for one subject."""
     if not (shifts := fitting.sweep.shifts):
         unknown = np.full(len(regions), np.nan)
-        return Answer(unknown, unknown, [np.full(len(panel.targets), np.nan) for panel in panels])
+        return Answer(unknown, unknown, list(map(_untested, panels)))
     by_region, target_q = _Tests(shifts, len(regions)), []
     for panel in panels:
         by_target, is_whole = _Tests(shifts, len(panel.targets)), True
@@ -81,6 +81,10 @@ def answer(
                 by_region.add([panel.region_means(each, regions, places) for each in sides])
                 if is_whole := is_whole and len(targets) == len(subject.targets):
                     by_target.add(sides, places)
-        p = by_target.p(question.two_sided) if is_whole else np.full(len(panel.targets), np.nan)
-        target_q.append(q_values(p))
+        target_q.append(q_values(by_target.p(question.two_sided)) if is_whole else _untested(panel))
     return Answer(by_region.chance, by_region.p(question.two_sided), target_q)
+
+
+def _untested(panel: Panel) -> Array:
+    """It takes no memory, and most conditions of a large sweep have it."""
+    return np.broadcast_to(np.nan, len(panel.targets))

@@ -4,7 +4,15 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from predcouncil.agents.cerebellum.roles import Sentence, distinct, read_treebank
-from predcouncil.agents.cerebellum.text import NOTHING, UNKNOWN, Corpus, is_target, sentences_of, split_corpus
+from predcouncil.agents.cerebellum.text import (
+    NOTHING,
+    UNKNOWN,
+    Corpus,
+    is_target,
+    sentences_of,
+    split_corpus,
+    without_repeats,
+)
 from predcouncil.agents.corpus import read_book
 from predcouncil.errors import InputError
 from predcouncil.pipelines.shared.shelf import Shelf
@@ -59,16 +67,20 @@ def distinct_books(paths: Sequence[Path], shelf: Shelf) -> dict[str, tuple[Path,
 
 def prepared_corpus(
     books: dict[str, tuple[Path, str]], settings: Settings, shelf: Shelf
-) -> tuple[str, Corpus]:
-    """The corpus and its key."""
+) -> tuple[str, Corpus, str]:
+    """The corpus's key, the corpus, and a remark if repeated passages were left out of it."""
     contents = {title: fingerprint for title, (_, fingerprint) in books.items()}
     key = digest("corpus", _VERSION, contents, settings.vocabulary, settings.sentences)
-    if shelf.stored(key) and (arrays := shelf.load_all(key)):
-        return key, Corpus(**arrays)
-    read = {title: sentences_of(read_book(path)) for title, (path, _) in books.items()}
-    split = split_corpus(read, settings.vocabulary, settings.sentences)
-    shelf.store.save(key, shelf.keep(vars(split)))
-    return key, split
+    sifted = digest(key, "without repeats")
+    if not (stored := shelf.stored(sifted)):
+        read = {title: sentences_of(read_book(path)) for title, (path, _) in books.items()}
+        kept = without_repeats(read)
+        repeats = sum(len(read[title]) - len(kept[title]) for title in read)
+        remark = f"{repeats:,} sentences lie in passages that occur again, and count once." if repeats else ""
+        split = split_corpus(kept, settings.vocabulary, settings.sentences)
+        shelf.store.save(sifted, stored := shelf.keep(vars(split), remark))
+    # Texts with no repeats keep their plain key, and with it the circuits that were trained on them.
+    return sifted if stored.remark else key, Corpus(**shelf.load_all(sifted) or {}), stored.remark
 
 
 def facts_of(split: Corpus, books: int) -> CorpusFacts:

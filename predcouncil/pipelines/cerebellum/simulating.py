@@ -60,7 +60,7 @@ def cerebellum(
     files, labelled = find_books(given_paths(texts)), intake.read_treebanks(given_paths(treebank))
     with open_store(output_folder(out), create=True, holds="cerebellum") as store:
         books = intake.distinct_books(files, Shelf(store))
-        key, corpus = intake.prepared_corpus(books, settings, Shelf(store))
+        key, corpus, remark = intake.prepared_corpus(books, settings, Shelf(store))
         designs = {name: intake.design_of(name, settings, len(corpus.training)) for name in settings.variants}
         runs = Runs(Coordinator(store, observer or Observer()), key, corpus, labelled)
         runs.submit(designs, settings.seeds, settings.vectors)
@@ -74,7 +74,11 @@ def cerebellum(
             summary=summarise(done),
             runs=done,
             controls=controls,
-            cautions=[*runs.cautions, *cautions(facts, controls, copies=len(files) - len(books))],
+            cautions=[
+                *filter(None, [remark]),
+                *runs.cautions,
+                *cautions(facts, controls, copies=len(files) - len(books)),
+            ],
             failures=_failures(runs),
         )
         circuits = Circuits(store.folder, results, tuple(findings(results)))

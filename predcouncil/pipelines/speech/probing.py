@@ -1,5 +1,6 @@
 """`speech probe`: how well each layer predicts sound, phones, words and sentences, for speakers held out."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -14,6 +15,7 @@ from predcouncil.agents.one_hot import one_hot
 from predcouncil.agents.speech.alignments import Interval, read_intervals
 from predcouncil.agents.speech.clips import Clip, read_clips
 from predcouncil.agents.speech.examiners import Probe, Prober
+from predcouncil.agents.speech.folds import FEWEST_ROWS, probe_folds
 from predcouncil.agents.speech.spans import Span
 from predcouncil.agents.speech.targets import Annotator, Token
 from predcouncil.analysis.arrays import mean, standard_error
@@ -37,7 +39,7 @@ from predcouncil.schemas.speech import DEFAULT_EMBEDDER, DEFAULT_MODEL, MEL, Exa
 # Raised when a change in the code would give other scores.
 _VERSION = 1
 _MEL_SECONDS = 0.1
-_FOLDS, _FEWEST_ROWS = 5, 5
+_NEEDED = f"{FEWEST_ROWS} rows from each of two speakers, in sentences that differ"
 _PROBER_GB = 1.5
 # What each probe's rows are.
 _TIERS = {
@@ -52,6 +54,8 @@ _TIERS = {
 @dataclass(frozen=True)
 class _Row:
     clip: Clip
+    # The clip's letters, by which a repeat is known. Blank for a lone word, or with no transcript.
+    sentence: str
     span: Span
     # A phone is a sentence of one word.
     token: Token = ((), 0)
@@ -114,7 +118,7 @@ class _Probing:
         for tier, rows in tiers.items():
             self._add(tier, rows, asked)
         if not self.probes:
-            raise InputError(f"No probe has {_FEWEST_ROWS} rows from each of two speakers.")
+            raise InputError(f"No probe has {_NEEDED}.")
         if not tiers["sentences"]:
             # A word alone has no part of speech.
             self.probes.pop("parts_of_speech", None)
@@ -142,7 +146,12 @@ class _Probing:
         }
         designs = {
             name: digest(
-                name, inputs[name], self._tokens(name), probe.rows.tolist(), probe.folds, probe.components
+                name,
+                inputs[name],
+                self._tokens(name),
+                probe.rows.tolist(),
+                [fold.key for fold in probe.folds],
+                probe.components,
             )
             for name, probe in self.probes.items()
         }
@@ -163,25 +172,17 @@ class _Probing:
         return {names: r for names, r in scores.items() if r is not None}
 
     def _add(self, tier: str, rows: Sequence[_Row], asked: SpeechSettings) -> None:
-        """Its rows, in folds that share no speaker."""
         rng = np.random.default_rng(asked.seed)
         rows = [rows[each] for each in sorted(rng.permutation(len(rows))[: asked.most])]
-        speakers = rng.permutation(sorted({row.clip.speaker for row in rows}))
-        groups = [set(speakers[start::_FOLDS]) for start in range(_FOLDS)]
-        folds = [[row for row in rows if row.clip.speaker in group] for group in groups]
-        folds = [fold for fold in folds if len(fold) >= _FEWEST_ROWS]
+        folds = probe_folds([row.clip.speaker for row in rows], [row.sentence for row in rows], rng)
         if len(folds) < 2:
-            lacking = (
-                f"they need {_FEWEST_ROWS} from each of two speakers"
-                if rows
-                else "the clips' alignments have none"
-            )
+            lacking = f"they need {_NEEDED}" if rows else "the clips' alignments have none"
             self.cautions.append(f"No probe of {tier}: {lacking}.")
             return
-        places = len(self.rows) + np.arange(sum(map(len, folds)))
-        self.rows += [row for fold in folds for row in fold]
+        places = len(self.rows) + np.arange(len(rows))
+        self.rows += rows
         for name in (name for name, own in _TIERS.items() if own == tier):
-            self.probes[name] = Probe(name, tier, places, tuple(map(len, folds)), asked.components or None)
+            self.probes[name] = Probe(name, tier, places, folds, asked.components or None)
 
     def _tokens(self, name: str) -> list[Token]:
         return [self.rows[place].token for place in self.probes[name].rows]
@@ -205,20 +206,21 @@ def _rows_of(clip: Clip, sounds: Sounds) -> Iterator[tuple[str, _Row]]:
             sounds.check(clip, (each.onset, each.offset))
         return [each for each in intervals if start <= (each.onset + each.offset) / 2 < end]
 
-    for onset in np.arange(start, end - _MEL_SECONDS / 2, _MEL_SECONDS).tolist():
-        yield "mel", _Row(clip, (onset, onset + _MEL_SECONDS))
-    for label, onset, offset in inside(read_intervals(clip.phones, "phone")) if clip.phones else ():
-        yield "phones", _Row(clip, (onset, offset), ((label,), 0))
     whole = [Interval(clip.label, start, end)] if clip.label else []
     words = inside(read_intervals(clip.words, "word")) if clip.words else whole
     # Aligners shout, and a tagger would take such words for names.
     sentence = tuple(
         each.label.lower() if each.label.isupper() and each.label != "I" else each.label for each in words
     )
+    row = partial(_Row, clip, re.sub(r"\W", "", "".join(sentence).casefold()) if len(words) > 1 else "")
+    for onset in np.arange(start, end - _MEL_SECONDS / 2, _MEL_SECONDS).tolist():
+        yield "mel", row((onset, onset + _MEL_SECONDS))
+    for label, onset, offset in inside(read_intervals(clip.phones, "phone")) if clip.phones else ():
+        yield "phones", row((onset, offset), ((label,), 0))
     for place, word in enumerate(words):
-        yield "words", _Row(clip, (word.onset, word.offset), (sentence, place))
+        yield "words", row((word.onset, word.offset), (sentence, place))
     if len(words) > 1:
-        yield "sentences", _Row(clip, (words[0].onset, words[-1].offset), (sentence, 0))
+        yield "sentences", row((words[0].onset, words[-1].offset), (sentence, 0))
 
 
 def _is_installed(parser: str) -> bool:

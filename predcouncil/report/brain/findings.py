@@ -113,8 +113,8 @@ def _choices(model: SweepModel, results: SweepResults) -> Iterator[str]:
             yield f"The best layer is {best}. Scored on data that did not choose it, r = {_r(row.r)}."
         else:
             yield (
-                f"The best {_FORECASTS[row.kind]} is {decimal(row.best, 'd')}. On data that did not choose it,"
-                f" its window changes r by {_gain(row.r)}{test}."
+                f"The best {_FORECASTS[row.kind]} is {decimal(row.best, 'd')}. On data that did not choose"
+                f" it, its window changes r by {_gain(row.r)}{test}."
             )
 
 

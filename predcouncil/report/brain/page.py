@@ -59,12 +59,8 @@ def pictured(sweep: Sweep) -> dict[str, Pictured]:
         if forecast := sweep.forecast_for(model):
             at, reach = forecast.at_depth, (min(forecast.distances), max(forecast.distances))
             shown[map_name(FORECAST, name, main, at)] = Pictured(f"Forecast score at distance {at}: {name}")
-            shown[map_name("best_distance", name)] = Pictured(
-                f"Forecast distance, in words: {name}", reach
-            )
-            shown[map_name("best_depth", name)] = Pictured(
-                f"Forecast depth, in layers: {name}", depths
-            )
+            shown[map_name("best_distance", name)] = Pictured(f"Forecast distance, in words: {name}", reach)
+            shown[map_name("best_depth", name)] = Pictured(f"Forecast depth, in layers: {name}", depths)
     shown |= {map_name(*names): Pictured(title) for names, title in contrast_titles(sweep).items()}
     return shown | {CEILING: Pictured("Noise ceiling")}
 
@@ -115,7 +111,11 @@ def _tables(account: Account, results: SweepResults) -> dict[str, Table]:
     fdr = (
         f"q is p adjusted over the regions. Targets count at a false discovery rate of {account.sweep.fdr:g}."
     )
-    tested = f"p is against {account.sweep.shifts} shifts of the story: see Methods. {fdr}" if account.sweep.shifts else ""
+    tested = (
+        f"p is against {account.sweep.shifts} shifts of the story: see Methods. {fdr}"
+        if account.sweep.shifts
+        else ""
+    )
     chooser = "each fold's training rows" if account.subjects == 1 else "the other subjects"
     table = partial(frame_table, headings=_COLUMNS)
     return {
@@ -126,8 +126,8 @@ def _tables(account: Account, results: SweepResults) -> dict[str, Table]:
             "Best layer, distance and depth",
             results.best,
             f"r scores the option that {chooser} chose, so choosing does not inflate it. For a distance or a"
-            " depth it is the gain F. p tests whether any option lies above chance, and otherwise none is best."
-            " The last column is the paper's d′ or k′: noise draws it inward.",
+            " depth it is the gain F. p tests whether any option lies above chance, and otherwise none is"
+            " best. The last column is the paper's d′ or k′: noise draws it inward.",
         ),
         "contrasts": table(
             "Paired contrasts between models",

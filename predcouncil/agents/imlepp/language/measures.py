@@ -1,7 +1,7 @@
 """What each word of a sentence costs the model, and what it would cost any reader."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,8 @@ from predcouncil.agents.imlepp.language.reading import read
 from predcouncil.agents.imlepp.language.training import Stream
 
 BITS = 1 / np.log(2)
+# Half the period of the fastest drift.
+_DRIFT_WORDS = 100
 
 Arrays = dict[str, NDArray[Any]]
 # Each sentence's words as they were shown, with any punctuation.
@@ -67,9 +69,17 @@ def word_facts(words: pd.DataFrame, counts: Counter[str]) -> Arrays:
     return {
         **{name: words[name].to_numpy() for name in words.select_dtypes("number")},
         "word": words.word.to_numpy(str),
-        "baseline": np.column_stack([*own, *before, place, np.log1p(place)]),
+        "baseline": np.column_stack([*own, *before, place, np.log1p(place), *_drift(words)]),
         "usable": (place > 0) & (sentences.cumcount(ascending=False).to_numpy() > 0) & ~marked,
     }
+
+
+def _drift(words: pd.DataFrame) -> Iterator[NDArray[Any]]:
+    """Slow waves over each story that several folds share. Without them, any slow measure would gain."""
+    for _, story in words.groupby("story") if "story" in words else ():
+        inside = words.index.isin(story.index)
+        for wave in range(1 + len(story) // _DRIFT_WORDS) if story.fold.nunique() > 1 else ():
+            yield inside * np.cos(np.pi * wave * inside.cumsum() / len(story))
 
 
 def _spelled(sentences: Shown) -> list[bytes]:

@@ -1,0 +1,32 @@
+"""A probe's folds, whose test rows share neither a speaker nor a sentence with their training rows."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from predcouncil.agents.encoder.folds import Fold
+from predcouncil.schemas.array import Array
+
+FEWEST_ROWS = 5
+_GROUPS = 5
+
+
+def probe_folds(speakers: Sequence[str], sentences: Sequence[str], rng: np.random.Generator) -> list[Fold]:
+    """From each row's speaker, and the sentence that it lies in: blank if there is none, or it is unknown."""
+    group_of = {name: place % _GROUPS for place, name in enumerate(rng.permutation(sorted(set(speakers))))}
+    groups = np.array([group_of[name] for name in speakers], int)
+    said = pd.factorize(np.array([each or None for each in sentences], object))[0]
+    folds = list(_folds(groups, said, parts=1))
+    # Where all say much the same, little is left to train on, unless half of it is tested at a time.
+    if any(2 * len(fold.train) < len(groups) - len(fold.test) for fold in folds):
+        folds = list(_folds(groups, said, parts=2))
+    return [fold for fold in folds if min(len(fold.train), len(fold.test)) >= FEWEST_ROWS]
+
+
+def _folds(groups: Array, said: Array, parts: int) -> Iterator[Fold]:
+    for group in np.unique(groups):
+        for part in range(parts):
+            test = (groups == group) & (said % parts == part)
+            is_repeat = np.isin(said, said[test]) & (said >= 0)
+            yield Fold(np.flatnonzero((groups != group) & ~is_repeat), np.flatnonzero(test))
