@@ -21,6 +21,7 @@ from scipy.stats import binom
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from predcouncil.actors.coordinator import Coordinator
+from predcouncil.agents.encoder.words import read_words
 from tests.brain.nulls import DESIGNS, NOISES, TR, noisy_scans, null_sweep, reported
 from tests.brain.studies import GPT2, run_here
 from tests.speech.reference import RATE, WAV2VEC2, real_speech
@@ -53,8 +54,9 @@ def real_scans():
 def write_stimuli(folder):
     """Gives the seconds that they last."""
     soundfile.write(folder / "speech.wav", wave := real_speech(DATA), RATE)
-    words = pd.read_csv(DATA / "alice-fmri/annotations.tsv", sep="\t", keep_default_na=False)
-    words[words["Word Onset"] < len(wave) / RATE].to_csv(folder / "words.tsv", sep="\t", index=False)
+    alice = read_words(DATA / "alice-fmri/annotations.tsv")
+    words = pd.DataFrame({"word": alice.text.words, "onset": alice.onsets})
+    words[words.onset < len(wave) / RATE].to_csv(folder / "words.tsv", sep="\t", index=False)
     pd.DataFrame({"region": [f"r{n * REGIONS // TARGETS}" for n in range(TARGETS)]}).to_csv(
         folder / "atlas.csv"
     )
@@ -110,8 +112,8 @@ def main(folder, rounds):
     # A test that is exactly at its level stays within this in 99 batteries of 100.
     over = counts[counts["sum"] > binom.ppf(0.99, counts["size"], LEVEL)]
     print(
-        f"{found.study.nunique()} studies and {len(counts)} tests, which reject in {found.rejects.mean():.1%} on"
-        f" average and {counts['mean'].max():.1%} at most."
+        f"{found.study.nunique()} studies and {len(counts)} tests, which reject in"
+        f" {found.rejects.mean():.1%} on average and {counts['mean'].max():.1%} at most."
         f" Over their level: {list(over.index) or 'none'}."
     )
     return len(over) > 0

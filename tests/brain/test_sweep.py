@@ -75,13 +75,15 @@ def test_planted_distances_and_depths_are_recovered(tmp_path, tiny_model, sent, 
     best = swept.best.set_index(["region", "kind"])
     assert best.loc["noise", ["best", "mean_argmax"]].isna().all(axis=None)
     for region, (depth, distance) in planted.items():
-        assert (best.best[region, "depth"], best.best[region, "distance"]) == (depth, distance)
-        assert best.r[region, "distance"] > 0
+        curve = swept.group.query("analysis == 'forecast' and layer == 2 and region == @region")
+        assert (best.best[region, "depth"], curve.distance[curve.r.idxmax()]) == (depth, distance)
         if forecast["grid"]:
             gains = swept.group.query("analysis == 'forecast' and region == @region").set_index(
                 ["layer", "distance"]
             )
             assert (gains.r.idxmax(), gains.r.max() > 0.05) == ((depth, distance), True)
+    # Distances are read at the main layer. What is planted at layer 0 gains too little there to be named.
+    assert (best.best["far", "distance"], best.r["far", "distance"] > 0.03) == (12, True)
     assert best.r["noise"].abs().max() < 0.03
     tested = (
         swept.permutations if subjects == 1 else swept.group.query("analysis == 'brain_score' and layer == 2")
