@@ -2,9 +2,9 @@
 
     python benchmarks/null_battery.py DIR [ROUNDS]
 
-Each study is a whole sweep of GPT-2 and wav2vec 2.0 with the default controls and tests. A round has one for
-each kind of scan and each design. It needs PREDCOUNCIL_TEST_DATA. The exit status is 1 if a test rejects
-more often than its 5% level allows. DIR keeps the models' features, and each study's verdicts.
+A round has a sweep of GPT-2 and wav2vec 2.0, with the default controls and tests, for each kind of scan and
+each design. A sweep's targets are those of nine independent studies, which so share the cost of its design.
+It needs PREDCOUNCIL_TEST_DATA. The exit status is 1 if a test rejects more often than its 5% level allows.
 """
 
 import os
@@ -22,12 +22,15 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from predcouncil.actors.coordinator import Coordinator
 from predcouncil.agents.encoder.words import read_words
+from predcouncil.analysis.significance import q_values
 from tests.brain.nulls import DESIGNS, NOISES, TR, noisy_scans, null_sweep, reported
 from tests.brain.studies import GPT2, run_here
 from tests.speech.reference import RATE, WAV2VEC2, real_speech
 
 DATA = Path(os.environ["PREDCOUNCIL_TEST_DATA"])
-LEVEL, SECONDS, TARGETS, REGIONS = 0.05, 300, 12, 4
+LEVEL, SECONDS, STUDIES = 0.05, 240, 9
+# The region of each of a study's targets.
+REGIONS = "aaaaabcd"
 SETTINGS = {
     "models": [
         {"name": GPT2, "label": "text", "layers": [4, 8]},
@@ -47,7 +50,7 @@ def real_scans():
     return {
         "Pie Man": (pieman["bold"].astype(np.float32), 1.5, 0),
         # They heard these very words, so the story is shifted by at least a minute.
-        "Alice": (np.concatenate([alice["bold_10mm"], alice["bold_6mm"]], axis=2), 2.0, 60),
+        "Alice": (np.concatenate([alice["bold_10mm"], alice["bold_6mm"]], axis=2), 2.0, 90),
     }
 
 
@@ -57,67 +60,63 @@ def write_stimuli(folder):
     alice = read_words(DATA / "alice-fmri/annotations.tsv")
     words = pd.DataFrame({"word": alice.text.words, "onset": alice.onsets})
     words[words.onset < len(wave) / RATE].to_csv(folder / "words.tsv", sep="\t", index=False)
-    pd.DataFrame({"region": [f"r{n * REGIONS // TARGETS}" for n in range(TARGETS)]}).to_csv(
-        folder / "atlas.csv"
-    )
+    regions = [f"{study}{region}" for study in range(STUDIES) for region in REGIONS]
+    pd.DataFrame({"region": regions}).to_csv(folder / "atlas.csv")
     return len(wave) / RATE
 
 
 def drawn(rng, bold, tr, earliest):
-    """A stretch of some listeners' scans. A second hearing is another listener's."""
+    """One study's (scan, volume, target), from a stretch of real scans. A repeat is another listener's."""
     volumes = round(SECONDS / tr)
-    start, targets = rng.integers(earliest, bold.shape[1] - volumes), rng.permutation(bold.shape[2])[:TARGETS]
-    return iter(rng.permutation(bold[:, start : start + volumes, targets]))
+    start, targets = rng.integers(earliest, bold.shape[1] - volumes), rng.permutation(bold.shape[2])
+    return rng.permutation(bold[:, start : start + volumes, targets[: len(REGIONS)]])
 
 
 def verdicts(swept):
     """With no effect anywhere, a false discovery rate is the share of studies that discover anything."""
     for test, rows in reported(swept).groupby("test", sort=False):
-        whole = rows[rows.region == "all"].iloc[0]
-        yield test, "over all targets", whole.p < LEVEL
-        yield test, "in any region", (rows.q < LEVEL).any()
+        whole, p = rows.iloc[0], rows.p.iloc[1:].to_numpy().reshape(STUDIES, -1)
+        for study in p:
+            yield test, "a study's first region", study[0] < LEVEL
+            yield test, "any of its regions", (q_values(study) < LEVEL).any()
+        yield test, "a whole sweep", whole.p < LEVEL
         if pd.notna(whole.significant):
-            yield test, "at any target", whole.significant > 0
+            yield test, "any of its targets", whole.significant > 0
 
 
-def studies(folder, rounds):
+def sweeps(folder, rounds):
     seconds, real = write_stimuli(folder), real_scans()
     for seed, (_, kind, design) in enumerate(product(range(rounds), [*NOISES, *real], DESIGNS)):
         rng = np.random.default_rng(seed)
         if kind in real:
-            tr, scans = real[kind][1], drawn(rng, *real[kind])
+            tr, scans = real[kind][1], iter(np.dstack([drawn(rng, *real[kind]) for _ in range(STUDIES)]))
         else:
-            tr, scans = TR, noisy_scans(NOISES[kind], rng, (round(SECONDS / TR), TARGETS))
-        heard = {
-            "words": "words.tsv",
-            "audio": "speech.wav",
-            "tr": tr,
-            "offset": rng.uniform(0, seconds - SECONDS),
-        }
+            tr, scans = TR, noisy_scans(NOISES[kind], rng, (round(SECONDS / TR), STUDIES * len(REGIONS)))
+        offset = rng.uniform(0, seconds - SECONDS)
+        heard = {"words": "words.tsv", "audio": "speech.wav", "tr": tr, "offset": offset}
         swept = null_sweep(folder, DESIGNS[design], scans, heard, **SETTINGS)
-        yield from ((seed, kind, design, *each) for each in verdicts(swept))
-        print(f"Study {seed + 1}: {kind}, {design}", file=sys.stderr, flush=True)
+        yield from ((kind, design, *each) for each in verdicts(swept))
+        print(f"Sweep {seed + 1}: {kind}, {design}", file=sys.stderr, flush=True)
 
 
 def main(folder, rounds):
     folder.mkdir(parents=True, exist_ok=True)
     with patch.object(Coordinator, "run", lambda *given: list(run_here(*given))):
-        found = pd.DataFrame(
-            studies(folder, rounds), columns=["study", "scans", "design", "test", "where", "rejects"]
-        )
+        found = pd.DataFrame(sweeps(folder, rounds), columns=["scans", "design", "test", "where", "rejects"])
     found.to_csv(folder / "verdicts.csv", index=False)
     counts = found.groupby(["test", "where"], sort=False).rejects.agg(["sum", "size", "mean"])
     for rates in (counts["mean"].unstack(), found.pivot_table("rejects", "scans", "design")):
         print(rates.to_string(float_format="{:.1%}".format, na_rep=""), end="\n\n")
+    for where, own in counts.groupby("where", sort=False):
+        mean, most = own["sum"].sum() / own["size"].sum(), own["mean"].max()
+        print(
+            f"In {where}, {len(own)} tests of {own['size'].max()}: {mean:.1%} on average, {most:.1%} at most"
+        )
     # A test that is exactly at its level stays within this in 99 batteries of 100.
     over = counts[counts["sum"] > binom.ppf(0.99, counts["size"], LEVEL)]
-    print(
-        f"{found.study.nunique()} studies and {len(counts)} tests, which reject in"
-        f" {found.rejects.mean():.1%} on average and {counts['mean'].max():.1%} at most."
-        f" Over their level: {list(over.index) or 'none'}."
-    )
+    print(f"Over their level: {list(over.index) or 'none'}")
     return len(over) > 0
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 10))
+    sys.exit(main(Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 1))
