@@ -27,7 +27,7 @@ def test_a_circuits_checkpoint_is_scored_as_a_model(tmp_path, sent):
         write_circuit(tmp_path / "circuit.npz", transcript.text.words, seed)
         swept = brain_sweep(sweep, tmp_path / "out")
         [purkinje] = CircuitModel(tmp_path / "circuit.npz").activations(transcript.text, [1])
-        expected = reference_score([heard @ purkinje], np.load(tmp_path / "s0.npy"), 5, components=5)
+        expected = reference_score([heard @ purkinje], np.load(tmp_path / "s0.npy"), 5, components=5, gap=6)
         found = np.load(swept.folder / "maps/group/brain_score_model-lm_layer-1.npy")
         assert found == pytest.approx(expected, abs=1e-3)
         assert {"forecast", "untrained"} <= set(swept.summary.analysis)

@@ -192,7 +192,7 @@ def test_a_book_that_comes_again_within_another_file_is_not_both_learned_and_tes
         (tmp_path / name).write_text(" ".join(lines))
     with open_store(tmp_path / "out", create=True) as store:
         books = intake.distinct_books([tmp_path / name for name in texts], Shelf(store))
-        settings = Settings(variants=("base",))
+        settings = Settings.model_construct(vocabulary=3000, sentences=None)
         _, corpus, remark = intake.prepared_corpus(books, settings, Shelf(store))
     assert remark.startswith("200 sentences")
     assert len(corpus.training) + len(corpus.held_sentences) == 204

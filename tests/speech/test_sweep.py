@@ -93,7 +93,7 @@ def test_a_worker_holds_one_excerpt_and_scores_do_not_depend_on_it(tmp_path, tin
 
 
 def test_a_local_folder_is_found_from_the_sweep_and_followed_when_it_changes(tmp_path, sent):
-    rows, folder = study(tmp_path, 2, 30), tiny_speech_model(tmp_path / "run/model")
+    rows, folder = study(tmp_path, 2, 40), tiny_speech_model(tmp_path / "run/model")
 
     def work(rows):
         sent.clear()
@@ -197,7 +197,7 @@ def test_text_and_speech_share_a_sweep_and_bad_audio_is_named(tmp_path, tiny_spe
 def test_a_bad_sweep_is_refused_before_any_work(tmp_path, tiny_speech, sent, model, settings, message):
     with pytest.raises(InputError, match=message):
         sweep(
-            tmp_path, study(tmp_path, 1, 30), [{"name": str(tiny_speech), "label": "ear"} | model], **settings
+            tmp_path, study(tmp_path, 1, 40), [{"name": str(tiny_speech), "label": "ear"} | model], **settings
         )
     assert not sent
 

@@ -10,6 +10,8 @@ from predcouncil.files.audio import SUFFIXES
 from predcouncil.files.tables import number_in, read_table
 from predcouncil.schemas.failure import Failure, leaving_out
 
+# The story of a row that names none.
+UNNAMED = "story"
 _COLUMNS = ["subject|sub|participant|participant_id|subject_id", "bold"]
 _OPTIONAL = ["story", "tr", "offset", "words", "audio", "bold_right", "mask", "language"]
 _LEFT_TO_RIGHT = {"hemi-L": "hemi-R", "lh.": "rh.", "_left": "_right", ".L.": ".R."}
@@ -91,7 +93,7 @@ def _recording(place: str, cells: dict[str, str], folder: Path) -> Recording:
     return Recording(
         place=place,
         subject=cells["subject"],
-        story=cells.get("story") or "story",
+        story=cells.get("story") or UNNAMED,
         bold=(bold, right) if right else hemispheres(bold),
         words=words,
         tr=seconds_in(cells, "tr"),

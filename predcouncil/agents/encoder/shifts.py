@@ -4,7 +4,6 @@ A shift keeps the scans' autocorrelation and filtering, and the features' too. A
 shifted alike, repeats included, so it also keeps whatever their responses have in common.
 """
 
-import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -37,9 +36,7 @@ def shifted_orders(subjects: Sequence[Sequence[Heard]], count: int) -> Iterator[
     """
     hearings = [list(_hearings(runs)) for runs in subjects]
     spans = {(each.story, each.times[0], each.times[-1]) for own in hearings for each in own}
-    # A small shift leaves part of a true effect. Each story goes round in its own stride, so that no shift is
-    # small for all of them.
-    strides = [each for each in range(1, count + 2) if math.gcd(each, count + 1) == 1]
+    turns = np.arange(1, count + 1) / (count + 1)
     circles, lengths = {}, defaultdict(list)
     for hearing in chain.from_iterable(hearings):
         circles[hearing] = _shared_rows(hearing, [span for story, *span in spans if story == hearing.story])
@@ -47,7 +44,6 @@ def shifted_orders(subjects: Sequence[Sequence[Heard]], count: int) -> Iterator[
     for own in hearings:
         orders = np.tile(np.arange(sum(len(each.rows) for each in own)), (count, 1))
         for hearing in own:
-            turns = np.arange(1, count + 1) * strides[hearing.story % len(strides)] / (count + 1)
             # The same seconds, the shorter way round, keep scans of very different lengths mostly in step.
             seconds = (turns - turns.round()) * median_low(lengths[hearing.story])
             for order, volumes in zip(orders, (seconds / hearing.tr).round().astype(int), strict=True):

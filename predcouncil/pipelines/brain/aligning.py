@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from predcouncil.agents.encoder.checks import Run
+from predcouncil.agents.encoder.recordings import UNNAMED
 from predcouncil.agents.encoder.repeats import Heard, Phrases, lag_between, stories_of
 from predcouncil.schemas.array import Array
 
@@ -59,8 +60,8 @@ def _same_sound(first: Run, second: Run) -> bool:
     if not (first.sound and second.sound):
         return False
     # A copy in another format has another key, but the same length.
-    is_copy = first.recording.story == second.recording.story and first.sound.samples == second.sound.samples
-    return is_copy or first.sound.key == second.sound.key
+    is_named_alike = first.recording.story == second.recording.story != UNNAMED
+    return first.sound.key == second.sound.key or (is_named_alike and first.sound.samples == second.sound.samples)
 
 
 def _audio_start(run: Run) -> float:
