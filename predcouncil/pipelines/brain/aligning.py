@@ -61,7 +61,9 @@ def _same_sound(first: Run, second: Run) -> bool:
         return False
     # A copy in another format has another key, but the same length.
     is_named_alike = first.recording.story == second.recording.story != UNNAMED
-    return first.sound.key == second.sound.key or (is_named_alike and first.sound.samples == second.sound.samples)
+    return first.sound.key == second.sound.key or (
+        is_named_alike and first.sound.samples == second.sound.samples
+    )
 
 
 def _audio_start(run: Run) -> float:
