@@ -56,7 +56,10 @@ def test_no_test_finds_more_in_noise_than_its_level_allows(false_alarms, design,
 
 
 def test_nor_in_real_scans_of_another_story(false_alarms, data):
-    scans = np.load(data / "pieman-fmri/parcels.npz")["bold"][:, 60 : 60 + VOLUMES, :STUDIES]
+    bold, rng = np.load(data / "pieman-fmri/parcels.npz")["bold"], np.random.default_rng(0)
+    # Parcels move together, so each study takes listeners and a stretch of its own.
+    starts = enumerate(rng.integers(bold.shape[1] - VOLUMES, size=STUDIES))
+    scans = np.dstack([rng.permutation(bold[:, at : at + VOLUMES, parcel]) for parcel, at in starts])
     assert not false_alarms("three who heard it twice", iter(scans.astype(np.float32)))
 
 

@@ -40,13 +40,15 @@ class _Tests:
     """Those of each side, and of their difference."""
 
     def __init__(self, shifts: int, columns: int) -> None:
-        self.first, self.second, self.difference = (ShiftTest(shifts, columns) for _ in range(3))
+        self.first, self.second, self.difference, self.gain = (ShiftTest(shifts, columns) for _ in range(4))
 
     def add(self, sides: Sequence[Array], columns: Array | None = None) -> None:
         self.first.add(sides[0], columns)
         if len(sides) > 1:
             self.second.add(sides[1], columns)
             self.difference.add(sides[0] - sides[1], columns)
+            # In variance explained. A step in r is far easier to come by near 0, where the shifts score.
+            self.gain.add(sides[0] * np.abs(sides[0]) - sides[1] * np.abs(sides[1]), columns)
 
     @property
     def chance(self) -> Array:
@@ -57,7 +59,7 @@ class _Tests:
             return self.first.p()
         if two_sided:
             return contrast_p(self.difference, self.first, self.second)
-        return lead_p(self.difference, self.first)
+        return lead_p(self.gain, self.first)
 
 
 def answer(
