@@ -40,7 +40,7 @@ def find_recordings(bids: Bids, senses: Container[Sense]) -> tuple[list[Recordin
     absent = {subject.removeprefix("sub-") for subject in bids.subjects or ()}
     absent -= {_entities(file)["sub"] for file in chosen}
     failures = [Failure(item=f"sub-{name}", cause="it has no such scan.") for name in sorted(absent)]
-    recordings, heard = [], defaultdict(list)
+    recordings, heard = [], defaultdict[str, list[Events]](list)
     for file in chosen:
         with leaving_out(file.name, failures):
             events = _events(file, bids)
