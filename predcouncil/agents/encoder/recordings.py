@@ -10,6 +10,8 @@ from predcouncil.files.audio import SUFFIXES
 from predcouncil.files.tables import number_in, read_table
 from predcouncil.schemas.failure import Failure, leaving_out
 
+# The story of a row that names none.
+UNNAMED = "story"
 _COLUMNS = ["subject|sub|participant|participant_id|subject_id", "bold"]
 _OPTIONAL = ["story", "tr", "offset", "words", "audio", "bold_right", "mask", "language"]
 _LEFT_TO_RIGHT = {"hemi-L": "hemi-R", "lh.": "rh.", "_left": "_right", ".L.": ".R."}
@@ -52,10 +54,19 @@ def read_recordings(path: Path) -> tuple[list[Recording], list[Failure]]:
     return recordings, failures
 
 
+def is_there(path: Path) -> bool:
+    """For a file that may be absent. A link to nothing is meant to be there, so it is a fault."""
+    if path.is_symlink() and not path.exists():
+        raise InputError(
+            f"{path} is a link whose content is missing. With DataLad, fetch it by `datalad get`."
+        )
+    return path.is_file()
+
+
 def hemispheres(path: Path) -> tuple[Path, ...]:
     """A left hemisphere's file brings the right one's, if that lies beside it."""
     twins = [path.with_name(path.name.replace(*names)) for names in _LEFT_TO_RIGHT.items()]
-    right = [twin for twin in twins if twin != path and twin.is_file()]
+    right = [twin for twin in twins if twin != path and is_there(twin)]
     return (path, *right[:1]) if path.suffix.lower() in (".gii", ".annot") else (path,)
 
 
@@ -82,7 +93,7 @@ def _recording(place: str, cells: dict[str, str], folder: Path) -> Recording:
     return Recording(
         place=place,
         subject=cells["subject"],
-        story=cells.get("story") or "story",
+        story=cells.get("story") or UNNAMED,
         bold=(bold, right) if right else hemispheres(bold),
         words=words,
         tr=seconds_in(cells, "tr"),
