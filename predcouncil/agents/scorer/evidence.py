@@ -6,8 +6,14 @@ from predcouncil.agents.sentences import sentence_spans
 from predcouncil.schemas.answer import Evidence, Span
 from predcouncil.schemas.paper import Paper, Passage
 
+ABSTRACT = "abstract|summary"
 _STATISTIC = re.compile(r"\b[pP]\s*[<>=≤≥]|\bCI\b|[Ss]ignifican|\d ?%|±|\bvs\b|\bversus\b")
 _RESULT_HEADING = re.compile(r"abstract|summary|result|finding|experiment\b|simulation", re.IGNORECASE)
+
+
+def stands_in(passage: Passage, headings: str) -> bool:
+    """Whether its top-level heading matches this pattern."""
+    return re.search(headings, passage.section.partition(" > ")[0], re.IGNORECASE) is not None
 
 
 def quotable_spans(passage: Passage) -> list[Span]:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from predcouncil.agents.scorer.evidence import ABSTRACT, stands_in
 from predcouncil.agents.scorer.judge import Belief, Judge, Rivals
 from predcouncil.agents.scorer.prompts import PassagePrompts, about
 from predcouncil.schemas.answer import Retrieved, Shortlist, Span
@@ -11,8 +12,12 @@ from predcouncil.schemas.glossary import Context, Factor, Glossary
 from predcouncil.schemas.paper import Paper, Passage
 
 # The odds that a passage takes a side double with each such step in the paper's relevance to the factor.
-_EVEN_RELEVANCE, _RELEVANCE_STEP = 0.36, 0.05
+_EVEN_RELEVANCE, _RELEVANCE_STEP = 0.46, 0.05
 TAKES_SIDE = 0.5
+# An abstract states what the authors conclude. Elsewhere they also expound the views that they reject.
+ABSTRACT_WEIGHT = 4
+# Each passage of a shortlist weighs this much of the one before it.
+RANK_DISCOUNT = 0.8
 
 
 class Finding(NamedTuple):
@@ -21,6 +26,7 @@ class Finding(NamedTuple):
     passage: Passage
     # The spans of its sentences, the most relevant first.
     sentences: tuple[Span, ...]
+    weight: float
     context: str | None
     statement: str
     belief: Belief
@@ -33,16 +39,17 @@ class Finding(NamedTuple):
 def read_passages(
     judge: Judge, prompts: PassagePrompts, paper: Paper, glossary: Glossary, tasks: Mapping[Factor, Shortlist]
 ) -> dict[Factor, list[Finding]]:
-    wanted: dict[int, dict[Factor, Retrieved]] = defaultdict(dict)
+    wanted: dict[int, dict[Factor, tuple[int, Retrieved]]] = defaultdict(dict)
     for factor, shortlist in tasks.items():
-        for retrieved in shortlist.passages:
-            wanted[retrieved.passage][factor] = retrieved
+        for rank, retrieved in enumerate(shortlist.passages):
+            wanted[retrieved.passage][factor] = rank, retrieved
     findings: dict[Factor, list[Finding]] = {factor: [] for factor in tasks}
     for passage in (each for each in paper.passages if each.id in wanted):
         relevance = {factor: tasks[factor].relevance for factor in wanted[passage.id]}
         for factor, context, statement, belief in _read(judge, prompts.prefix(passage), glossary, relevance):
-            sentences = wanted[passage.id][factor].sentences
-            findings[factor].append(Finding(passage, sentences, context, statement, belief))
+            rank, retrieved = wanted[passage.id][factor]
+            weight = RANK_DISCOUNT**rank * (ABSTRACT_WEIGHT if stands_in(passage, ABSTRACT) else 1)
+            findings[factor].append(Finding(passage, retrieved.sentences, weight, context, statement, belief))
     return findings
 
 

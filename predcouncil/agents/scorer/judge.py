@@ -26,6 +26,11 @@ class Belief(NamedTuple):
     def takes_side(self) -> float:
         return self.yes + self.no
 
+    @property
+    def lean(self) -> float:
+        """From -1 to 1. The squares keep a plain verdict from being diluted by the model's doubt."""
+        return (self.yes**2 - self.no**2) / (self.yes**2 + self.no**2)
+
 
 class Rivals(NamedTuple):
     """A claim and its opposite in an order that ignores which is which, so that neither can be favoured."""

@@ -1,9 +1,16 @@
 """The `rate` protocol: cells from a model's label probabilities, with nothing generated."""
 
 from collections.abc import Callable, Mapping, Sequence
+from statistics import fmean
 
 from predcouncil.agents.scorer.evidence import look_up, reports_result
-from predcouncil.agents.scorer.findings import TAKES_SIDE, Finding, read_passages
+from predcouncil.agents.scorer.findings import (
+    ABSTRACT_WEIGHT,
+    RANK_DISCOUNT,
+    TAKES_SIDE,
+    Finding,
+    read_passages,
+)
 from predcouncil.agents.scorer.judge import Judge, Rivals
 from predcouncil.agents.scorer.prompts import PassagePrompts
 from predcouncil.agents.scorer.quotes import Quoter
@@ -27,7 +34,9 @@ RULES = (
     "and the paper's relevance. With no such passage the cell is not addressed.",
     "The member decides which contexts a passage is about. Evidence that is about none is general, and "
     "counts for each context that has no evidence of its own.",
-    "The score is the balance of the passages for and against, times a strength: "
+    f"A passage of the abstract weighs {ABSTRACT_WEIGHT} times as much as another, and each passage weighs "
+    f"{RANK_DISCOUNT} of the one retrieved before it.",
+    "The score is the weighted balance of the passages for and against, times a strength: "
     f"{', '.join(map(str, STRENGTHS))} for one, two and more agreeing passages, and × {ARGUMENT_ONLY} for a "
     "quantitative factor that rests on no reported result. A conflicting passage is shown too.",
     "The quote is the sentence that the member also finds decisive alone, or else the best two.",
@@ -83,8 +92,10 @@ def _cell(
     )
     if not counted:
         return cell
-    yes, no = (sum(each.belief[side] for each in counted) for side in (0, 1))
-    side = int(no > yes)
+    balance = fmean(
+        [each.belief.lean for each in counted], [each.weight * each.belief.takes_side for each in counted]
+    )
+    side = int(balance < 0)
     agreeing = [each for each in counted if each.belief[side] >= each.belief[1 - side]]
     strength = STRENGTHS[min(len(agreeing), len(STRENGTHS)) - 1]
     if factor.evidence == "quantitative" and not any(reports_result(paper, one.passage) for one in agreeing):
@@ -95,8 +106,10 @@ def _cell(
     return cell.model_copy(
         update={
             # Adding 0 turns -0.0 into 0.0.
-            "score": sign * round(strength * (yes - no) / (yes + no), 4) + 0,
-            "evidence": quote(max(agreeing, key=lambda each: each.belief[side])),
+            "score": sign * round(strength * balance, 4) + 0,
+            "evidence": quote(
+                max(agreeing, key=lambda each: each.weight * (each.belief[side] - each.belief[1 - side]))
+            ),
             "general": not own,
             "other": conflict + cell.other,
         }

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from predcouncil.agents.scorer.abbreviations import Abbreviations
-from predcouncil.agents.scorer.evidence import quotable_spans
+from predcouncil.agents.scorer.evidence import ABSTRACT, quotable_spans, stands_in
 from predcouncil.schemas.answer import Retrieved, Shortlist
 from predcouncil.schemas.council import Model
 from predcouncil.schemas.glossary import Factor
@@ -19,11 +19,10 @@ Array = NDArray[np.float64]
 
 # Below this relevance a paper is not about the factor, and no judge is asked.
 FLOOR = 0.28
-# The number of passages rises from the first to the second as relevance rises from the floor to `_CLEAR`.
-FEWEST, MOST, _CLEAR = 3, 6, 0.46
+PASSAGES = 4
 # Where in a paper its own conclusions tend to stand. This orders passages, and is no part of relevance.
 _SECTION_BONUS = {
-    "abstract|summary": 0.1,
+    ABSTRACT: 0.1,
     "method|material": -0.1,
     "introduction|background": -0.07,
     "discussion|conclusion": 0.03,
@@ -36,7 +35,7 @@ RULES = (
     "to the factor) with words (the share of the factor's word stems that it has, rare ones counting more). "
     "The factor's name, definition, claim and opposite all count, and the paper's abbreviations are spelled "
     "out.",
-    f"A paper's relevance is the mean of its two best passages. From {FLOOR}, {FEWEST} to {MOST} passages "
+    f"A paper's relevance is the mean of its two best passages. From {FLOOR}, {PASSAGES} passages "
     "are judged, with the abstract and discussion preferred to the introduction and methods.",
 )
 
@@ -104,7 +103,7 @@ class _PaperIndex:
         best = np.maximum.reduceat(cosines, self.starts[:-1])
         relevance = 0.3 * best + 0.3 * (self.wholes @ vector) + 0.4 * self._coverage(stems)
         overall = float(np.sort(relevance)[-2:].mean())
-        count = round(np.interp(overall, (FLOOR, _CLEAR), (FEWEST, MOST))) if overall >= FLOOR else 0
+        count = PASSAGES if overall >= FLOOR else 0
 
         def retrieved(place: int) -> Retrieved:
             order = np.argsort(-cosines[self.starts[place] : self.starts[place + 1]], kind="stable")
@@ -128,6 +127,5 @@ class _PaperIndex:
 
 
 def _bonus(passage: Passage) -> float:
-    heading = passage.section.partition(" > ")[0].lower()
-    by_section = next((bonus for names, bonus in _SECTION_BONUS.items() if re.search(names, heading)), 0)
+    by_section = next((bonus for names, bonus in _SECTION_BONUS.items() if stands_in(passage, names)), 0)
     return by_section + _CAPTION_BONUS * (passage.kind != "text")
