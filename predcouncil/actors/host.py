@@ -44,7 +44,7 @@ class Host:
         return [outcome for item in items for outcome in self.run(shared, [item], threads)]
 
 
-def _fault(error: Exception) -> Fault:
+def _fault(error: BaseException) -> Fault:
     if isinstance(error, UnitError | InputError):
         return Fault(str(error), lasting=isinstance(error, UnitError))
     return Fault(f"{type(error).__name__}: {error}", lasting=False)

@@ -25,4 +25,4 @@ class Embedder:
 
     def _summed_states(self, inputs: Any) -> torch.Tensor:
         states: torch.Tensor = self.network(**inputs).last_hidden_state.float()
-        return (states * inputs["attention_mask"].unsqueeze(-1)).sum(1)
+        return states.mul(inputs["attention_mask"].unsqueeze(-1)).sum(1)
