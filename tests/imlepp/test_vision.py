@@ -148,7 +148,9 @@ def test_the_linear_baseline_is_least_squares(generator):
 def test_an_untrained_model_is_still_reported(experiment, name, videos):
     tested = experiment(name, seeds=1, settings={"training": {"videos": 2, "steps": 1}, "videos": videos})
     assert not tested.failures
-    assert "data:image/gif" in tested.report.read_text(encoding="utf-8")
+    assert "data:image/gif" in (tested.folder / "experiments" / name / "report.html").read_text(
+        encoding="utf-8"
+    )
 
 
 def means(tested):
