@@ -170,7 +170,6 @@ def _map(
     with ExitStack() as session:
         with store.transaction():
             if is_outdated(before):
-                coordinator.observer.notice(rescoring_notice(council))
                 set_scores_aside(store)
             reading.start(files)
             examination.reserve()
@@ -190,6 +189,8 @@ def _map(
             store.set_record("exam", None)
             followed.save()
             run = session.enter_context(coordinator.ready(roles))
+        if is_outdated(before):
+            observer.notice(rescoring_notice(council))
         run()
     store.set_record("settings", settings.model_copy(update={"scalings": examination.scalings()}))
     examination.keep_finished()
