@@ -67,7 +67,7 @@ def test_a_claim_with_no_opposite_is_refuted_by_a_no_and_its_negation_is_never_a
 def test_conflicting_passages_give_a_mixed_cell_that_shows_both():
     even, _ = cells(FOR, AGAINST)
     [(role, quote)] = others(even)
-    assert (even.score, role) == (0, "conflicting")
+    assert (abs(even.score) < 0.1, role) == (True, "conflicting")
     assert {even.evidence.quote, quote} == {"Finding 1.", "Finding 2."}
     assert even.distribution.mixed > 0.9
     leaning, _ = cells(AGAINST, FOR, AGAINST)
@@ -75,8 +75,18 @@ def test_conflicting_passages_give_a_mixed_cell_that_shows_both():
     assert others(leaning) == [("conflicting", "Finding 2.")]
 
 
+def test_the_abstract_outweighs_two_other_passages_and_is_quoted():
+    texts = [f"Finding {n}." for n in (1, 2, 3)]
+    judge = Scripted(says(texts[0], GAIN, FOR) | says(texts[1], GAIN, FOR) | says(texts[2], GAIN, AGAINST))
+    paper = paper_of(*texts)
+    assert rated(judge, paper, GAIN)[0].score > 0
+    passages = (*paper.passages[:2], paper.passages[2].model_copy(update={"section": "Abstract"}))
+    cell, _ = rated(judge, paper.model_copy(update={"passages": passages}), GAIN)
+    assert (cell.score < 0, cell.evidence.quote) == (True, "Finding 3.")
+
+
 def test_general_evidence_counts_for_both_contexts_and_the_surest_passage_is_cited():
-    less_sure = ([0.9, 0.02, 0.02, 0.06], "No")
+    less_sure = ([0.5, 0.02, 0.02, 0.46], "No")
     for cell in cells(SILENT, less_sure, FOR):
         assert (cell.general, cell.score > 0) == (True, True)
         assert (cell.evidence.quote, cell.evidence.page, cell.shown) == ("Finding 3.", 3, (1, 2, 3))

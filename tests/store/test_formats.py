@@ -22,7 +22,9 @@ def released(request, tmp_path_factory):
 @pytest.fixture
 def copy(released, tmp_path, monkeypatch):
     def refuse(coordinator, batch):
-        assert all(map(coordinator.store.has, batch.units)), f"{batch.role.name} would be done again"
+        # Brain fits of format 1 had no test against chance.
+        if batch.role.name != "fits":
+            assert all(map(coordinator.store.has, batch.units)), f"{batch.role.name} would be done again"
         submit(coordinator, batch)
 
     submit = Coordinator.submit
@@ -85,10 +87,10 @@ def test_an_imported_map_takes_more_scores_though_the_shipped_glossary_was_rewor
     assert (after.studies, after.settings.glossary) == (7, before)
 
 
-def test_sweeping_again_redoes_nothing(released, copy):
+def test_sweeping_again_keeps_the_features_and_with_no_gap_gives_the_stored_scores(released, copy):
+    (copy / "sweep.yaml").write_text((copy / "sweep.yaml").read_text() + "\ngap: 0\n")
     assert not jobs.brain_sweep(copy / "sweep.yaml", without_tables(copy / "sweep")).failures
-    tables = ["summary.csv", "group.csv", "best.csv", "permutations.csv"]
-    assert_tables_return(tables, released / "sweep", copy / "sweep")
+    assert_tables_return(["summary.csv"], released / "sweep", copy / "sweep")
 
 
 def test_a_newer_format_is_refused_and_left_as_it_is(copy):

@@ -5,11 +5,13 @@ import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import combinations
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING
 
 from predcouncil.schemas.paper import Paper
+
+if TYPE_CHECKING:
+    from numpy import int64
+    from numpy.typing import NDArray
 
 # bioRxiv and medRxiv (whose publisher's journals share 10.1101), arXiv, OSF, Research Square, SSRN and more.
 _PREPRINT_DOI = re.compile(r"10\.1101/\d|10\.(?:64898|48550|31234|31219|21203|2139|20944|22541)/")
@@ -24,7 +26,7 @@ class _Marks:
     doi: str
     author: str
     title: tuple[str, ...]
-    phrases: NDArray[np.int64]  # hashes, of the opening, which is mostly the abstract
+    phrases: "NDArray[int64]"  # hashes, of the opening, which is mostly the abstract
 
 
 def same_study(papers: Mapping[str, Paper]) -> dict[str, str]:
@@ -72,17 +74,23 @@ def _marks(paper: Paper) -> _Marks:
     return _Marks(doi, author, tuple(_words(paper.title)), _phrases(words, _PHRASE_WORDS))
 
 
-def _phrases(words: list[str], length: int) -> NDArray[np.int64]:
+def _phrases(words: list[str], length: int) -> "NDArray[int64]":
     """An array, since the sets of a large map would take ten times the memory."""
+    import numpy as np
+
     phrases = zip(*(words[start:] for start in range(length)), strict=False)
     return np.unique(np.fromiter(map(hash, phrases), np.int64))
 
 
-def _shared(one: NDArray[np.int64], other: NDArray[np.int64]) -> float:
+def _shared(one: "NDArray[int64]", other: "NDArray[int64]") -> float:
+    import numpy as np
+
     return len(np.intersect1d(one, other, assume_unique=True)) / max(len(one), len(other), 1)
 
 
 def _candidates(marks: list[_Marks]) -> set[tuple[int, int]]:
+    import numpy as np
+
     if not marks:
         return set()
     keys = [np.array([*map(hash, filter(None, (m.doi, m.title))), *m.phrases], np.int64) for m in marks]
