@@ -16,8 +16,13 @@ def pair_scores(cells: pd.DataFrame, answers: pd.DataFrame) -> pd.Series:
     )
 
 
+def counted(cells: pd.DataFrame) -> pd.DataFrame:
+    """The cells behind a map's figures, which leave out a member that failed the exam."""
+    return cells[cells.left_out.ne(True)] if "left_out" in cells else cells
+
+
 def judges(cells: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    return {"council": cells, **dict(list(cells.groupby("model")))}
+    return {"council": counted(cells), "all members": cells, **dict(list(cells.groupby("model")))}
 
 
 def expert(cells: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
@@ -26,7 +31,7 @@ def expert(cells: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
         published_scores("published-scores/hpc_table_final.csv"), answers
     )
     raters["no reading"] = _usual_scores(answers)
-    raters["null: the council, on the wrong study"] = pair_scores(_rotated(cells), answers)
+    raters["null: the council, on the wrong study"] = pair_scores(_rotated(counted(cells)), answers)
     subsets = {"all": answers.index, "without W&X": answers.index[answers.study != REFUTING_STUDY]}
     rows = {
         (subset, name): _against_expert(scores[kept], answers.label[kept])
@@ -37,7 +42,8 @@ def expert(cells: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
 
 
 def landmarks(cells: pd.DataFrame) -> str:
-    own = cells[cells.study == REFUTING_STUDY].groupby(["context", "hypothesis", "model"]).score.mean()
+    refuting = counted(cells[cells.study == REFUTING_STUDY])
+    own = refuting.groupby(["context", "hypothesis", "model"]).score.mean()
     position = own.groupby(["context", "hypothesis"]).mean().unstack().round(2)
     unrelated = cells[cells.study.isin(UNRELATED)].score
     scored = f"{unrelated.count()} of {len(unrelated)} cells scored"
