@@ -60,7 +60,8 @@ def ended(waiting, status):
     """What the job printed after its lines of progress."""
     output = waiting.process.communicate(timeout=30)[0]
     assert waiting.process.returncode == status, output
-    wait_until(lambda: not any(map(is_running, waiting.family)), 30)
+    # After a kill, Ray's two agents are slow to end by themselves.
+    wait_until(lambda: not any(map(is_running, waiting.family)), 120)
     assert not jobs.status(waiting.out).failures
     return [line for line in output.splitlines() if not line.startswith(("reading: ", "judge: "))]
 
