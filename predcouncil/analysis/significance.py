@@ -1,7 +1,7 @@
 """A test across subjects, and the false discovery rate. NaN is a subject or a target with no score."""
 
 import numpy as np
-from scipy.stats import false_discovery_control, rankdata
+from scipy.stats import false_discovery_control, rankdata, ttest_1samp
 
 from predcouncil.analysis.arrays import Floats, defined
 
@@ -24,6 +24,12 @@ def wilcoxon_p(scores: Floats) -> Floats:
         if count >= FEWEST_SUBJECTS:
             p[counts == count] = 2 * null.cumsum()[np.ceil(smaller[counts == count]).astype(int)]
     return p.clip(max=1)
+
+
+def above_zero_p(scores: Floats) -> float:
+    """The one-sided t-test of a few scores, such as those of folds."""
+    known = scores[defined(scores)]
+    return float(ttest_1samp(known, 0, alternative="greater").pvalue) if len(set(known)) > 1 else np.nan
 
 
 def q_values(p: Floats) -> Floats:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from predcouncil.report.frames import Headings, frame_table, rows_of
 from predcouncil.report.sheet import Plot, Section, Sheet
-from predcouncil.report.wording import counted, decimal, listing, p_value
+from predcouncil.report.wording import LEVEL, counted, decimal, listing, p_value
 from predcouncil.schemas.speech import LISTENERS, MEL, SpeechSettings
 
 _COLUMNS: Headings = {
@@ -19,6 +19,7 @@ _COLUMNS: Headings = {
     "error": ("Error", "fixed"),
     "r": ("r", "fixed"),
     "sem": ("SEM", "fixed"),
+    "p": ("p, against 0", "p"),
     "p_untrained": ("p, against untrained", "p"),
     "p_log_mel": ("p, against log-mel", "p"),
     "accuracy": ("Accuracy", "fixed"),
@@ -42,7 +43,8 @@ _PROBES = (
     " predicts its log-mel spectrum, phone, word embedding, part of speech or sentence embedding. No speaker"
     " and no sentence is in both the training and the test rows of a fold. So the probes of phones and words"
     " ask whether these are recognised in a new voice and a new sentence. The score is Pearson's r, averaged"
-    " over targets and folds."
+    " over targets and folds. A best layer is named only if a t-test across folds, corrected for the number"
+    " of layers, puts one above 0."
 )
 _LINK = (
     "For each triplet a model gives δ = d(B, X) − d(A, X), and is right if that is positive. A probit"
@@ -113,7 +115,13 @@ def probe_sheet(
                 f"{decimal(each.r, 'z.2f')} for {_short(each)}" for each in _controls(best, row).itertuples()
             ]
             against = f", against {listing(rivals)}" if rivals else ""
-            findings.append(f"{heading}: best in {_name(row)}, at r = {decimal(row.r, 'z.2f')}{against}.")
+            layers, r = rows_of(own, model=row.model, weights=row.weights), decimal(row.r, "z.2f")
+            # Bonferroni's correction, since the best of many layers is above 0 by chance alone.
+            if layers.p.min() * len(layers) < LEVEL:
+                findings.append(f"{heading}: best in {_name(row)}, at r = {r}{against}.")
+            else:
+                model = _label(row.model, row.weights)
+                findings.append(f"{heading}: no layer of {model} is shown to beat chance (r up to {r}).")
     reduced = (
         f"Each layer is first reduced to {settings.components} principal components of the training rows."
     )

@@ -6,6 +6,9 @@ EARLIER_METHOD = (
     "This map was scored by an earlier method. The next `map` or `add` will score every paper again."
 )
 
+# The p below which a finding is stated.
+LEVEL = 0.05
+
 
 def counted(count: int, singular: str, plural: str = "") -> str:
     return f"{count:,} {singular if count == 1 else plural or f'{singular}s'}"

@@ -12,7 +12,11 @@ from predcouncil import InputError, speech_probe
 from predcouncil.agents.speech.alignments import read_intervals
 from predcouncil.agents.speech.clips import read_clips
 from predcouncil.agents.speech.folds import probe_folds
+from predcouncil.analysis.significance import above_zero_p
 from predcouncil.files.audio import audio_files
+from predcouncil.pipelines.speech.jobs import by_source
+from predcouncil.report.speech import probe_sheet
+from predcouncil.schemas.speech import SpeechSettings
 from tests.brain.reference import ridge_cv
 from tests.brain.test_features import parser_name  # noqa: F401
 from tests.speech.reference import RATE, babble, read_audio, single_pass, standardised
@@ -55,6 +59,20 @@ def test_all_five_probes_run_and_phones_equal_scikit_learn(spoken, tmp_path, tin
     sent.clear()
     assert speech_probe(spoken, tmp_path, **options).findings == found.findings
     assert not sent
+
+
+@pytest.mark.parametrize(("effect", "least", "most"), [(0, 0, 0.08), (0.3, 0.95, 1)])
+def test_a_best_layer_is_named_only_above_chance(effect, least, most):
+    rng, named = np.random.default_rng(0), []
+    settings = SpeechSettings(models=[{"name": "m"}], most=1)
+    for _ in range(100):
+        folds = 0.05 * rng.standard_normal((13, 5)) + effect * (np.arange(13) == 7)[:, None]
+        rows = [("m", "trained", k, "phones", r.mean(), 0, above_zero_p(r)) for k, r in enumerate(folds)]
+        [finding] = probe_sheet(
+            "", (5, 5), by_source(rows, ["probe", "r", "sem", "p"]), (), settings
+        ).findings
+        named.append("best in layer" in finding)
+    assert least <= np.mean(named) <= most
 
 
 def test_a_probe_learns_only_from_other_speakers(tmp_path, tiny_speech, sent):

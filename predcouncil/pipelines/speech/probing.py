@@ -19,6 +19,7 @@ from predcouncil.agents.speech.folds import FEWEST_ROWS, probe_folds
 from predcouncil.agents.speech.spans import Span
 from predcouncil.agents.speech.targets import Annotator, Token
 from predcouncil.analysis.arrays import mean, standard_error
+from predcouncil.analysis.significance import above_zero_p
 from predcouncil.errors import InputError
 from predcouncil.pipelines.shared.roles import model_role
 from predcouncil.pipelines.speech.bench import Bench, Task, sources_of
@@ -91,9 +92,10 @@ def speech_probe(
         settings = planned(asked, shelf)
         scores = probing.run(settings)
         rows = [
-            (*source, name, float(mean(r)), float(standard_error(r))) for (source, name), r in scores.items()
+            (*source, name, float(mean(r)), float(standard_error(r)), above_zero_p(r))
+            for (source, name), r in scores.items()
         ]
-        table = by_source(rows, ["probe", "r", "sem"])
+        table = by_source(rows, ["probe", "r", "sem", "p"])
         counts = len(sounds.of), len({clip.speaker for clip in sounds.of})
         sheet = probe_sheet(path.name, counts, table, probing.cautions, settings)
         return publish(shelf, sheet, {"probes": table}, sounds.failures)

@@ -4,12 +4,20 @@ from collections.abc import Iterator
 
 from predcouncil.analysis.literature.effects import holm
 from predcouncil.analysis.literature.intervals import FEWEST_STUDIES
-from predcouncil.report.wording import EARLIER_METHOD, clause, counted, decimal, listing, p_value, signed
+from predcouncil.report.wording import (
+    EARLIER_METHOD,
+    LEVEL,
+    clause,
+    counted,
+    decimal,
+    listing,
+    p_value,
+    signed,
+)
 from predcouncil.schemas.glossary import Glossary, Hypothesis
 from predcouncil.schemas.literature import Literature
 from predcouncil.schemas.metrics import Contrast, Effect, Metrics, Shift
 
-_LEVEL = 0.05
 # The first two are Krippendorff's customary bars.
 _RELIABLE, _TENTATIVE, _SLIGHT = 0.8, 0.667, 0.2
 _NAMES = 6
@@ -132,7 +140,7 @@ def _agreement(metrics: Metrics) -> Iterator[str]:
     if (overlap := metrics.agreement.overlap) is not None and overlap < 0.5:
         yield f"Only {overlap:.0%} of the scored factors have a score from more than one member."
     if test.p is not None:
-        beyond = "beats" if test.p < _LEVEL else "cannot be told from"
+        beyond = "beats" if test.p < LEVEL else "cannot be told from"
         yield (
             f"Their agreement about papers {beyond} chance: AC is {metrics.ac:.3f}, against"
             f" {test.mean:.3f} with the studies shuffled ({p_value(test.p)})."
@@ -147,7 +155,7 @@ def _agreement_verdict(metrics: Metrics) -> str:
     alpha, r, p = metrics.agreement.alpha, metrics.agreement.correlation, metrics.shuffles["study"].p
     if alpha.low is not None and alpha.high is not None and r is not None:
         low, high = min(alpha.low, r), max(alpha.high, r)
-        if low >= _SLIGHT and p is not None and p < _LEVEL:
+        if low >= _SLIGHT and p is not None and p < LEVEL:
             if low >= _TENTATIVE:
                 return "The members agree well" + " enough for tentative conclusions" * (low < _RELIABLE)
             return f"The members agree {'only' if high < _TENTATIVE else 'at least'} in part"
@@ -180,13 +188,13 @@ def _shifts(contrast: Contrast, glossary: Glossary, metrics: Metrics) -> Iterato
     changes = [
         f"{id_} {'falls' if value < 0 else 'rises'} by {abs(value):.2f} (adjusted {p_value(adjusted[id_])})"
         for id_, test in tests.items()
-        if adjusted.get(id_, 1) < _LEVEL and (value := test.value)
+        if adjusted.get(id_, 1) < LEVEL and (value := test.value)
     ]
     comparable = {factor.hypothesis for factor in glossary.factors if factor.number in contrast.factors}
     unmoved = [
         id_ for id_, test in tests.items() if test.n >= FEWEST_STUDIES and not round(test.value or 0, 9)
     ]
-    steady = [id_ for id_ in tests if adjusted.get(id_, 0) >= _LEVEL or id_ in unmoved]
+    steady = [id_ for id_ in tests if adjusted.get(id_, 0) >= LEVEL or id_ in unmoved]
     untested = [id_ for id_ in tests if id_ in comparable and id_ not in (*adjusted, *steady)]
     apart = [id_ for id_ in tests if id_ not in comparable]
     parts = [
@@ -217,7 +225,7 @@ def _temperature(metrics: Metrics) -> Iterator[str]:
         power = 1 if test.ratio > 1 else -1
         hot, cold = (contrast.second, contrast.first)[::power]
         times = f"{test.ratio**power:.1f} times that of {cold} ({label}{p_value(adjusted[n])})"
-        verdict = "" if adjusted[n] < _LEVEL else ", which could be chance"
+        verdict = "" if adjusted[n] < LEVEL else ", which could be chance"
         basis = f"the {_studies(test.n)} placed in both and the factors that apply to both"
         yield f"On {basis}, that of {hot} is {times}{verdict}."
         if typical.n < test.n and typical.ratio is not None and typical.p is not None:
