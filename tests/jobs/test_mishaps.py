@@ -55,7 +55,7 @@ def test_a_failed_download_leaves_the_map_as_it_was_and_is_not_taken_for_a_model
     before = jobs.status(shutil.copytree(stored / "map", stored / "before"))
     member = {"name": "judge", "model": "lab/judge", "protocol": "deliberate"}
     council = write_yaml(stored / "new.yaml", {"members": [member], "retriever": {"model": "lab/judge"}})
-    files = dict.fromkeys(("model.safetensors", "tokenizer.json"), b"{}")
+    files = dict.fromkeys(("config.json", "model.safetensors", "tokenizer.json"), b"{}")
     with serving({"lab/judge": files}, refuses="tokenizer.json") as hub:
         monkeypatch.setenv("HF_ENDPOINT", hub.url)
         monkeypatch.setenv("HF_HOME", str(stored / "hub"))

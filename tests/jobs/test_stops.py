@@ -56,12 +56,11 @@ def is_running(process):
     return False
 
 
-def ended(waiting, status):
+def ended(waiting, status, seconds=30):
     """What the job printed after its lines of progress."""
     output = waiting.process.communicate(timeout=30)[0]
     assert waiting.process.returncode == status, output
-    # After a kill, Ray's two agents are slow to end by themselves.
-    wait_until(lambda: not any(map(is_running, waiting.family)), 120)
+    wait_until(lambda: not any(map(is_running, waiting.family)), seconds)
     assert not jobs.status(waiting.out).failures
     return [line for line in output.splitlines() if not line.startswith(("reading: ", "judge: "))]
 
@@ -82,7 +81,8 @@ def test_the_death_of_ray_is_named_once_and_blamed_on_no_paper(waiting, temporar
 
 def test_what_a_killed_job_leaves_goes_with_the_next(waiting, temporary, demo_papers, tmp_path):
     waiting.process.kill()
-    ended(waiting, -signal.SIGKILL)
+    # Ray's two agents take a minute to end by themselves.
+    ended(waiting, -signal.SIGKILL, seconds=120)
     assert list(temporary.iterdir())
     predcouncil("read", demo_papers / "off-topic.pdf", "--out", tmp_path / "next", "--no-figures")
     assert not list(temporary.iterdir())

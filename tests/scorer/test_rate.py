@@ -67,7 +67,8 @@ def test_a_claim_with_no_opposite_is_refuted_by_a_no_and_its_negation_is_never_a
 def test_conflicting_passages_give_a_mixed_cell_that_shows_both():
     even, _ = cells(FOR, AGAINST)
     [(role, quote)] = others(even)
-    assert (abs(even.score) < 0.1, role) == (True, "conflicting")
+    # The second passage weighs 0.8 of the first, and one agreeing passage has a strength of 0.7.
+    assert (even.score, role) == (pytest.approx(0.7 * (1 - 0.8) / (1 + 0.8), abs=1e-3), "conflicting")
     assert {even.evidence.quote, quote} == {"Finding 1.", "Finding 2."}
     assert even.distribution.mixed > 0.9
     leaning, _ = cells(AGAINST, FOR, AGAINST)
