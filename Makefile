@@ -14,7 +14,7 @@ test: $(VENV)/installed
 	$(BIN)/pytest -m "not heavy"
 
 test-heavy: $(VENV)/installed
-	$(BIN)/pytest -m heavy
+	$(BIN)/pytest -m heavy --durations=15
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check .

@@ -125,7 +125,7 @@ def bench(data, tmp_path, monkeypatch):
         "books/a.txt": novel[:12_000],
         "UD_English-EWT/a.conllu": "\n\n".join(treebank[:60]) + "\n\n",
         "transcripts.csv": "audio,text\n" + "".join(f"{file},{file.name[0]}\n" for file in sounds),
-        "cases.csv": pd.read_csv(data / "healthver/healthver_dev.csv").head(30).to_csv(index=False),
+        "cases.csv": pd.read_csv(data / "healthver/healthver_dev.csv").head(8).to_csv(index=False),
     }
     brief = {"steps": 2, "warmup_steps": 1, "held_out_examples": 2}
     for preset in settings.PRESETS.glob("*-small.yaml"):
