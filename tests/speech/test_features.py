@@ -2,15 +2,18 @@ import numpy as np
 import pytest
 import soundfile
 import soxr
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from transformers import AutoModel
 from transformers.audio_utils import mel_filter_bank, spectrogram, window_function
 
 from predcouncil import InputError
+from predcouncil.agents.encoder.language import untrained_network
 from predcouncil.agents.speech.framing import Excerpt, Framing, moments_of
 from predcouncil.agents.speech.mel import LogMel
 from predcouncil.files.audio import audio_files
+from predcouncil.schemas.council import Model
 from tests.speech.reference import (
     RATE,
     WAV2VEC2,
@@ -132,3 +135,12 @@ def test_windows_of_the_real_model_agree_with_one_pass(data):
     )
     assert max(disagreement(found[layer], expected[layer]) for layer in range(-7, 1)) < 1e-4
     assert max(disagreement(found[layer], expected[layer]) for layer in range(1, 13)) < 0.4
+
+
+def test_a_seed_gives_the_same_untrained_model_in_every_precision(tiny_speech):
+    """On a GPU `auto` is bfloat16, so the control would otherwise depend on the machine."""
+    whole, halved = (
+        untrained_network(Model(model=str(tiny_speech), precision=each), 0)
+        for each in ("float32", "bfloat16")
+    )
+    torch.testing.assert_close(list(halved.parameters()), [each.bfloat16() for each in whole.parameters()])

@@ -72,7 +72,12 @@ def untrained_network(weights: Model, seed: int) -> Any:
     device = best_device()
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
-        return for_inference(AutoModel.from_config(config, dtype=dtype_for(weights, device)), device)
+        # Drawn in 16 bits, the same seed would give other weights.
+        network = AutoModel.from_config(config, dtype=torch.float32)
+    # As in a loaded model, buffers such as the rotary frequencies stay in float32.
+    for weight in network.parameters():
+        weight.data = weight.data.to(dtype_for(weights, device))
+    return for_inference(network, device)
 
 
 def _overlaps(words: Array, tokens: Array) -> tuple[torch.Tensor, torch.Tensor]:
