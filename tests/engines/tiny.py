@@ -1,7 +1,7 @@
 """Random-weight models of each cache family, with a real tokenizer."""
 
 import torch
-from transformers import AutoConfig, AutoModelForCausalLM
+from transformers import AutoConfig, AutoModelForCausalLM, GPT2Config, GPT2LMHeadModel, GPT2Tokenizer
 
 from predcouncil.engines import hub
 from predcouncil.engines.templates import load_tokenizer
@@ -43,12 +43,26 @@ FAMILIES = {
 }
 
 
-def tiny_model(family, folder, **changes):
+def tiny_model(family, folder, tokenizer=None, **changes):
     torch.manual_seed(0)
     config = AutoConfig.for_model(family, **_SIZES | FAMILIES[family] | changes)
     AutoModelForCausalLM.from_config(config).save_pretrained(folder)
-    load_tokenizer(hub.files(SMOL)).save_pretrained(folder)
+    (tokenizer or load_tokenizer(hub.files(SMOL))).save_pretrained(folder)
     return Model(model=str(folder), precision="float32")
+
+
+def new_tokenizer(text, size):
+    return GPT2Tokenizer().train_new_from_iterator([text], size, show_progress=False)
+
+
+def tiny_gpt2(folder, tokenizer):
+    """Three random layers of GPT-2's kind."""
+    tokenizer.save_pretrained(folder)
+    torch.manual_seed(1)
+    sizes = {"n_embd": 24, "n_layer": 3, "n_head": 2, "n_positions": 64, "vocab_size": len(tokenizer)}
+    config = GPT2Config(**sizes, initializer_range=0.1, bos_token_id=0, eos_token_id=0)
+    GPT2LMHeadModel(config).save_pretrained(folder)
+    return folder
 
 
 def uncached(folder, prefix, questions, labels):

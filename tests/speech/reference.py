@@ -2,7 +2,6 @@
 
 import numpy as np
 import torch
-from nilearn.glm.first_level import glover_hrf
 from scipy.signal import fftconvolve
 from transformers import AutoConfig, AutoModel, AutoModelForPreTraining
 
@@ -69,6 +68,8 @@ def standardised(wave):
 
 def at_times(frames, times, first=0.0125):
     """Scaled to [0, 1], convolved with the Glover response and sampled, for frames that start at `first`."""
+    from nilearn.glm.first_level import glover_hrf
+
     scaled = (frames - frames.min(0)) / np.ptp(frames, axis=0).clip(min=1e-30)
     convolved = fftconvolve(scaled, glover_hrf(0.02, oversampling=1).astype(np.float32)[:, None], axes=0)
     place = ((times - first) / 0.02).clip(0, len(convolved) - 2)
