@@ -25,7 +25,7 @@ class OtherEvidence(Record):
     """A passage that a reviewer will want to see, though the score does not rest on it.
 
     It is `conflicting` if it takes the other side, `mentioned` if the paper only cites or hypothesises the
-    matter there, and `unconfirmed` if a `deliberate` member cited it and then found that it proves nothing.
+    matter there, and `unconfirmed` if a score rested on it and the member then found that it proves nothing.
     """
 
     role: Literal["conflicting", "mentioned", "unconfirmed"]

@@ -160,6 +160,20 @@ def test_where_no_sentence_is_enough_the_quote_is_the_best_and_its_better_neighb
     assert cell.evidence.quote == f"{first} {second}"
 
 
+def test_a_score_that_no_quote_bears_out_is_withdrawn_and_its_quote_kept():
+    text = "Mice ran. Then they slept. Later they ate."
+    cell, _ = rated(Scripted(says(text, GAIN, FOR)), paper_of(text), GAIN)
+    assert (cell.score, cell.evidence) == (None, None)
+    assert others(cell) == [("unconfirmed", "Mice ran. Then they slept.")]
+
+
+def test_the_quote_comes_from_a_lesser_passage_if_the_best_has_none():
+    vague, plain = "Mice ran. Then they slept. Later they ate.", "We recorded. Gain fell by half."
+    judge = Scripted(says(vague, GAIN, FOR) | says("Gain fell by half", GAIN, FOR))
+    cell, _ = rated(judge, paper_of(vague, plain), GAIN)
+    assert (cell.score > 0, cell.evidence.quote) == (True, "Gain fell by half.")
+
+
 def test_a_figures_description_is_shown_as_generated_and_never_quoted():
     engine = Scripted(says(f"{GENERATED} A falling line.", GAIN, FOR))
     cell, _ = rated(engine, PAPER, GAIN)

@@ -13,7 +13,6 @@ from predcouncil.schemas.paper import Paper, Passage
 
 # The odds that a passage takes a side double with each such step in the paper's relevance to the factor.
 _EVEN_RELEVANCE, _RELEVANCE_STEP = 0.46, 0.05
-TAKES_SIDE = 0.5
 # An abstract states what the authors conclude. Elsewhere they also expound the views that they reject.
 ABSTRACT_WEIGHT = 4
 # Each passage of a shortlist weighs this much of the one before it.
@@ -28,12 +27,13 @@ class Finding(NamedTuple):
     sentences: tuple[Span, ...]
     weight: float
     context: str | None
-    statement: str
+    rivals: Rivals
     belief: Belief
 
     @property
-    def counts(self) -> bool:
-        return self.belief.takes_side > TAKES_SIDE
+    def side(self) -> int:
+        """0 if it favours the first of the rivals, and 1 if the second."""
+        return int(self.belief.no > self.belief.yes)
 
 
 def read_passages(
@@ -46,16 +46,16 @@ def read_passages(
     findings: dict[Factor, list[Finding]] = {factor: [] for factor in tasks}
     for passage in (each for each in paper.passages if each.id in wanted):
         relevance = {factor: tasks[factor].relevance for factor in wanted[passage.id]}
-        for factor, context, statement, belief in _read(judge, prompts.prefix(passage), glossary, relevance):
+        for factor, context, rivals, belief in _read(judge, prompts.prefix(passage), glossary, relevance):
             rank, retrieved = wanted[passage.id][factor]
             weight = RANK_DISCOUNT**rank * (ABSTRACT_WEIGHT if stands_in(passage, ABSTRACT) else 1)
-            findings[factor].append(Finding(passage, retrieved.sentences, weight, context, statement, belief))
+            findings[factor].append(Finding(passage, retrieved.sentences, weight, context, rivals, belief))
     return findings
 
 
 def _read(
     judge: Judge, prefix: str, glossary: Glossary, relevance: Mapping[Factor, float | None]
-) -> Iterator[tuple[Factor, str | None, str, Belief]]:
+) -> Iterator[tuple[Factor, str | None, Rivals, Belief]]:
     def weigh(asked: Sequence[tuple[Factor, Rivals]]) -> list[Belief]:
         beliefs = judge.weigh(prefix, [pair for _, pair in asked])
         return [
@@ -64,7 +64,7 @@ def _read(
 
     pairs = {factor: Rivals.of(factor) for factor in relevance}
     beliefs = dict(zip(pairs, weigh(list(pairs.items())), strict=True))
-    telling = [factor for factor, belief in beliefs.items() if belief.takes_side > TAKES_SIDE]
+    telling = [factor for factor, belief in beliefs.items() if belief.counts]
     contexts = _contexts_of(judge, prefix, glossary.contexts) if telling else []
     # "An effect for local but not global oddballs" has to be asked about each context by name.
     split = [
@@ -75,12 +75,12 @@ def _read(
     ]
     answers = weigh([(factor, pair) for factor, _, pair in split])
     for (factor, context, pair), belief in zip(split, answers, strict=True):
-        yield factor, context.id, pair.first, belief
+        yield factor, context.id, pair, belief
     for factor, belief in beliefs.items():
         if factor not in telling or not contexts:
-            yield factor, None, pairs[factor].first, belief
+            yield factor, None, pairs[factor], belief
         elif len(contexts) == 1:
-            yield factor, contexts[0].id, pairs[factor].first, belief
+            yield factor, contexts[0].id, pairs[factor], belief
 
 
 def _contexts_of(judge: Judge, prefix: str, contexts: Sequence[Context]) -> list[Context]:

@@ -13,6 +13,7 @@ from predcouncil.schemas.glossary import Context, Factor
 
 # If a passage is less likely than this to take a side on one statement, its rival is not asked about.
 _WORTH_ASKING = 0.15
+TAKES_SIDE = 0.5
 
 
 class Belief(NamedTuple):
@@ -25,6 +26,10 @@ class Belief(NamedTuple):
     @property
     def takes_side(self) -> float:
         return self.yes + self.no
+
+    @property
+    def counts(self) -> bool:
+        return self.takes_side > TAKES_SIDE
 
     @property
     def lean(self) -> float:

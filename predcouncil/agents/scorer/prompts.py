@@ -45,11 +45,11 @@ class PassagePrompts:
         self.descriptions = {figure.label: figure.description for figure in paper.figures}
 
     def prefix(self, passage: Passage, quote: str | None = None) -> str:
-        """A `quote` stands in for the passage's text, without the figure's description."""
+        """A `quote` stands in for the passage's text."""
         text = quote or passage.text
         meanings = "; ".join(f"{short} = {long}" for short, long in self.abbreviations.used_in(text).items())
         notes = f"\n({meanings})" if meanings else ""
-        if not quote and passage.figure and (description := self.descriptions.get(passage.figure)):
+        if passage.figure and (description := self.descriptions.get(passage.figure)):
             notes += f"\n({GENERATED} {' '.join(description.split())})"
         return PROMPTS["passage"].format(
             options=self.options, title=self.title, section=passage.section, text=text, notes=notes

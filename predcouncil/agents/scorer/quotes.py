@@ -1,40 +1,58 @@
-"""The deciding sentence or two of a passage."""
+"""The sentence or two that best bear out a verdict, when the member reads them alone."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+from more_itertools import roundrobin, take
 
 from predcouncil.agents.scorer.evidence import look_up
 from predcouncil.agents.scorer.findings import Finding
-from predcouncil.agents.scorer.judge import Judge
+from predcouncil.agents.scorer.judge import Belief, Judge
 from predcouncil.agents.scorer.prompts import PassagePrompts
 from predcouncil.schemas.answer import Evidence, Span
 
-_CANDIDATES = 4
-# A sentence that alone is this likely to take the passage's side ends the search.
+_CANDIDATES = 6
+# A sentence that alone is this likely to bear out the verdict ends the search.
 _ENOUGH = 0.7
+
+
+class Quote(NamedTuple):
+    evidence: Evidence
+    # How likely the member finds it to bear out the verdict.
+    support: float
 
 
 class Quoter:
     def __init__(self, judge: Judge, prompts: PassagePrompts) -> None:
         self.judge, self.prompts = judge, prompts
-        self._found: dict[tuple[int, str], Evidence] = {}
+        # The cells of a factor's contexts often rest on the same sentences.
+        self._ask = cache(self._ask_once)
 
-    def __call__(self, finding: Finding) -> Evidence:
-        key = finding.passage.id, finding.statement
-        if key not in self._found:
-            self._found[key] = look_up(finding.passage, self._deciding(finding))
-        return self._found[key]
-
-    def _deciding(self, finding: Finding) -> Span | None:
-        """Each is judged alone, the most relevant first. If none is enough, the best gets a neighbour."""
-        if len(finding.sentences) < 2:
-            return None
-        weights: dict[Span, float] = {}
-        for span in finding.sentences[:_CANDIDATES]:
-            prefix = self.prompts.prefix(finding.passage, finding.passage.text[slice(*span)])
-            [alone] = self.judge.ask(prefix, [finding.statement])
-            weights[span] = alone.yes if finding.belief.yes >= finding.belief.no else alone.no
-            if weights[span] > _ENOUGH:
-                return span
-        best, ordered = max(weights, key=weights.__getitem__), sorted(finding.sentences)
+    def __call__(self, findings: Sequence[Finding]) -> Quote:
+        """The passages take turns to offer their most relevant sentence. If none is enough, the best
+        gets a neighbour."""
+        offers = roundrobin(*([(each, span) for span in each.sentences] for each in findings))
+        supports: dict[tuple[Finding, Span], float] = {}
+        for finding, span in take(_CANDIDATES, offers):
+            supports[finding, span] = self._support(finding, span)
+            if supports[finding, span] > _ENOUGH:
+                return Quote(look_up(finding.passage, span), supports[finding, span])
+        finding, best = max(supports, key=supports.__getitem__)
+        ordered = sorted(finding.sentences)
         place = ordered.index(best)
         beside = [span for span in ordered[max(place - 1, 0) : place + 2] if span != best]
-        other = max(beside, key=lambda span: weights.get(span, 0))
-        return min(best, other)[0], max(best, other)[1]
+        other = max(beside, key=lambda span: supports.get((finding, span), 0), default=best)
+        both = min(best, other)[0], max(best, other)[1]
+        return Quote(look_up(finding.passage, both), self._support(finding, both))
+
+    def _support(self, finding: Finding, span: Span) -> float:
+        """The member is asked about the statement that the passage supports, if there is one."""
+        side, (first, second) = finding.side, finding.rivals
+        if len(finding.sentences) == 1:
+            return finding.belief[side]
+        prefix = self.prompts.prefix(finding.passage, finding.passage.text[slice(*span)])
+        return self._ask(prefix, second).yes if side and second else self._ask(prefix, first)[side]
+
+    def _ask_once(self, prefix: str, statement: str) -> Belief:
+        return self.judge.ask(prefix, [statement])[0]

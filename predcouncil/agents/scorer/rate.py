@@ -1,20 +1,14 @@
 """The `rate` protocol: cells from a model's label probabilities, with nothing generated."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from predcouncil.agents.scorer.evidence import look_up, reports_result
-from predcouncil.agents.scorer.findings import (
-    ABSTRACT_WEIGHT,
-    RANK_DISCOUNT,
-    TAKES_SIDE,
-    Finding,
-    read_passages,
-)
-from predcouncil.agents.scorer.judge import Judge, Rivals
+from predcouncil.agents.scorer.findings import ABSTRACT_WEIGHT, RANK_DISCOUNT, Finding, read_passages
+from predcouncil.agents.scorer.judge import TAKES_SIDE, Judge, Rivals
 from predcouncil.agents.scorer.prompts import PassagePrompts
 from predcouncil.agents.scorer.quotes import Quoter
-from predcouncil.schemas.answer import Answer, Cell, Distribution, Evidence, OtherEvidence, Shortlist
+from predcouncil.schemas.answer import Answer, Cell, Distribution, OtherEvidence, Shortlist
 from predcouncil.schemas.glossary import Factor, Glossary
 from predcouncil.schemas.paper import Paper
 
@@ -24,6 +18,8 @@ STRENGTHS = (0.7, 0.9, 1.0)
 ARGUMENT_ONLY = 0.6
 # A passage this likely to take the losing side is shown as conflicting.
 _CONFLICTS = 0.6
+# A score is withdrawn if its quote, read alone, is less likely than this to bear it out.
+CONFIRMS = 0.3
 
 RULES = (
     "A member reads each retrieved passage with the paper's title and the section's heading. It is asked "
@@ -39,7 +35,9 @@ RULES = (
     "The score is the weighted balance of the passages for and against, times a strength: "
     f"{', '.join(map(str, STRENGTHS))} for one, two and more agreeing passages, and × {ARGUMENT_ONLY} for a "
     "quantitative factor that rests on no reported result. A conflicting passage is shown too.",
-    "The quote is the sentence that the member also finds decisive alone, or else the best two.",
+    "The quote is a sentence of the agreeing passages that the member also finds decisive alone, or else the "
+    f"best two. If the member gives it a probability under {CONFIRMS} of bearing the score out, the score is "
+    "withdrawn and the quote is kept, marked as unconfirmed.",
 )
 
 
@@ -76,12 +74,12 @@ def _cell(
     factor: Factor,
     context: str,
     findings: Sequence[Finding],
-    quote: Callable[[Finding], Evidence],
+    quote: Quoter,
 ) -> Cell:
     """All is worked out for the factor's first statement, so a swap of the two changes the sign alone."""
     usable = [each for each in findings if each.context in (context, None)]
-    own = [each for each in usable if each.context and each.counts]
-    counted = own or [each for each in usable if each.counts]
+    own = [each for each in usable if each.context and each.belief.counts]
+    counted = own or [each for each in usable if each.belief.counts]
     sign = 1 if Rivals.of(factor).first == factor.claim else -1
     cell = Cell(
         context=context,
@@ -96,20 +94,22 @@ def _cell(
         [each.belief.lean for each in counted], [each.weight * each.belief.takes_side for each in counted]
     )
     side = int(balance < 0)
-    agreeing = [each for each in counted if each.belief[side] >= each.belief[1 - side]]
+    agreeing = [each for each in counted if each.side == side]
+    best = quote(sorted(agreeing, key=lambda each: -each.weight * each.belief[side]))
+    if best.support < CONFIRMS:
+        doubted = OtherEvidence(role="unconfirmed", evidence=best.evidence)
+        return cell.model_copy(update={"other": (doubted, *cell.other)})
     strength = STRENGTHS[min(len(agreeing), len(STRENGTHS)) - 1]
     if factor.evidence == "quantitative" and not any(reports_result(paper, one.passage) for one in agreeing):
         strength *= ARGUMENT_ONLY
     rival = max(counted, key=lambda each: each.belief[1 - side])
     conflicts = rival.belief[1 - side] > _CONFLICTS
-    conflict = (OtherEvidence(role="conflicting", evidence=quote(rival)),) if conflicts else ()
+    conflict = (OtherEvidence(role="conflicting", evidence=quote([rival]).evidence),) if conflicts else ()
     return cell.model_copy(
         update={
             # Adding 0 turns -0.0 into 0.0.
             "score": sign * round(strength * balance, 4) + 0,
-            "evidence": quote(
-                max(agreeing, key=lambda each: each.weight * (each.belief[side] - each.belief[1 - side]))
-            ),
+            "evidence": best.evidence,
             "general": not own,
             "other": conflict + cell.other,
         }
