@@ -8,7 +8,8 @@ TORCH := $(shell grep '^torch==' constraints.txt)
 
 demo: $(VENV)/installed
 	$(BIN)/python examples/demo/typeset.py out/demo-papers
-	$(BIN)/predcouncil map out/demo-papers --out out/demo --council light
+	$(BIN)/python examples/demo/glossary.py out/demo-glossary.yaml
+	$(BIN)/predcouncil map out/demo-papers --out out/demo --council light --ontology out/demo-glossary.yaml
 
 test: $(VENV)/installed
 	$(BIN)/pytest -m "not heavy"

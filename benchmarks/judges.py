@@ -25,7 +25,7 @@ from predcouncil.agents.scorer.retrieval import Retriever
 from predcouncil.pipelines.literature.councils import load_council
 from predcouncil.schemas.council import Member
 
-ABSTRACTS, TRIALS = 90, 18
+ABSTRACTS, TRIALS = 60, 8
 
 
 def mapped(jobs: list[Job], options: argparse.Namespace, folder: Path) -> pd.DataFrame:

@@ -23,7 +23,7 @@ from predcouncil.engines.trie import shared_length
 from predcouncil.ontology import load_glossary
 from predcouncil.pipelines.literature.councils import load_council
 
-PAPER, FACTORS = "Basinski2025", slice(None, None, 4)
+PAPER, FACTORS = "Basinski2025", slice(None, None, 12)
 _TOKENS, _SEQUENCES = 4096, 64
 
 

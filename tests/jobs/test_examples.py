@@ -1,23 +1,23 @@
 """The shipped council on the shipped examples, traced where the machine allows."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 
 from predcouncil.engines import hub
 from predcouncil.pipelines.literature.councils import load_council
-from tests.jobs.commands import ROOT, few_factors, metrics, predcouncil, scores
+from tests.jobs.commands import ROOT, metrics, predcouncil, scores
 from tests.jobs.isolation import assert_loopback_only, can_trace, require_tracing, traced
 
 pytestmark = pytest.mark.heavy
 
 
 @pytest.fixture(scope="module")
-def demo(demo_papers, hpc, tmp_path_factory):
-    """On five factors, with the whole exam: all 36 take a quarter of an hour on an older processor."""
-    out = tmp_path_factory.mktemp("demo")
-    glossary = few_factors(hpc, tmp_path_factory.mktemp("glossary") / "few.yaml", numbers=(1, 6, 23, 27, 36))
-    glossary.with_suffix(".exam.csv").unlink()
+def demo(demo_papers, tmp_path_factory):
+    out, glossary = tmp_path_factory.mktemp("demo"), tmp_path_factory.mktemp("glossary") / "demo.yaml"
+    subprocess.run([sys.executable, ROOT / "examples/demo/glossary.py", glossary], check=True)
     for model in load_council("light").models:
         hub.files(model)
     prefix = traced(out / "trace") if can_trace() else ()
