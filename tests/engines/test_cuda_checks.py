@@ -1,4 +1,4 @@
-"""The verdicts of benchmarks/cuda.py, which need no GPU."""
+"""The verdicts of benchmarks/cuda_paths.py, which need no GPU."""
 
 import numpy as np
 import pytest

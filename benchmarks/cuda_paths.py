@@ -1,7 +1,7 @@
 """Check and time every CUDA path that needs neither Ray nor vLLM, against the same code on the CPU.
 
 Models have random weights and are built on the spot. Nothing is downloaded. It needs the `dev` extra.
-Run: python benchmarks/cuda.py [--only PATTERN] [--dry-run]
+Run: python benchmarks/cuda_paths.py [--only PATTERN] [--dry-run]
 """
 
 import argparse
@@ -14,8 +14,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-# In place of this file's folder, where `cuda.py` would hide NVIDIA's package of that name from torch.
-sys.path.pop(0)
+# For the tests' model builders.
 sys.path.insert(0, str(Path(__file__).parents[1]))
 os.environ.update(HF_HUB_OFFLINE="1", HF_HUB_DISABLE_PROGRESS_BARS="1", TRANSFORMERS_VERBOSITY="error")
 
