@@ -1,7 +1,6 @@
 """Train the head and adapters of a member. It takes an hour on one core.
 
 Run: PREDCOUNCIL_TEST_DATA=... python benchmarks/train_heads.py MODEL LAYERS HEAD.safetensors CACHE.npz
-If the head exists, it gets a second, shorter pass on the hard cases.
 """
 
 import sys
@@ -9,20 +8,15 @@ import time
 from pathlib import Path
 
 import torch
-from heads.examples import examples, hard_examples
+from heads.examples import examples
 from heads.training import Trainer
 from more_itertools import chunked
 
-from predcouncil.engines.transformers.head import Head
-
 
 def main(model: str, layers: int, out: Path, cache: Path) -> None:
-    cases, trainer = hard_examples() if out.exists() else examples(), Trainer(model, layers)
+    cases, trainer = examples(), Trainer(model, layers)
     print(f"{sum(len(case.letters) for case in cases):,} statements on {len(cases)} passages", flush=True)
-    if out.exists():
-        trainer.resume(Head.load(out))
-    else:
-        trainer.fit_regression(cases, cache)
+    trainer.fit_regression(cases, cache)
     start = time.perf_counter()
     for passages in chunked(trainer.fit_adapters(cases), 50):
         logits, truth = map(torch.cat, zip(*passages, strict=True))

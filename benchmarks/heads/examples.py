@@ -20,7 +20,7 @@ from predcouncil.schemas.record import digest
 CASES = Path(__file__).parent / "cases"
 # One letter for each of the judge's labels, in their order.
 LETTERS = "YNMU"
-_SCIFACT_ABSTRACTS, _TRIAL_PROMPTS, _REHEARSED = 170, 100, 40
+_SCIFACT_ABSTRACTS, _TRIAL_PROMPTS = 170, 100
 
 
 class Example(NamedTuple):
@@ -34,13 +34,6 @@ class Example(NamedTuple):
 def examples() -> list[Example]:
     labelled = [example for file in sorted(CASES.glob("*.txt")) for example in _labelled(file)]
     return [*labelled, *_abstracts(), *_trials()]
-
-
-def hard_examples() -> list[Example]:
-    """For a second pass: findings that overturn cited ones, and claims that go beyond their passage."""
-    hard = [example for file in sorted(CASES.glob("hard/*.txt")) for example in _labelled(file)]
-    # The others keep the head from forgetting.
-    return [*hard, *hard, *random.Random(0).sample(examples(), _REHEARSED)]
 
 
 def _labelled(file: Path) -> Iterator[Example]:

@@ -53,7 +53,7 @@ class Trainer:
     def __init__(self, model: str, layers: int) -> None:
         torch.manual_seed(0)
         self.model, self.layers, self.random = model, layers, random.Random(0)
-        self.engine, self.factors = ChatEngine(Model(model=model), layers=layers), {}
+        self.engine = ChatEngine(Model(model=model), layers=layers)
 
     def fit_regression(self, cases: list[Example], cache: Path) -> None:
         """On a part of the statements, so that the adapters still have errors to learn from."""
@@ -76,11 +76,6 @@ class Trainer:
             torch.tensor(each, dtype=torch.float32, requires_grad=True)
             for each in (fitted.coef_, fitted.intercept_)
         )
-
-    def resume(self, head: Head) -> None:
-        """Start from a trained head, of which only the adapters then learn."""
-        self.mean, self.spread, self.factors = torch.zeros(head.weight.shape[1]), 1, head.adapters
-        self.weight, self.bias = head.weight, head.bias
 
     def fit_adapters(self, cases: list[Example]) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:
         """One pass. Yields each passage's logits, from before the step that learns from it, and its truth."""
@@ -133,7 +128,6 @@ class Trainer:
                 weight = original.get_submodule(name).weight.data
                 network.set_submodule(name, _FrozenLinear(module, weight))
                 down = (2 * torch.rand(weight.shape[1], RANK) - 1) / weight.shape[1] ** 0.5
-                start = self.factors.get(name) or (down, torch.zeros(RANK, len(weight)))
-                factors[name] = tuple(each.float().requires_grad_() for each in start)
+                factors[name] = down.requires_grad_(), torch.zeros(RANK, len(weight), requires_grad=True)
         self.engine.adapters = Adapters(network, factors)
         return list(factors.values())
