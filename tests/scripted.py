@@ -28,11 +28,11 @@ def says(words, factor, answers, context=None):
     return {(words, statement): answer for statement, answer in statements.items()}
 
 
-def all_of(paper):
-    """The shortlist of a retriever that finds every passage."""
+def all_of(paper, order=1):
+    """The shortlist of a retriever that finds every passage. `order=-1` ranks its last sentence first."""
     return Shortlist(
         passages=[
-            Retrieved(passage=passage.id, relevance=1, sentences=quotable_spans(passage))
+            Retrieved(passage=passage.id, relevance=1, sentences=quotable_spans(passage)[::order])
             for passage in paper.passages
         ]
     )

@@ -30,7 +30,9 @@ def unrelated(number):
 def project(tmp_path, monkeypatch, hpc):
     engine = Scripted(demo_script(hpc) | calibration_script())
     loaded, notices = run_here(monkeypatch, engine, tmp_path / "cache"), Notices()
-    monkeypatch.setattr(scoring, "Retriever", lambda _: lambda paper, factors: [all_of(paper)] * len(factors))
+    monkeypatch.setattr(
+        scoring, "Retriever", lambda _: lambda paper, factors: [all_of(paper, -1)] * len(factors)
+    )
     (tmp_path / "project/papers").mkdir(parents=True)
     monkeypatch.chdir(tmp_path / "project")
     Path("papers/smith.md").write_text(SUPPORTS)
