@@ -1,4 +1,4 @@
-"""Write the demo's glossary, five factors of hpc-36: python examples/demo/glossary.py FILE"""
+"""Write the demo's glossary, six factors of hpc-36: python examples/demo/glossary.py FILE"""
 
 import sys
 from pathlib import Path
@@ -8,7 +8,7 @@ import yaml
 from predcouncil.ontology import load_glossary
 
 # All 36 take several times as long on a CPU.
-FACTORS = (1, 6, 23, 27, 36)
+FACTORS = (1, 6, 23, 27, 29, 36)
 
 if __name__ == "__main__":
     glossary = load_glossary("hpc-36").model_dump(mode="json")

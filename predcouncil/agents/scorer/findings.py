@@ -13,6 +13,8 @@ from predcouncil.schemas.paper import Paper, Passage
 
 # The odds that a passage takes a side double with each such step in the paper's relevance to the factor.
 _EVEN_RELEVANCE, _RELEVANCE_STEP = 0.46, 0.05
+# A passage is about a context only if the member is this sure. A wrong one hides it from the others.
+ABOUT = 0.8
 # An abstract states what the authors conclude. Elsewhere they also expound the views that they reject.
 ABSTRACT_WEIGHT = 4
 # Each passage of a shortlist weighs this much of the one before it.
@@ -85,7 +87,7 @@ def _read(
 
 def _contexts_of(judge: Judge, prefix: str, contexts: Sequence[Context]) -> list[Context]:
     beliefs = judge.ask(prefix, [about(context) for context in contexts])
-    return [context for context, belief in zip(contexts, beliefs, strict=True) if belief.yes > 0.5]
+    return [context for context, belief in zip(contexts, beliefs, strict=True) if belief.yes > ABOUT]
 
 
 def _with_prior(belief: Belief, relevance: float | None) -> Belief:

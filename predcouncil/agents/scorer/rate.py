@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 from predcouncil.agents.scorer.evidence import look_up, reports_result
-from predcouncil.agents.scorer.findings import ABSTRACT_WEIGHT, RANK_DISCOUNT, Finding, read_passages
+from predcouncil.agents.scorer.findings import ABOUT, ABSTRACT_WEIGHT, RANK_DISCOUNT, Finding, read_passages
 from predcouncil.agents.scorer.judge import TAKES_SIDE, Judge, Rivals
 from predcouncil.agents.scorer.prompts import PassagePrompts
 from predcouncil.agents.scorer.quotes import Quoter
@@ -28,8 +28,8 @@ RULES = (
     "kept, marked as mentioned. A reported null result contradicts a claimed effect, and silence does not.",
     f"A passage counts if it takes a side with a probability above {TAKES_SIDE}, given the member's answers "
     "and the paper's relevance. With no such passage the cell is not addressed.",
-    "The member decides which contexts a passage is about. Evidence that is about none is general, and "
-    "counts for each context that has no evidence of its own.",
+    f"A passage is about a context if the member gives that a probability above {ABOUT}. Evidence that is "
+    "about none is general, and counts for each context that has no evidence of its own.",
     f"A passage of the abstract weighs {ABSTRACT_WEIGHT} times as much as another, and each passage weighs "
     f"{RANK_DISCOUNT} of the one retrieved before it.",
     "The score is the weighted balance of the passages for and against, times a strength: "
