@@ -1,3 +1,7 @@
+import pickle
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -14,6 +18,7 @@ from predcouncil.agents.cerebellum.training import train_epoch
 from predcouncil.errors import UnitError
 from predcouncil.schemas.cerebellum import VARIANTS, Design
 from tests.cerebellum.reference import plain_loss, plain_outputs, plain_training
+from tests.jobs.commands import ROOT
 
 WORDS = 12
 SOFTMAX = [name for name in VARIANTS if name != "modular"]
@@ -201,13 +206,19 @@ def test_a_circuit_that_diverges_says_so(corpus):
         Learner(design, weights).epoch(corpus.training, 0, 0)
 
 
-def test_a_seed_gives_the_same_circuit_on_any_number_of_threads(corpus):
-    """A worker's threads depend on what else is running."""
-    design, threads, weights = small("base", cells=192, epochs=1, clip_norm=0.1), torch.get_num_threads(), []
-    try:
-        for count in (1, 2):
-            torch.set_num_threads(count)
-            weights.append(trained(design, corpus).weights)
-    finally:
-        torch.set_num_threads(threads)
+def assert_same_on_one_thread_and_two(corpus):
+    design, weights = small("base", cells=192, epochs=1, clip_norm=0.1), []
+    for count in (1, 2):
+        torch.set_num_threads(count)
+        weights.append(trained(design, corpus).weights)
     np.testing.assert_equal(*weights)
+
+
+def test_a_seed_gives_the_same_circuit_on_any_number_of_threads(corpus):
+    """A worker's threads depend on what else is running. It starts in a new process, as this does."""
+    code = (
+        "from predcouncil.agents.cerebellum.simulator import Simulator; Simulator();"
+        "from tests.cerebellum.test_learning import *;"
+        "assert_same_on_one_thread_and_two(pickle.load(sys.stdin.buffer))"
+    )
+    subprocess.run([sys.executable, "-c", code], input=pickle.dumps(corpus), cwd=ROOT, check=True)

@@ -1,5 +1,6 @@
 """The workers of a cerebellar job, and what they are asked. Only a worker imports torch."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
@@ -34,6 +35,8 @@ Task = Epoch | Literal["measure", "controls"]
 
 class Simulator:
     def __init__(self) -> None:
+        # Without it, MKL's rounding follows the number of threads on some processors.
+        os.environ.setdefault("MKL_CBWR", "AUTO,STRICT")
         # Before the first task, so that the host sets its threads.
         import_module("torch")
 
