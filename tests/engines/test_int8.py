@@ -48,7 +48,9 @@ def test_a_layer_is_close_whether_or_not_its_channels_fill_whole_groups(inputs):
 
 @needs_kernels
 def test_a_real_model_is_in_int8_by_default_and_close_to_float32(exact):
-    assert 1e-5 < np.abs(ChatEngine(AUTO).rate(PREFIX, QUESTIONS, LABELS) - exact).max() < 0.05
+    # Without VNNI the weights have one bit less, and the bound is that of the next test.
+    bound = 0.05 if int8.weight_limit() == 127 else 0.08
+    assert 1e-5 < np.abs(ChatEngine(AUTO).rate(PREFIX, QUESTIONS, LABELS) - exact).max() < bound
 
 
 @needs_kernels
