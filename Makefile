@@ -12,7 +12,7 @@ demo: $(VENV)/installed
 	$(BIN)/predcouncil map out/demo-papers --out out/demo --council light --ontology out/demo-glossary.yaml
 
 test: $(VENV)/installed
-	$(BIN)/pytest -m "not heavy"
+	$(BIN)/pytest -m "not heavy" --numprocesses 2 --dist loadfile
 
 test-heavy: $(VENV)/installed
 	$(BIN)/pytest -m heavy --durations=15
