@@ -75,8 +75,9 @@ def drawn(rng, bold, tr, earliest):
 def verdicts(swept):
     """With no effect anywhere, a false discovery rate is the share of studies that discover anything."""
     for test, rows in reported(swept).groupby("test", sort=False):
-        whole, p = rows.iloc[0], rows.p.iloc[1:].to_numpy().reshape(STUDIES, -1)
-        for study in p:
+        whole, regions = rows.iloc[0], rows.iloc[1:]
+        # A real parcel that is constant has no p, so studies can differ in their number of regions.
+        for study in (own.p.to_numpy() for _, own in regions.groupby(regions.region.str[0].to_numpy())):
             yield test, "a study's first region", study[0] < LEVEL
             yield test, "any of its regions", (q_values(study) < LEVEL).any()
         yield test, "a whole sweep", whole.p < LEVEL
