@@ -22,10 +22,10 @@ from threadpoolctl import threadpool_limits
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from predcouncil.agents.encoder.fitter import Design, Fit, Fitter, Material
-from predcouncil.agents.encoder.folds import Fold
+from predcouncil.agents.encoder.fitter import Fit, FitDesign, FitInputs, RidgeFitter
 from predcouncil.agents.encoder.scoring import brain_score
-from predcouncil.agents.encoder.timeline import forecast_window
+from predcouncil.analysis.folds import Fold
+from predcouncil.files.brain.timeline import forecast_window
 from predcouncil.schemas.sweep import Block, Condition
 from tests.brain.reference import ALPHAS, problem, reference_score
 
@@ -85,13 +85,13 @@ def shared_story(volumes, subjects, targets, distances):
     rng = np.random.default_rng(0)
     words = problem(rng, int(3.8 * volumes), 768, 1, 1)[0].astype(np.float32)
     folds, no_shifts = [Fold(*each) for each in KFold(5).split(range(volumes))], np.empty((0, volumes), int)
-    design = Design([(np.sort(rng.integers(volumes, size=len(words))), volumes)], 6, 20, folds, no_shifts)
+    design = FitDesign([(np.sort(rng.integers(volumes, size=len(words))), volumes)], 6, 20, folds, no_shifts)
     present = Block(variant="trained")
     windows = [Block(variant="trained", distance=distance, width=7) for distance in distances]
     conditions = [Condition(analysis="", blocks=(present, *extra)) for extra in [(), *zip(windows)]]
     responses = {each: rng.standard_normal((volumes, targets), np.float32) for each in range(subjects)}
     blocks = [present, *windows]
-    material = Material(design, {b: repr(b) for b in blocks}, dict.fromkeys(blocks, (words,)), responses)
+    material = FitInputs(design, {b: repr(b) for b in blocks}, dict.fromkeys(blocks, (words,)), responses)
     return material, [Fit(condition, subject) for condition in conditions for subject in responses]
 
 
@@ -114,7 +114,7 @@ def sweep():
         )
 
     def ours():
-        return np.concatenate([result["r"] for result in Fitter()(material, fits)])
+        return np.concatenate([result["r"] for result in RidgeFitter()(material, fits)])
 
     compare("sweep, peers subject by subject", ours, peer(material.responses.values()))
     compare(
@@ -137,7 +137,7 @@ def paper():
     """304 subjects of 1,040 volumes: 13 layers, 3 controls, 41 distances three ways, and 12 more depths."""
     targets, subjects, scores, forecasts = 8000, 304, 13 + 3, 3 * 41 + 12
     material, fits = shared_story(1040, 1, targets, [8])
-    fitter, hours = Fitter(), 0
+    fitter, hours = RidgeFitter(), 0
     for each, count in zip(fits, (scores, forecasts), strict=True):
         first, again = (timed(lambda each=each: fitter(material, [each]))[0] for _ in range(2))
         # At worst no two subjects heard the same stories, and nothing is shared.

@@ -24,12 +24,12 @@ from predcouncil.agents.cerebellum.learning import Learner
 from predcouncil.agents.cerebellum.measures import hits
 from predcouncil.agents.cerebellum.prediction import Circuit
 from predcouncil.agents.cerebellum.text import NOTHING, is_target, sentences_of, split_corpus
-from predcouncil.agents.corpus import find_books, read_book
-from predcouncil.schemas.cerebellum import Design, Learning
+from predcouncil.files.corpus import find_books, read_book
+from predcouncil.schemas.cerebellum import CircuitDesign, Learning
 from tests.cerebellum.reference import plain_training
 
 NOVELS = Path(os.environ["PREDCOUNCIL_TEST_DATA"]) / "novels"
-DESIGN = Design(learning=Learning(epochs=1))
+DESIGN = CircuitDesign(learning=Learning(epochs=1))
 SENTENCES = 25_600
 
 

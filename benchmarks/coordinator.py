@@ -13,8 +13,8 @@ from predcouncil.actors.placement import Needs
 from predcouncil.actors.session import ray_session
 from predcouncil.actors.work import Batch, Observer, Role, Worker
 from predcouncil.agents.reader.read import read_paper
-from predcouncil.agents.scorer.member import Scorer, ScoringInputs
-from predcouncil.agents.scorer.retrieval import Retriever
+from predcouncil.agents.scorer.member import MemberScorer, ScoringInputs
+from predcouncil.agents.scorer.retrieval import PassageRetriever
 from predcouncil.ontology import load_glossary
 from predcouncil.pipelines.literature.councils import load_council
 from predcouncil.schemas.answer import Answer, Cell
@@ -29,7 +29,7 @@ GLOSSARY = load_glossary()
 def share_of_a_real_run(folder: Path) -> None:
     """The wall time of a member scoring papers through the coordinator, less the time inside its own code."""
     light = load_council("light")
-    retriever, clock = Retriever(light.retriever), folder / "clock"
+    retriever, clock = PassageRetriever(light.retriever), folder / "clock"
 
     def clocked(work, *arguments):
         start = time.perf_counter()
@@ -39,7 +39,7 @@ def share_of_a_real_run(folder: Path) -> None:
         return result
 
     def build() -> Worker:
-        scorer = clocked(Scorer, light.members[0])
+        scorer = clocked(MemberScorer, light.members[0])
         return lambda *batch: clocked(scorer, *batch)
 
     role, batches = Role("member", build, lambda: Needs(5)), []

@@ -20,8 +20,8 @@ from agreement.sets import Job
 
 import predcouncil
 from predcouncil.agents.reader.read import read_paper
-from predcouncil.agents.scorer.member import Scorer, ScoringInputs
-from predcouncil.agents.scorer.retrieval import Retriever
+from predcouncil.agents.scorer.member import MemberScorer, ScoringInputs
+from predcouncil.agents.scorer.retrieval import PassageRetriever
 from predcouncil.pipelines.literature.councils import load_council
 from predcouncil.schemas.council import Member
 
@@ -53,7 +53,7 @@ def scored(jobs: list[Job], options: argparse.Namespace, folder: Path) -> pd.Dat
     """
     if not (file := folder / "scores.csv").exists():
         chosen = load_council(options.council)
-        retriever, inputs = Retriever(chosen.retriever), {}
+        retriever, inputs = PassageRetriever(chosen.retriever), {}
         for job in jobs:
             [(name, content)] = job.papers.items()
             paper, factors = read_paper(name, content, render=False).paper, job.glossary.factors
@@ -71,7 +71,7 @@ def _member_cells(inputs: dict[str, ScoringInputs], threads: int, member: Member
     import torch
 
     torch.set_num_threads(threads)
-    scorer = Scorer(member)
+    scorer = MemberScorer(member)
     rows = [
         (study, member.name, cell.factor, cell.score)
         for study, each in inputs.items()

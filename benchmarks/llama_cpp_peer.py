@@ -16,7 +16,7 @@ from agreement.corpus import paper
 from predcouncil.agents.scorer.judge import Judge
 from predcouncil.agents.scorer.prompts import LABELS
 from predcouncil.agents.scorer.rate import rate
-from predcouncil.agents.scorer.retrieval import Retriever
+from predcouncil.agents.scorer.retrieval import PassageRetriever
 from predcouncil.engines.templates import Template
 from predcouncil.engines.transformers.chat import ChatEngine
 from predcouncil.engines.trie import shared_length
@@ -86,7 +86,7 @@ def replay(engine: ChatEngine | LlamaCpp, calls: list) -> tuple[float, list[int]
 def main(file: str) -> None:
     light, glossary, source = load_council("light"), load_glossary(), paper(PAPER)
     member, factors = light.members[0], glossary.factors[FACTORS]
-    tasks = dict(zip(factors, Retriever(light.retriever)(source, factors), strict=True))
+    tasks = dict(zip(factors, PassageRetriever(light.retriever)(source, factors), strict=True))
     recorder = Recorder(ChatEngine(member))
     start = time.perf_counter()
     rate(Judge(recorder), source, glossary, tasks)

@@ -21,8 +21,8 @@ from scipy.stats import binom
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from predcouncil.actors.coordinator import Coordinator
-from predcouncil.agents.encoder.words import read_words
 from predcouncil.analysis.significance import q_values
+from predcouncil.files.brain.transcripts import read_words
 from tests.brain.nulls import DESIGNS, NOISES, TR, noisy_scans, null_sweep, reported
 from tests.brain.studies import GPT2, run_here
 from tests.speech.reference import RATE, WAV2VEC2, real_speech

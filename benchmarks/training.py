@@ -111,10 +111,10 @@ def step():
     import torch
     from transformers import GPT2LMHeadModel, GPT2Model
 
-    from predcouncil.agents.training.blueprint import blueprint_of
     from predcouncil.agents.training.examples import Example
     from predcouncil.agents.training.long_range import high_level_loss, mixed_loss
-    from predcouncil.agents.training.trainer import Trainer
+    from predcouncil.agents.training.model_spec import model_spec_of
+    from predcouncil.agents.training.trainer import ModelTrainer
     from predcouncil.schemas.training import LongRange
 
     torch.set_num_threads(1)
@@ -127,7 +127,7 @@ def step():
         precision="bfloat16",
         distance_in="tokens",
     )
-    trainer = Trainer(blueprint_of(settings))
+    trainer = ModelTrainer(model_spec_of(settings))
     trainer._build()
     ours = (1, [Example(row[1:].numpy()) for row in ids], trainer._restore({}))
 

@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from predcouncil.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from predcouncil.agents.encoder.scoring import brain_score as brain_score
     from predcouncil.errors import InputError as InputError
@@ -26,8 +28,6 @@ if TYPE_CHECKING:
     from predcouncil.pipelines.speech.linking import speech_link as speech_link
     from predcouncil.pipelines.speech.probing import speech_probe as speech_probe
     from predcouncil.pipelines.training.training import train as train
-
-__version__ = "0.1.0"
 
 # Imported on first use, so that the command starts at once.
 _MODULES = {

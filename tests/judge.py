@@ -9,7 +9,7 @@ from pathlib import Path
 import torch
 
 from predcouncil.agents.reader.read import read_paper
-from predcouncil.agents.scorer.member import ExamConfig, Scorer, ScoringInputs
+from predcouncil.agents.scorer.member import ExamConfig, MemberScorer, ScoringInputs
 from predcouncil.agents.scorer.prompts import LABELS
 from predcouncil.engines.transformers.chat import ChatEngine
 from predcouncil.engines.transformers.head import Head
@@ -51,7 +51,7 @@ def _questions(papers, folder):
     hpc = load_glossary("hpc-36")
     few, edited = few_factors(hpc, folder / "few.yaml"), few_factors(hpc, folder / "yeast.yaml", **YEAST)
     script = demo_script(hpc) | {("purr loudly", "Cats purr."): "Yes", ("never purr", "Cats purr."): "No"}
-    scorer = Scorer(Member(name="teacher", model=SMOL.model, precision="float32"))
+    scorer = MemberScorer(Member(name="teacher", model=SMOL.model, precision="float32"))
     scorer.engine = teacher = Scripted(script)
     plain = LabelScaling()
     for study, path in [*((study, few) for study in STUDIES), ("off-topic", edited)]:

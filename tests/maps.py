@@ -8,7 +8,7 @@ from predcouncil.schemas.answer import Answer, Cell, Evidence
 from predcouncil.schemas.calibration import Calibration, Skill
 from predcouncil.schemas.council import Council, Member
 from predcouncil.schemas.glossary import Context, Factor, Glossary, Hypothesis
-from predcouncil.schemas.literature import METHOD, Settings, Study
+from predcouncil.schemas.literature import METHOD, MapSettings, Study
 from predcouncil.store.database import open_store
 from predcouncil.store.studies import SCORE, WHOLE_PAPER, save_study
 
@@ -77,7 +77,9 @@ def write_map(
     glossary = scores.glossary
     council = council or Council(members=[Member(name=name, model=f"org/{name}") for name in scores.models])
     with open_store(folder, create=True) as store, store.transaction():
-        store.set_record("settings", Settings(glossary=glossary, council=council, method=METHOD, **settings))
+        store.set_record(
+            "settings", MapSettings(glossary=glossary, council=council, method=METHOD, **settings)
+        )
         if exam:
             store.set_record("exam", exam)
         for s, study in enumerate(scores.studies):

@@ -9,7 +9,7 @@ import numpy as np
 from predcouncil.actors.coordinator import Coordinator
 from predcouncil.agents.scorer.evidence import quotable_spans
 from predcouncil.agents.scorer.prompts import LABELS, about, in_context, question
-from predcouncil.agents.scorer.retrieval import Retriever
+from predcouncil.agents.scorer.retrieval import PassageRetriever
 from predcouncil.engines.base import Reply
 from predcouncil.ontology.exam import calibration_cases
 from predcouncil.schemas.answer import Retrieved, Shortlist
@@ -84,7 +84,7 @@ def scripted_model(name):
     return {"model": f"scripted/{name}", "revision": "a" * 40}
 
 
-real_retriever = cache(Retriever)
+real_retriever = cache(PassageRetriever)
 
 
 def run_here(patch, engine, cache_folder):

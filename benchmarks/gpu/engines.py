@@ -11,9 +11,9 @@ from benchmarks.gpu import models
 from benchmarks.gpu.checking import Check, Work
 from benchmarks.gpu.models import CLAIMS, PASSAGES
 from predcouncil.agents.scorer.prompts import LABELS, PROMPTS, question
-from predcouncil.agents.speech.targets import Annotator
-from predcouncil.engines import load_engine
+from predcouncil.agents.speech.targets import TargetEncoder
 from predcouncil.engines.base import Request
+from predcouncil.engines.registry import load_engine
 from predcouncil.engines.transformers.embedding import Embedder
 from predcouncil.engines.transformers.head import Head
 from predcouncil.schemas.council import Model, Sampling
@@ -99,7 +99,7 @@ def describe(tokens: int, folder: Path, precision: str) -> Work:
 
 def embed(folder: Path, precision: str) -> Work:
     model = Model(model=models.embedder(folder), precision=precision)
-    embedder, annotator = Embedder(model), Annotator("", model)
+    embedder, annotator = Embedder(model), TargetEncoder("", model)
     sentences = [(tuple(claim.split()), 0) for claim in CLAIMS]
     return lambda: {
         "retrieval": embedder([*PASSAGES, *CLAIMS]).numpy(),

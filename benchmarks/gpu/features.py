@@ -10,11 +10,11 @@ from benchmarks.gpu import models
 from benchmarks.gpu.checking import Check, Work
 from predcouncil.agents.encoder.language import LanguageModel
 from predcouncil.agents.encoder.scoring import brain_score
-from predcouncil.agents.encoder.words import Text
-from predcouncil.agents.speech.examiners import Warper
+from predcouncil.agents.speech.evaluation import DtwComparer
 from predcouncil.agents.speech.framing import Excerpt, framing_of, moments_of
-from predcouncil.agents.speech.response import Convolver, Stimulus
-from predcouncil.agents.speech.spans import Sample, Sampler, spans_in
+from predcouncil.agents.speech.response import ResponseExtractor, Stimulus
+from predcouncil.agents.speech.spans import SpanExtractor, SpanInputs, spans_in
+from predcouncil.files.brain.transcripts import Text
 from predcouncil.schemas.array import Array
 from predcouncil.schemas.sweep import Architecture, SweepModel
 from tests.brain.reference import problem
@@ -40,10 +40,10 @@ def hear(norm: str, untrained: bool, folder: Path, precision: str) -> Work:
     model, wave = SweepModel(name=name, architecture=architecture, precision=precision), babble(45)
     framing, layers = framing_of(model), range(-len(convolutions), architecture.layers + 1)
     excerpt = Excerpt(wave, tuple(framing.windows(len(wave))), moments_of([wave], framing))
-    sampler, convolver = Sampler(model, 0, model.weights), Convolver(model, 0, model.weights)
+    sampler, convolver = SpanExtractor(model, 0, model.weights), ResponseExtractor(model, 0, model.weights)
 
     def work() -> dict[str, Array]:
-        frames = sampler(Sample([excerpt], [[(0, 45)]], pooled=False, untrained=untrained), layers)
+        frames = sampler(SpanInputs([excerpt], [[(0, 45)]], pooled=False, untrained=untrained), layers)
         [volumes] = convolver(Stimulus(excerpt, np.hanning(100), untrained), [architecture.layers])
         found = {f"layer {layer}": spans_in([each])[0] for layer, each in zip(layers, frames, strict=True)}
         return found | {"response": volumes["values"] + np.outer(volumes["unit"], volumes["origin"])}
@@ -57,7 +57,7 @@ def fit_ridge(volumes: int, components: int | None, *_: object) -> Work:
 
 
 def warp(*_: object) -> Work:
-    random, warper = np.random.default_rng(0), Warper()
+    random, warper = np.random.default_rng(0), DtwComparer()
     sounds = [random.standard_normal((frames, 64), np.float32) for frames in random.integers(5, 40, 600)]
     return lambda: warper(sounds, [[np.arange(len(sounds))]])[0]
 

@@ -17,7 +17,7 @@ from predcouncil.agents.imlepp.language.measures import word_costs
 from predcouncil.agents.imlepp.language.model import Sizes
 from predcouncil.agents.imlepp.language.training import Stream, train, without_gaps
 from predcouncil.agents.imlepp.language.writing import train_word_energy
-from predcouncil.agents.imlepp.tasks import Run, Stored, Task, sampler
+from predcouncil.agents.imlepp.tasks import ExperimentRequest, Stored, Task, sampler
 from predcouncil.report.imlepp.outcome import Results
 from predcouncil.schemas.council import Model
 from tests.cerebellum.conftest import write_sentences
@@ -72,7 +72,7 @@ def _performer() -> Callable[[Task], Stored]:
 def measures_of(name: str, seed: int) -> dict[str, Any]:
     module = import_module(f"predcouncil.agents.imlepp.experiments.{name}")
     settings, result_of = module.Settings(**_EXPERIMENTS[name][0]), _performer()
-    plan = module.plan(Run(settings, (seed,), Data(None)))
+    plan = module.plan(ExperimentRequest(settings, (seed,), Data(None)))
     trials = {condition: list(map(result_of, tasks)) for condition, tasks in plan.items()}
     report = import_module(f"predcouncil.report.imlepp.{name}").report
     measures = report(Results(settings.model_dump(mode="json"), (seed,), trials)).measures

@@ -18,9 +18,9 @@ from predcouncil.agents.cerebellum.prediction import Circuit, after_words
 from predcouncil.agents.cerebellum.text import Corpus, split_corpus
 from predcouncil.agents.cerebellum.training import train_epoch
 from predcouncil.agents.cerebellum.vectors import word_codes
-from predcouncil.agents.training.blueprint import blueprint_of
 from predcouncil.agents.training.examples import Example
-from predcouncil.agents.training.trainer import Checkpoint, Stretch, Trainer
+from predcouncil.agents.training.model_spec import model_spec_of
+from predcouncil.agents.training.trainer import ModelTrainer, TrainingSegment, TrainingState
 from predcouncil.engines.templates import load_tokenizer
 from predcouncil.schemas.array import Array
 from predcouncil.schemas.cerebellum import VARIANTS
@@ -38,12 +38,14 @@ _NO_DROPOUT = dict.fromkeys(
 
 def _training(settings: Training, examples: list[Example], loss: str, labels: str = "") -> Work:
     """Two stretches with a checkpoint between them, and the saved model. The loss is that on `examples`."""
-    blueprint = blueprint_of(settings, labels)
+    spec = model_spec_of(settings, labels)
 
     def work() -> dict[str, Any]:
-        trainer, checkpoint = Trainer(blueprint), Checkpoint(Progress(), {})
+        trainer, checkpoint = ModelTrainer(spec), TrainingState(Progress(), {})
         for _ in range(2):
-            [checkpoint] = trainer(checkpoint, [Stretch([examples] * (settings.steps // 2), examples)])
+            [checkpoint] = trainer(
+                checkpoint, [TrainingSegment([examples] * (settings.steps // 2), examples)]
+            )
         [files] = trainer(checkpoint, [None])
         saved = load(files["model.safetensors"])
         curve = np.array([point.held_out[loss] for point in checkpoint.progress.points])

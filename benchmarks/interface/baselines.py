@@ -121,11 +121,11 @@ def plain_sweep(sweep):
 def plain_circuit(prose):
     from predcouncil.agents.cerebellum.circuit import initial_weights
     from predcouncil.agents.cerebellum.text import sentences_of, split_corpus
-    from predcouncil.schemas.cerebellum import Design, Learning
+    from predcouncil.schemas.cerebellum import CircuitDesign, Learning
     from tests.cerebellum.reference import plain_training
 
     corpus = split_corpus({"prose": sentences_of(Path(prose).read_text())}, 3000, None)
-    design = Design(learning=Learning(epochs=2))
+    design = CircuitDesign(learning=Learning(epochs=2))
     plain_training(design, initial_weights(design.anatomy, len(corpus.vocabulary), 0), corpus.training, 0)
 
 
@@ -187,7 +187,7 @@ def tasks_in_turn(cycles):
 
     from predcouncil.agents.imlepp.data import Data
     from predcouncil.agents.imlepp.experiments import necker
-    from predcouncil.agents.imlepp.tasks import Run
+    from predcouncil.agents.imlepp.tasks import ExperimentRequest
 
     done = {}
 
@@ -196,7 +196,7 @@ def tasks_in_turn(cycles):
             done[task.key] = task.call(result).perform(torch.device("cpu"))
         return done[task.key]
 
-    plan = necker.plan(Run(necker.Settings(cycles=cycles), (0, 1), Data(None)))
+    plan = necker.plan(ExperimentRequest(necker.Settings(cycles=cycles), (0, 1), Data(None)))
     return [result(task) for tasks in plan.values() for task in tasks]
 
 

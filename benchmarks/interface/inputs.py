@@ -152,7 +152,7 @@ class Inputs:
         return "arrays.npz"
 
     def prose(self, place):
-        from predcouncil.agents.corpus import find_books, read_book, sentences
+        from predcouncil.files.corpus import find_books, read_book, sentences
 
         lines = (line for book in find_books([data("novels")]) for line in sentences(read_book(book)))
         (place / "prose.txt").write_text("\n\n".join(islice(lines, self.counts["sentences"])))

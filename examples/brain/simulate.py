@@ -21,7 +21,7 @@ from sklearn.decomposition import PCA
 from sklearn.preprocessing import scale
 
 from predcouncil.agents.encoder.language import LanguageModel
-from predcouncil.agents.encoder.words import read_words
+from predcouncil.files.brain.transcripts import read_words
 from predcouncil.schemas.sweep import SweepModel
 
 TR, VOLUMES, SUBJECTS, WIDTH, PRESENT_LAYER = 2.0, 800, 10, 7, 8

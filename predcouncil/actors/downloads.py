@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from predcouncil.actors.session import on_cluster
 from predcouncil.actors.work import Observer
 from predcouncil.engines import hub
+from predcouncil.engines.registry import engine_of
 from predcouncil.errors import InputError
 from predcouncil.schemas.council import Model
 
@@ -12,7 +13,7 @@ from predcouncil.schemas.council import Model
 def download(models: Iterable[Model], observer: Observer) -> None:
     """On a cluster each node fetches what it runs. Here it is done first, with progress bars."""
     missing = {
-        model.model: model for model in models if model.engine != "server" and not hub.is_cached(model)
+        model.model: model for model in models if not (engine_of(model).is_server or hub.is_cached(model))
     }
     if not missing:
         return

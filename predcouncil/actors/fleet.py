@@ -16,7 +16,7 @@ from predcouncil.actors.downloads import download
 from predcouncil.actors.host import cause_of, live_nodes, start_host
 from predcouncil.actors.placement import Claim, misfit, place, place_replica
 from predcouncil.actors.session import require_ray
-from predcouncil.engines.server import address_of
+from predcouncil.engines.server_address import address_of
 from predcouncil.errors import InputError, RayStoppedError, StallError
 
 if TYPE_CHECKING:

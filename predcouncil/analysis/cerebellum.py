@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from predcouncil.analysis.seeds import over_seeds
-from predcouncil.schemas.cerebellum import Quartiles, Run, Scores
+from predcouncil.schemas.cerebellum import CircuitRun, Quartiles, Scores
 
 
 def top5_of(scores: Scores, test: str = "sentences", kind: str = "all") -> float | None:
     return scores[test][kind].top5 if test in scores else None
 
 
-_HEADLINES: dict[str, Callable[[Run], float | None]] = {
+_HEADLINES: dict[str, Callable[[CircuitRun], float | None]] = {
     "top5": lambda run: run.top5,
     "top5_blocked": lambda run: run.top5_blocked,
     "top5_books": lambda run: top5_of(run.scores, "books"),
@@ -31,11 +31,11 @@ def quartiles(values: Iterable[float | None]) -> Quartiles | None:
     )
 
 
-def by_variant(runs: Sequence[Run]) -> dict[str, list[Run]]:
+def by_variant(runs: Sequence[CircuitRun]) -> dict[str, list[CircuitRun]]:
     return {run.variant: [each for each in runs if each.variant == run.variant] for run in runs}
 
 
-def summarise(runs: Sequence[Run]) -> dict[str, dict[str, Quartiles | None]]:
+def summarise(runs: Sequence[CircuitRun]) -> dict[str, dict[str, Quartiles | None]]:
     return {
         variant: {name: quartiles(map(figure, seeds)) for name, figure in _HEADLINES.items()}
         for variant, seeds in by_variant(runs).items()

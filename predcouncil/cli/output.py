@@ -13,14 +13,12 @@ from rich.table import Table
 from rich.text import Text
 
 from predcouncil.pipelines.shared.places import output_folder
-from predcouncil.report.wording import EARLIER_METHOD
 from predcouncil.schemas.names import readable
 from predcouncil.schemas.reported import REPORT_FILE
+from predcouncil.wording import EARLIER_METHOD
 
 if TYPE_CHECKING:
-    from predcouncil.pipelines.literature.diagnosing import Diagnosis
-    from predcouncil.pipelines.literature.inspecting import Explanation, Status
-    from predcouncil.pipelines.literature.mapping import Mapped
+    from predcouncil.results.literature import Diagnosis, Explanation, MapResult, Status
     from predcouncil.schemas.answer import Cell, Evidence
     from predcouncil.schemas.failure import Failure
     from predcouncil.schemas.metrics import Metrics
@@ -81,7 +79,7 @@ def findings(metrics: Metrics, folder: Path) -> None:
     conclude(folder, metrics.findings, metrics.cautions)
 
 
-def additions(mapped: Mapped) -> None:
+def additions(mapped: MapResult) -> None:
     assert mapped.before
     for study in mapped.studies:
         known = " (replaced)" if study in mapped.replaced else " (already in the map)"

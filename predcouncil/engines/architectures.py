@@ -3,12 +3,13 @@
 import json
 
 from predcouncil.engines import hub
+from predcouncil.engines.registry import engine_of
 from predcouncil.errors import InputError
 from predcouncil.schemas.council import Member
 
 
 def require_chat_model(member: Member) -> None:
-    if member.engine != "transformers":
+    if engine_of(member).is_server:
         return
     config = json.loads(hub.config_file(member).read_bytes())
     classifies = any(name.endswith("Classification") for name in config.get("architectures") or ())

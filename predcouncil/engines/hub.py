@@ -8,6 +8,7 @@ from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
 
+from predcouncil.engines.registry import engine_of
 from predcouncil.errors import InputError
 from predcouncil.files.atomic import write_file
 from predcouncil.schemas.council import Model
@@ -23,7 +24,7 @@ _UNWANTED = ["*/*", "consolidated*"]
 
 def pin(model: Model, earlier: str | None = None) -> Model:
     """The model with its revision fixed: its own, an `earlier` one, the cached one, or the hub's newest."""
-    if model.engine == "server":
+    if engine_of(model).is_server:
         return model
     folder = Path(model.model).expanduser()
     if folder.is_dir():

@@ -3,7 +3,7 @@
 import sys
 
 from predcouncil.engines.base import Engine
-from predcouncil.engines.runtimes import importing
+from predcouncil.engines.registry import importing
 from predcouncil.schemas.council import Model
 
 INSTALL = 'pip install ".[mlx]"' + ("" if sys.platform == "darwin" else ' "mlx[cpu]"')

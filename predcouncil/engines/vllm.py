@@ -10,7 +10,7 @@ from predcouncil.engines import hub
 from predcouncil.engines.base import Engine, Reply, Request
 from predcouncil.engines.images import open_image
 from predcouncil.engines.limits import answer_each, built_for
-from predcouncil.engines.runtimes import importing
+from predcouncil.engines.registry import importing
 from predcouncil.engines.templates import Template, load_tokenizer
 from predcouncil.errors import InputError, UnitError
 from predcouncil.schemas.council import Model

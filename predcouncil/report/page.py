@@ -16,7 +16,7 @@ from markupsafe import Markup
 from more_itertools import intersperse
 from pydantic_core import to_jsonable_python
 
-from predcouncil.report import wording
+from predcouncil import wording
 from predcouncil.report.tables import Table
 
 _STATIC = Path(__file__).parent / "static"

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from predcouncil import __version__
 from predcouncil.report.page import render_page
 from predcouncil.report.tables import Table
+from predcouncil.version import __version__
 
 
 @dataclass(frozen=True)

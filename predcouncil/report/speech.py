@@ -7,8 +7,8 @@ import pandas as pd
 
 from predcouncil.report.frames import Headings, frame_table, rows_of
 from predcouncil.report.sheet import Plot, Section, Sheet
-from predcouncil.report.wording import LEVEL, counted, decimal, listing, p_value
 from predcouncil.schemas.speech import LISTENERS, MEL, SpeechSettings
+from predcouncil.wording import LEVEL, counted, decimal, listing, p_value
 
 _COLUMNS: Headings = {
     "model": ("Model", "text"),

@@ -7,18 +7,10 @@ import yaml
 
 from predcouncil.report.sheet import Plot, Section, Sheet
 from predcouncil.report.tables import Table
-from predcouncil.report.wording import counted
 from predcouncil.schemas.failure import Failure
-from predcouncil.schemas.training import (
-    SAMPLE_RATE,
-    Amount,
-    Ctc,
-    LongRange,
-    Measures,
-    Progress,
-    Run,
-    Training,
-)
+from predcouncil.schemas.space import SAMPLE_RATE
+from predcouncil.schemas.training import Amount, Ctc, LongRange, Measures, Progress, Training, TrainingRun
+from predcouncil.wording import counted
 
 # Each measure's name, unit and meaning.
 _MEASURES = {
@@ -63,7 +55,7 @@ def curves_of(progress: Progress) -> pd.DataFrame:
 
 
 def training_sheet(
-    title: str, settings: Training, run: Run, progress: Progress, failures: Sequence[Failure]
+    title: str, settings: Training, run: TrainingRun, progress: Progress, failures: Sequence[Failure]
 ) -> Sheet:
     curves, points = curves_of(progress), progress.points
     first, last = (points[0].held_out, points[-1].held_out) if points else ({}, {})
@@ -124,7 +116,7 @@ def _aim(settings: Training) -> str:
     return f"wav2vec 2.0 from {settings.model or 'random weights'}, with {loss}."
 
 
-def _data(settings: Training, run: Run) -> str:
+def _data(settings: Training, run: TrainingRun) -> str:
     def size(amount: Amount) -> str:
         text = isinstance(settings, LongRange)
         values = f"{amount.values:,} tokens" if text else f"{amount.values / SAMPLE_RATE:,.0f} s of sound"

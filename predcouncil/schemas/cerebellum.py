@@ -33,19 +33,19 @@ class Learning(Record):
     )
 
 
-class Design(Record):
+class CircuitDesign(Record):
     anatomy: Anatomy = Anatomy()
     learning: Learning = Learning()
 
 
 VARIANTS = {
-    "base": Design(),
-    "convergent": Design(anatomy=Anatomy(relay_cells=48)),
-    "inhibitory": Design(anatomy=Anatomy(inhibitory_output=True)),
-    "sign-restricted": Design(anatomy=Anatomy(signed_input=True)),
-    "modular": Design(anatomy=Anatomy(modules=10, code_size=16), learning=Learning(batch=128)),
-    "no-bptt": Design(learning=Learning(through_time=False)),
-    "no-feedback": Design(anatomy=Anatomy(feedback=False)),
+    "base": CircuitDesign(),
+    "convergent": CircuitDesign(anatomy=Anatomy(relay_cells=48)),
+    "inhibitory": CircuitDesign(anatomy=Anatomy(inhibitory_output=True)),
+    "sign-restricted": CircuitDesign(anatomy=Anatomy(signed_input=True)),
+    "modular": CircuitDesign(anatomy=Anatomy(modules=10, code_size=16), learning=Learning(batch=128)),
+    "no-bptt": CircuitDesign(learning=Learning(through_time=False)),
+    "no-feedback": CircuitDesign(anatomy=Anatomy(feedback=False)),
 }
 
 DEFAULT_VECTORS = "sentence-transformers/all-MiniLM-L6-v2"
@@ -120,10 +120,10 @@ class Measures(Record):
     trajectories: list[Trajectory]
 
 
-class Run(Measures):
+class CircuitRun(Measures):
     variant: str
     seed: int
-    design: Design
+    design: CircuitDesign
     checkpoint: str
 
 
@@ -137,7 +137,7 @@ class Controls(Record):
     repeated: float = Field(description="The share of held-out targets in sentences that training also has.")
 
 
-class Settings(Record):
+class CerebellumSettings(Record):
     """What a user may ask for."""
 
     variants: tuple[str, ...] = Field(min_length=1)
@@ -168,14 +168,14 @@ class Quartiles(Record):
     seeds: int
 
 
-class Results(Record):
+class CircuitResults(Record):
     """results.json."""
 
     version: str
-    settings: Settings
+    settings: CerebellumSettings
     corpus: CorpusFacts
     summary: dict[str, dict[str, Quartiles | None]]
-    runs: list[Run]
+    runs: list[CircuitRun]
     controls: Controls | None
     cautions: list[str]
     failures: list[Failure]

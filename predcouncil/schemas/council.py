@@ -9,7 +9,6 @@ from predcouncil.schemas.glossary import Text
 from predcouncil.schemas.names import require_readable
 from predcouncil.schemas.record import Record, digest
 
-EngineName = Literal["transformers", "mlx", "vllm", "server"]
 ProtocolName = Literal["rate", "deliberate"]
 
 
@@ -31,7 +30,7 @@ class Sampling(Record):
 class Model(Record):
     """Which weights to load, in which runtime, and what they need."""
 
-    engine: EngineName = "transformers"
+    engine: str = Field(default="transformers", description="A name in the registry of engines.")
     model: Text = Field(description="A Hugging Face id, a folder, or the name that a server knows it by.")
     revision: str | None = Field(default=None, description="Pinned in the map when it is first used.")
     context: int | None = Field(default=None, ge=64, description="Tokens. The model's own limit if unset.")

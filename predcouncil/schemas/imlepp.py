@@ -7,7 +7,7 @@ from pydantic import ConfigDict
 from predcouncil.schemas.record import Record
 
 
-class Planned(Record):
+class ExperimentPlan(Record):
     """What an experiment's plan came to, so that a finished one need not be planned again."""
 
     settings: dict[str, Any]

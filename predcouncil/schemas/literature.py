@@ -60,7 +60,7 @@ class SettingsFiles(Record):
     files: dict[str, SettingsFile | None] = Field(default={}, description="By kind. Null for a preset.")
 
 
-class Settings(Record):
+class MapSettings(Record):
     """How a map is made. `add` and `report` take these from the store."""
 
     glossary: Glossary
@@ -86,7 +86,7 @@ class Standing(Record):
 
 @dataclass(frozen=True)
 class Literature:
-    settings: Settings
+    settings: MapSettings
     studies: tuple[Study, ...]
     cells: pd.DataFrame
     # Without their passages.

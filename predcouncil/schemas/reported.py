@@ -7,7 +7,7 @@ REPORT_FILE = "report.html"
 
 
 @dataclass(frozen=True)
-class Reported:
+class JobResult:
     folder: Path
 
     @property

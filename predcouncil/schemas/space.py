@@ -3,11 +3,14 @@
 import math
 from typing import Literal
 
+from predcouncil.schemas.artifacts import Arrays
 from predcouncil.schemas.record import Record
-from predcouncil.schemas.shelf import Arrays
 
 # Vertices in a hemisphere of fsaverage5, 6 and 7. Each mesh begins with the vertices of the coarser ones.
 FSAVERAGE = (10_242, 40_962, 163_842)
+
+# Samples a second: what speech models take, and what a job stores.
+SAMPLE_RATE = 16_000
 
 
 class Space(Record):

@@ -1,22 +1,17 @@
 """The settings and results of probes, ABX, and the link to human answers."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Literal, NamedTuple, Self
 
-import pandas as pd
 from pydantic import Field, model_validator
 
-from predcouncil.schemas.failure import Failure
 from predcouncil.schemas.record import Record
-from predcouncil.schemas.reported import Reported
 from predcouncil.schemas.sweep import LOG_MEL, SweepModel
 
 DEFAULT_MODEL = "facebook/wav2vec2-base-960h"
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 
 
-class Source(NamedTuple):
+class FeatureSource(NamedTuple):
     """A representation of sound. These are also the leading columns of each table."""
 
     model: str
@@ -24,7 +19,7 @@ class Source(NamedTuple):
     layer: int | None
 
 
-MEL = Source(LOG_MEL, "none", None)
+MEL = FeatureSource(LOG_MEL, "none", None)
 LISTENERS = "listeners"
 
 
@@ -45,13 +40,3 @@ class SpeechSettings(Record):
         if len({model.title for model in self.models} - {LOG_MEL}) < len(self.models):
             raise ValueError("two models have the same name")
         return self
-
-
-@dataclass(frozen=True)
-class Examined(Reported):
-    """Each of `tables` is also the CSV file of its name in `folder`."""
-
-    tables: Mapping[str, pd.DataFrame]
-    findings: tuple[str, ...]
-    cautions: tuple[str, ...]
-    failures: tuple[Failure, ...]

@@ -14,7 +14,7 @@ from predcouncil.schemas.record import Record
 Variant = Literal["trained", "untrained", "syntactic", "semantic", "word_rate", "position", "log_mel"]
 Control = Literal["ceiling", "word_rate", "position", "untrained", "log_mel"]
 # What a model takes from a story. Each is also a column of the recordings table.
-Sense = Literal["words", "audio"]
+Modality = Literal["words", "audio"]
 Confound = Literal["motion", "high_pass", "wm_csf", "global_signal", "compcor"]
 
 BRAIN_SCORE, FORECAST, CEILING = "brain_score", "forecast", "ceiling"
@@ -88,7 +88,7 @@ class SweepModel(Record):
         return self.name.lower().endswith(".npz")
 
     @property
-    def sense(self) -> Sense:
+    def modality(self) -> Modality:
         return "audio" if self.architecture and self.architecture.convolutions else "words"
 
     @property
@@ -214,8 +214,8 @@ class Sweep(Record):
         return {"speech_components": value.get("components")} | value if isinstance(value, dict) else value
 
     @property
-    def senses(self) -> tuple[Sense, ...]:
-        return tuple(sorted({model.sense for model in self.models}, reverse=True))
+    def modalities(self) -> tuple[Modality, ...]:
+        return tuple(sorted({model.modality for model in self.models}, reverse=True))
 
     @property
     def shifts(self) -> int:
@@ -223,7 +223,7 @@ class Sweep(Record):
 
     def forecast_for(self, model: SweepModel) -> Forecast | None:
         """Its distances are in words, so a speech model has none."""
-        return self.forecast if model.sense == "words" else None
+        return self.forecast if model.modality == "words" else None
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
@@ -250,7 +250,7 @@ class Block(Record):
     layer: int | None = None
     distance: int | None = None
     width: int = 1
-    sense: Sense = "words"
+    modality: Modality = "words"
 
 
 class Condition(Record):
@@ -260,8 +260,8 @@ class Condition(Record):
     blocks: tuple[Block, ...]
 
     @property
-    def sense(self) -> Sense:
-        return self.blocks[0].sense
+    def modality(self) -> Modality:
+        return self.blocks[0].modality
 
     @property
     def names(self) -> tuple[str, str | None, int | None, int | None]:

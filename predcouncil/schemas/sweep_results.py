@@ -44,7 +44,7 @@ class Curve:
 
 
 @dataclass(frozen=True)
-class SweepResults:
+class SweepTables:
     # By subject, and then over subjects with tests.
     summary: pd.DataFrame
     group: pd.DataFrame
@@ -56,7 +56,7 @@ class SweepResults:
 
 
 @dataclass(frozen=True)
-class Account:
+class SweepMethods:
     """What was run on what, and what went wrong."""
 
     title: str

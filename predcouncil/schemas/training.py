@@ -24,10 +24,8 @@ Paths = Annotated[
 Decay = Annotated[float, Field(ge=0, lt=1)]
 Measures = dict[str, float]
 
-SAMPLE_RATE = 16_000
 
-
-class Heading(Record):
+class SettingsHeader(Record):
     """What must be known of a file before its other keys can be checked."""
 
     model_config = ConfigDict(extra="allow")
@@ -155,7 +153,7 @@ class Amount(Record):
     values: int
 
 
-class Run(Record):
+class TrainingRun(Record):
     """What a folder is committed to once it holds a checkpoint."""
 
     model: str | None

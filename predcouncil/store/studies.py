@@ -6,7 +6,7 @@ from pathlib import Path
 
 from predcouncil.errors import InputError
 from predcouncil.schemas.failure import Failure
-from predcouncil.schemas.literature import Origin, Settings, Study
+from predcouncil.schemas.literature import MapSettings, Origin, Study
 from predcouncil.schemas.names import readable
 from predcouncil.schemas.paper import Paper
 from predcouncil.store.database import Store
@@ -18,8 +18,8 @@ _PAPERS = "papers"
 _ORIGIN = "origin of "
 
 
-def load_settings(store: Store) -> Settings:
-    if settings := store.record("settings", Settings):
+def load_settings(store: Store) -> MapSettings:
+    if settings := store.record("settings", MapSettings):
         return settings
     raise InputError(
         f"{store.folder} has no scores yet: run `predcouncil map` or `predcouncil import` on it."

@@ -3,8 +3,8 @@
 import pytest
 
 from predcouncil import InputError
-from predcouncil.agents.encoder.bids import find_recordings, passed_over
-from predcouncil.agents.encoder.recordings import hemispheres
+from predcouncil.files.brain.bids import find_recordings, passed_over
+from predcouncil.files.brain.recordings import hemispheres
 from predcouncil.schemas.sweep import Bids
 
 
@@ -24,17 +24,18 @@ def bids(root, **keys):
     return Bids(**{"root": root, "task": "tale", "space": "T1w", "words": {"tale": "tale.tsv"}} | keys)
 
 
-@pytest.mark.parametrize("sense", ["words", "audio"])
-def test_each_scan_gets_the_file_of_its_own_stimulus(tmp_path, sense):
+@pytest.mark.parametrize("modality", ["words", "audio"])
+def test_each_scan_gets_the_file_of_its_own_stimulus(tmp_path, modality):
     for subject, played in enumerate([["original.wav"], ["music.wav", "told/vodka.wav"], ["synonyms.wav"]]):
         add_scan(tmp_path, subject, played)
-    with pytest.raises(InputError, match=f"play 3 different stimuli .* `{sense}` gives them one file"):
-        find_recordings(bids(tmp_path, **{sense: {"tale": "a"}}), [sense])
+    with pytest.raises(InputError, match=f"play 3 different stimuli .* `{modality}` gives them one file"):
+        find_recordings(bids(tmp_path, **{modality: {"tale": "a"}}), [modality])
     files = {"tale": "a", "vodka.wav": "b", "synonyms.wav": "c"}
-    found, failures = find_recordings(bids(tmp_path, **{"words": {}} | {sense: files}), [sense])
+    found, failures = find_recordings(bids(tmp_path, **{"words": {}} | {modality: files}), [modality])
     assert not failures
     assert [
-        (getattr(each, sense).name, each.audio_onset * (sense == "audio") - each.offset) for each in found
+        (getattr(each, modality).name, each.audio_onset * (modality == "audio") - each.offset)
+        for each in found
     ] == [
         ("a", 10),
         ("b", 20),

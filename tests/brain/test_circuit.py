@@ -4,14 +4,14 @@ import pytest
 from predcouncil import InputError, brain_sweep
 from predcouncil.agents.cerebellum.checkpoint import Checkpoint, shapes
 from predcouncil.agents.cerebellum.features import CircuitModel
-from predcouncil.agents.encoder.words import read_words
-from predcouncil.schemas.cerebellum import Anatomy, Design
+from predcouncil.files.brain.transcripts import read_words
+from predcouncil.schemas.cerebellum import Anatomy, CircuitDesign
 from tests.brain.reference import reference_score
 from tests.brain.studies import TR, array_study, write_sweep
 
 
 def write_circuit(path, words, seed):
-    rng, design = np.random.default_rng(seed), Design(anatomy=Anatomy(purkinje_cells=12))
+    rng, design = np.random.default_rng(seed), CircuitDesign(anatomy=Anatomy(purkinje_cells=12))
     vocabulary = np.array(["", *sorted({word.lower().strip(".") for word in words})])
     sizes = shapes(design.anatomy, len(vocabulary))
     weights = {name: 0.2 * rng.standard_normal(shape, np.float32) for name, shape in sizes.items()}

@@ -11,7 +11,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 from predcouncil import brain_sweep
 from predcouncil.agents.encoder.language import LanguageModel, windows
 from predcouncil.agents.encoder.syntax import alternative_futures, load_parser
-from predcouncil.agents.encoder.words import Text, read_words
+from predcouncil.files.brain.transcripts import Text, read_words
 from predcouncil.schemas.sweep import SweepModel
 from tests.brain.studies import GPT2, array_study, write_story, write_sweep
 from tests.engines.tiny import tiny_model as tiny_of_family

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from scipy.ndimage import gaussian_filter1d
 
 from predcouncil import brain_score, brain_sweep
-from predcouncil.agents.encoder.folds import folds_of
-from predcouncil.agents.encoder.repeats import Heard
-from predcouncil.agents.encoder.shifts import shifted_orders
+from predcouncil.analysis.brain.shifts import shifted_orders
+from predcouncil.analysis.folds import folds_of
+from predcouncil.files.brain.repeats import StoryTiming
 from tests.brain.reference import slow_noise
 from tests.brain.studies import TR, write_story, write_sweep
 
@@ -19,7 +19,7 @@ RUNS = st.lists(st.tuples(st.integers(0, 2), st.integers(0, 80), st.integers(50,
 
 
 def heard(story, start, length):
-    return Heard(story, TR * (start + np.arange(length)), TR)
+    return StoryTiming(story, TR * (start + np.arange(length)), TR)
 
 
 @given(RUNS, st.integers(2, 6), st.integers(1, 8))

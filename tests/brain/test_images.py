@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from predcouncil import InputError, brain_sweep
-from predcouncil.agents.encoder import atlases, scans
+from predcouncil.files.brain import atlases, scans
 from predcouncil.schemas.space import Space
 from predcouncil.schemas.sweep import Atlas
 from tests.brain.studies import TR, following_words, write_story, write_sweep

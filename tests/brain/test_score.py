@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 from sklearn.linear_model import Ridge
 
 from predcouncil import InputError, brain_score
-from predcouncil.agents.encoder import ridge, scoring, timeline
-from predcouncil.agents.encoder.folds import Fold
-from predcouncil.engines import products
+from predcouncil.agents.encoder import ridge, scoring
+from predcouncil.analysis.folds import Fold
+from predcouncil.engines import matmul
+from predcouncil.files.brain import timeline
 from tests.brain.reference import ALPHAS, problem, reference_score
 
 
@@ -40,9 +41,9 @@ def test_any_shape_equals_scikit_learn(volumes, features, delays, folds, compone
     assert np.mean(abs(r - reference_score([x], y, delays, components, folds, gap=delays - 1)) < 1e-3) >= 0.99
 
 
-@pytest.mark.parametrize("onednn", {False, products._ONEDNN})
+@pytest.mark.parametrize("onednn", {False, matmul._ONEDNN})
 def test_the_leave_one_out_error_is_that_of_refitting(monkeypatch, onednn):
-    monkeypatch.setattr(products, "_ONEDNN", onednn)
+    monkeypatch.setattr(matmul, "_ONEDNN", onednn)
     x, y = problem(np.random.default_rng(1), 30, 4, 3, 1, loudest=4)
     y -= y.mean(0)
 

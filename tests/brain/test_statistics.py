@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import wilcoxon
 
 from predcouncil.analysis import significance
-from predcouncil.analysis.brain import Listener, Listening, noise_ceilings
+from predcouncil.analysis.brain.ceiling import RunResponses, SubjectResponses, noise_ceilings
 from predcouncil.analysis.chance import ShiftTest, contrast_p
 from predcouncil.analysis.choosing import other_subjects, score_of_best
 
@@ -72,13 +72,17 @@ def test_the_ceiling_matches_listeners_by_stimulus_time_and_leaves_out_their_own
 
     def listening(start, own=0, story="tale"):
         values = (shared + own + rng.standard_normal(shared.shape))[start : start + 380]
-        return Listening(story, 2.0 * np.arange(start, start + 380), lambda targets: values[:, targets])
+        return RunResponses(story, 2.0 * np.arange(start, start + 380), lambda targets: values[:, targets])
 
     habit = rng.standard_normal(shared.shape)
     runs = [[listening(0)], [listening(7)], [listening(20)], [listening(0, story="another")]]
-    r = noise_ceilings([Listener(each, np.split(np.arange(380), 5)) for each in runs], np.arange(200)).mean(1)
+    r = noise_ceilings(
+        [SubjectResponses(each, np.split(np.arange(380), 5)) for each in runs], np.arange(200)
+    ).mean(1)
     assert r[:3] == pytest.approx(1 / np.sqrt(2 * 1.5), abs=0.02)
     assert np.isnan(r[3])
-    twice = Listener([listening(0, habit), listening(0, habit)], np.split(np.arange(760), 5))
-    r = noise_ceilings([twice, Listener(runs[0], np.split(np.arange(380), 5))], np.arange(200)).mean(1)
+    twice = SubjectResponses([listening(0, habit), listening(0, habit)], np.split(np.arange(760), 5))
+    r = noise_ceilings([twice, SubjectResponses(runs[0], np.split(np.arange(380), 5))], np.arange(200)).mean(
+        1
+    )
     assert r[0] == pytest.approx(1 / np.sqrt(3 * 2), abs=0.02)

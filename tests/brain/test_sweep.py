@@ -8,11 +8,11 @@ import pytest
 from scipy.stats import pearsonr, zscore
 
 from predcouncil import InputError, brain_sweep, map_papers, report_map
-from predcouncil.agents.encoder.fitter import Fitter
+from predcouncil.agents.encoder.fitter import RidgeFitter
 from predcouncil.agents.encoder.language import LanguageModel
-from predcouncil.agents.encoder.words import read_words
+from predcouncil.files.brain.transcripts import read_words
 from predcouncil.pipelines.brain import fitting
-from predcouncil.schemas.shelf import Fingerprint
+from predcouncil.schemas.artifacts import Fingerprint
 from predcouncil.schemas.sweep import SweepModel
 from predcouncil.store.database import open_store
 from tests.brain.reference import reference_score
@@ -160,9 +160,9 @@ def test_a_story_may_be_spread_over_runs_and_subjects_over_spaces(tmp_path, tiny
 
 
 def test_a_fit_that_fails_is_named_and_tried_again(tmp_path, tiny_model, sent, monkeypatch):
-    sweep, score = write_sweep(tmp_path, tiny_model, array_study(tmp_path, 2)), Fitter._score
+    sweep, score = write_sweep(tmp_path, tiny_model, array_study(tmp_path, 2)), RidgeFitter._score
     with monkeypatch.context() as broken:
-        broken.setattr(Fitter, "_score", lambda *given: 1 / 0 if given[-1].piece else score(*given))
+        broken.setattr(RidgeFitter, "_score", lambda *given: 1 / 0 if given[-1].piece else score(*given))
         swept = brain_sweep(sweep, tmp_path / "out")
     assert [(each.item[:3], each.cause[:4]) for each in swept.failures] == [("s1:", "Zero")]
     assert set(swept.summary.query("analysis == 'brain_score'").subject) == {"s0"}

@@ -5,7 +5,7 @@ import pytest
 from praatio import textgrid
 
 from predcouncil import InputError
-from predcouncil.agents.encoder.words import read_words
+from predcouncil.files.brain.transcripts import read_words
 
 WORDS, ONSETS = ["None", "of", "us", "'ll", "say", "null"], [0.5, 1.0, 1.25, 2.0, 3.5, 4.0]
 TEXT = "None of us'll say null"

@@ -12,8 +12,8 @@ from predcouncil.agents.cerebellum.circuit import initial_weights
 from predcouncil.agents.cerebellum.features import CircuitModel
 from predcouncil.agents.cerebellum.roles import read_treebank
 from predcouncil.agents.cerebellum.vectors import read_vectors, word_codes
-from predcouncil.agents.encoder.words import Text
-from predcouncil.schemas.cerebellum import Anatomy, Design
+from predcouncil.files.brain.transcripts import Text
+from predcouncil.schemas.cerebellum import Anatomy, CircuitDesign
 
 TREE = """# text = My cat{n} didn't eat{n} the old fish{n} today.
 1 My _ PRON _ _ 2 nmod:poss _ _
@@ -109,7 +109,7 @@ def test_codes_are_whitened_principal_components_of_length_one():
 
 @pytest.fixture
 def circuit(tmp_path):
-    design = Design(anatomy=Anatomy(purkinje_cells=6))
+    design = CircuitDesign(anatomy=Anatomy(purkinje_cells=6))
     weights = {name: value.numpy() + 0.1 for name, value in initial_weights(design.anatomy, 7, 0).items()}
     np.savez(tmp_path / "circuit.npz", **Checkpoint(design, 0, np.array(VOCABULARY), weights).arrays())
     return tmp_path / "circuit.npz"

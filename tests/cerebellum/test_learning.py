@@ -16,7 +16,7 @@ from predcouncil.agents.cerebellum.prediction import Circuit
 from predcouncil.agents.cerebellum.text import is_target, number
 from predcouncil.agents.cerebellum.training import train_epoch
 from predcouncil.errors import UnitError
-from predcouncil.schemas.cerebellum import VARIANTS, Design
+from predcouncil.schemas.cerebellum import VARIANTS, CircuitDesign
 from tests.cerebellum.reference import plain_loss, plain_outputs, plain_training
 from tests.jobs.commands import ROOT
 
@@ -34,7 +34,7 @@ def small(variant, cells=8, **learning):
         "relay_cells": design["anatomy"]["relay_cells"] and cells // 4,
     }
     design["learning"] |= learning
-    return Design(**design)
+    return CircuitDesign(**design)
 
 
 def jittered(design):

@@ -18,7 +18,7 @@ from predcouncil.agents.one_hot import one_hot
 from predcouncil.pipelines.cerebellum import intake
 from predcouncil.pipelines.cerebellum.intake import read_treebanks
 from predcouncil.pipelines.shared.shelf import Shelf
-from predcouncil.schemas.cerebellum import Settings, find_probe
+from predcouncil.schemas.cerebellum import CerebellumSettings, find_probe
 from predcouncil.store.database import open_store
 
 ENGLISH = {word for words in roles._WORD_CLASSES.values() for word in words}
@@ -192,7 +192,7 @@ def test_a_book_that_comes_again_within_another_file_is_not_both_learned_and_tes
         (tmp_path / name).write_text(" ".join(lines))
     with open_store(tmp_path / "out", create=True) as store:
         books = intake.distinct_books([tmp_path / name for name in texts], Shelf(store))
-        settings = Settings.model_construct(vocabulary=3000, sentences=None)
+        settings = CerebellumSettings.model_construct(vocabulary=3000, sentences=None)
         _, corpus, remark = intake.prepared_corpus(books, settings, Shelf(store))
     assert remark.startswith("200 sentences")
     assert len(corpus.training) + len(corpus.held_sentences) == 204

@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 from predcouncil.agents.scorer.deliberate import deliberate
-from predcouncil.engines import hub, load_engine
+from predcouncil.engines import hub
 from predcouncil.engines.base import Request
-from predcouncil.engines.server_chat import ServerEngine
+from predcouncil.engines.registry import load_engine
+from predcouncil.engines.server import ServerEngine
 from predcouncil.errors import UnitError
 from predcouncil.schemas.council import Member, Sampling
 from tests.engines.runtimes import llama_server, require_mlx

@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 from transformers import DynamicCache
 
-from predcouncil.engines import hub, load_engine
+from predcouncil.engines import hub
 from predcouncil.engines.base import Request
 from predcouncil.engines.decoding import Decoder, sample
+from predcouncil.engines.registry import load_engine
 from predcouncil.engines.templates import Template, load_tokenizer
 from predcouncil.engines.vllm import memory_share
 from predcouncil.errors import InputError, UnitError

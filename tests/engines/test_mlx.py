@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw
 
-from predcouncil.engines import load_engine
 from predcouncil.engines.base import Request
+from predcouncil.engines.registry import load_engine
 from predcouncil.errors import InputError, UnitError
 from predcouncil.schemas.council import Model, Sampling
 from tests.engines.runtimes import require_mlx

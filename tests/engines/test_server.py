@@ -10,9 +10,11 @@ from itertools import chain, repeat
 import pytest
 from PIL import Image
 
-from predcouncil.engines import load_engine, server_chat, server_replies
+from predcouncil.engines import server as server_engine
+from predcouncil.engines import server_replies
 from predcouncil.engines.base import Request
-from predcouncil.engines.server import loopback_url, require_local
+from predcouncil.engines.registry import load_engine
+from predcouncil.engines.server_address import loopback_url, require_local
 from predcouncil.errors import InputError, StallError, UnitError
 from predcouncil.schemas.council import Model
 from tests.engines.faulty import ANSWER, faulty_server
@@ -214,7 +216,7 @@ def test_a_slow_server_has_any_time_while_it_reads_or_writes(serve):
 
 
 def test_a_stall_in_counting_tokens_is_not_taken_for_a_server_that_cannot_count(serve, monkeypatch):
-    monkeypatch.setattr(server_chat, "_LOOKUP_SECONDS", 0.2)
+    monkeypatch.setattr(server_engine, "_LOOKUP_SECONDS", 0.2)
     with pytest.raises(StallError, match="stopped counting"):
         load_engine(at(serve(stalls=lambda path, body: True).url))
 

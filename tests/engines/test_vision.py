@@ -6,8 +6,8 @@ from multiprocessing import get_context
 import pytest
 from PIL import Image, ImageDraw
 
-from predcouncil.engines import load_engine
 from predcouncil.engines.base import Request
+from predcouncil.engines.registry import load_engine
 from predcouncil.schemas.council import Model, Sampling
 
 

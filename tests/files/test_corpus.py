@@ -2,8 +2,8 @@ import gzip
 
 import pytest
 
-from predcouncil.agents import corpus
 from predcouncil.errors import InputError
+from predcouncil.files import corpus
 
 TEXT = 'Chapter 1\n\nMr. J. Smith wasn’t\nat the café. "Why?" she asked. So did I. "Go!" He went.\n'
 

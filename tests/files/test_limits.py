@@ -16,16 +16,16 @@ import pymupdf
 import pytest
 from openpyxl import Workbook
 
-from predcouncil.agents.corpus import read_book
-from predcouncil.agents.encoder.scans import open_scan
-from predcouncil.agents.encoder.words import read_words
 from predcouncil.agents.reader.read import read_paper
 from predcouncil.agents.reader.sources import find_sources
 from predcouncil.errors import InputError, UnitError
+from predcouncil.files.brain.scans import open_scan
+from predcouncil.files.brain.transcripts import read_words
+from predcouncil.files.corpus import read_book
 from predcouncil.files.evaluations import read_evaluations
 from predcouncil.ontology import load_glossary
 from predcouncil.pipelines.shared.shelf import Shelf
-from predcouncil.schemas.shelf import Arrays
+from predcouncil.schemas.artifacts import Arrays
 from predcouncil.store.database import open_store
 
 MB = 2**20

@@ -9,7 +9,7 @@ from predcouncil.actors.work import Observer
 from predcouncil.agents.scorer import rate
 from predcouncil.agents.scorer.paper_text import GENERATED
 from predcouncil.pipelines.literature import councils, method
-from predcouncil.schemas.literature import METHOD, Settings
+from predcouncil.schemas.literature import METHOD, MapSettings
 from predcouncil.store.database import open_store
 from predcouncil.store.studies import load_paper
 from tests.jobs.commands import (
@@ -174,7 +174,7 @@ def test_the_first_light_council_gives_way_to_todays(desk, old, job, tmp_path, m
     write_yaml(presets / "light.yaml", {"first_pass": True, "members": [RATER]})
     monkeypatch.setattr(councils, "PRESETS", presets)
     with open_store(old / "map", write=True) as store:
-        settings = store.record("settings", Settings)
+        settings = store.record("settings", MapSettings)
         assert method.current_council(settings) == settings.council
         light = settings.council.model_copy(update={"name": "light", "first_pass": True})
         store.set_record("settings", settings.model_copy(update={"council": light}))

@@ -22,9 +22,9 @@ from typer.main import get_command
 from typer.testing import CliRunner
 
 import predcouncil as jobs
-from predcouncil.agents.corpus import read_book
 from predcouncil.cli.commands import app
 from predcouncil.files.atomic import write_file
+from predcouncil.files.corpus import read_book
 from predcouncil.ontology import load_glossary
 from predcouncil.pipelines.literature.councils import load_council
 from predcouncil.pipelines.training import settings

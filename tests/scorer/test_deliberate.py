@@ -11,9 +11,9 @@ from predcouncil.agents.scorer.deliberate import ATTEMPTS, deliberate
 from predcouncil.agents.scorer.deliberate_schema import answer_schema, cells, faults, longest_answer
 from predcouncil.agents.scorer.paper_text import GENERATED, paper_text
 from predcouncil.agents.scorer.prompts import in_context, question
-from predcouncil.engines import load_engine
 from predcouncil.engines.base import Reply
 from predcouncil.engines.decoding import json_grammar
+from predcouncil.engines.registry import load_engine
 from predcouncil.errors import UnitError
 from predcouncil.schemas.council import Member
 from predcouncil.schemas.glossary import Glossary

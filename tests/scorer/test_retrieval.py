@@ -6,7 +6,7 @@ from predcouncil.agents.scorer.abbreviations import Abbreviations
 from predcouncil.agents.scorer.judge import Judge
 from predcouncil.agents.scorer.prompts import PassagePrompts
 from predcouncil.agents.scorer.rate import rate
-from predcouncil.engines import load_engine
+from predcouncil.engines.registry import load_engine
 from predcouncil.schemas.council import Council, Member
 from tests.engines.tiny import SMOL
 from tests.scorer.small_study import assert_mirrored, paper_of, swapped

@@ -9,11 +9,11 @@ from sklearn.preprocessing import StandardScaler
 from transformers import AutoModel
 
 from predcouncil import InputError, speech_probe
-from predcouncil.agents.speech.alignments import read_intervals
-from predcouncil.agents.speech.clips import read_clips
 from predcouncil.agents.speech.folds import probe_folds
 from predcouncil.analysis.significance import above_zero_p
 from predcouncil.files.audio import audio_files
+from predcouncil.files.speech.alignments import read_intervals
+from predcouncil.files.speech.clips import read_clips
 from predcouncil.pipelines.speech.jobs import by_source
 from predcouncil.report.speech import probe_sheet
 from predcouncil.schemas.speech import SpeechSettings

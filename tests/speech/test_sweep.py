@@ -9,10 +9,10 @@ from scipy.stats import zscore
 from transformers import AutoModel
 
 from predcouncil import InputError, brain_sweep
-from predcouncil.agents.encoder.bids import find_recordings
 from predcouncil.agents.speech.framing import Excerpt, Framing, moments_of
-from predcouncil.agents.speech.response import Convolver, Stimulus, at_volumes, glover_response
+from predcouncil.agents.speech.response import ResponseExtractor, Stimulus, at_volumes, glover_response
 from predcouncil.files.audio import audio_files
+from predcouncil.files.brain.bids import find_recordings
 from predcouncil.pipelines.brain import hearing
 from predcouncil.schemas.sweep import Bids
 from tests.brain.reference import reference_score
@@ -50,7 +50,7 @@ def study(folder, subjects, seconds=60):
 
 @pytest.mark.parametrize(("tr", "offset"), [(1.5, 0), (0.72, -9.3), (2, 31.07)])
 def test_excerpts_convolved_apart_equal_scipy_on_the_whole(tr, offset):
-    wave, framing, worker = babble(70), Framing(), Convolver(None, 0)
+    wave, framing, worker = babble(70), Framing(), ResponseExtractor(None, 0)
     windows, moments = tuple(framing.windows(len(wave))), moments_of([wave], framing)
     [whole] = worker.hear([Excerpt(wave, windows, moments)], [None], untrained=False)
     excerpts = [Excerpt(wave[framing.samples(each.heard)], (each,), moments) for each in windows]
@@ -80,10 +80,12 @@ def test_two_recordings_equal_transformers_scipy_and_scikit_learn(tmp_path, tiny
 
 def test_a_worker_holds_one_excerpt_and_scores_do_not_depend_on_it(tmp_path, tiny_speech, sent, monkeypatch):
     rows, model = study(tmp_path, 1), {"name": str(tiny_speech), "label": "ear", "window": 5, "margin": 1}
-    whole, sizes, call = sweep(tmp_path, rows, [model]).summary, [], Convolver.__call__
+    whole, sizes, call = sweep(tmp_path, rows, [model]).summary, [], ResponseExtractor.__call__
     monkeypatch.setattr(hearing, "_EXCERPT_SECONDS", 20)
     monkeypatch.setattr(
-        Convolver, "__call__", lambda *given: sizes.append(len(given[1].excerpt.samples)) or call(*given)
+        ResponseExtractor,
+        "__call__",
+        lambda *given: sizes.append(len(given[1].excerpt.samples)) or call(*given),
     )
     parts = sweep(tmp_path, rows, [model]).summary
     assert 0 < max(sizes) <= 20.1 * RATE

@@ -9,11 +9,11 @@ from scipy.spatial.distance import cdist
 from scipy.special import logsumexp
 from transformers import GPT2LMHeadModel, GPT2Model, get_linear_schedule_with_warmup
 
-from predcouncil.agents.training.blueprint import blueprint_of
 from predcouncil.agents.training.examples import Example, shuffled
 from predcouncil.agents.training.long_range import distant_pairs, high_level_loss, language_loss, mixed_loss
+from predcouncil.agents.training.model_spec import model_spec_of
 from predcouncil.agents.training.speech import chance_loss
-from predcouncil.agents.training.trainer import Checkpoint, Stretch, Trainer
+from predcouncil.agents.training.trainer import ModelTrainer, TrainingSegment, TrainingState
 from predcouncil.engines import hub
 from predcouncil.schemas.training import Contrastive, Ctc, LongRange, Progress
 from tests.speech.reference import read_audio
@@ -71,7 +71,7 @@ def test_a_word_is_paired_with_the_one_at_the_distance(starts, distance):
 @pytest.mark.parametrize("layer", [0, 1, 2, 3])
 def test_the_targets_stay_those_of_the_untuned_model(gpt2, layer):
     settings = tuning(gpt2, layer=layer, distance_in="tokens", dropout=True, negatives=12)
-    objective, [ids] = blueprint_of(settings).build(torch.float32).train(), passages(1)
+    objective, [ids] = model_spec_of(settings).build(torch.float32).train(), passages(1)
     with torch.no_grad():
         for weight in objective.changing().values():
             weight.add_(torch.randn_like(weight))
@@ -85,8 +85,8 @@ def test_alpha_0_is_transformers_own_fine_tuning(gpt2):
         gpt2, alpha=0, batch_size=2, accumulate=2, learning_rate=0.01, warmup_steps=2, epsilon=1e-4
     )
     steps = [passages(4, seed) for seed in range(4)]
-    stretch = Stretch([list(map(Example, ids)) for ids in steps], list(map(Example, steps[0])))
-    [found] = Trainer(blueprint_of(settings))(Checkpoint(Progress(), {}), [stretch])
+    stretch = TrainingSegment([list(map(Example, ids)) for ids in steps], list(map(Example, steps[0])))
+    [found] = ModelTrainer(model_spec_of(settings))(TrainingState(Progress(), {}), [stretch])
     network = GPT2LMHeadModel.from_pretrained(gpt2).requires_grad_(False)
     top = torch.nn.ModuleList([*network.transformer.h[1:], network.transformer.ln_f]).requires_grad_()
     optimiser = torch.optim.Adam(top.parameters(), 0.01, eps=1e-4)
@@ -111,7 +111,7 @@ def test_the_order_has_each_example_once_an_epoch_wherever_it_is_cut(count, star
 
 def test_chance_is_the_loss_of_a_model_that_says_nothing():
     settings = Contrastive(objective="contrastive", steps=1, architecture=ARCHITECTURE, mask_length=2)
-    objective = blueprint_of(settings).build(torch.float32).eval()
+    objective = model_spec_of(settings).build(torch.float32).eval()
     objective.network.project_hid.requires_grad_(False).weight.zero_()
     objective.network.project_hid.bias.zero_()
     rng = np.random.default_rng(0)
@@ -123,7 +123,7 @@ def test_chance_is_the_loss_of_a_model_that_says_nothing():
 
 def test_a_code_that_is_never_used_leaves_the_gradient_finite():
     settings = Contrastive(objective="contrastive", steps=1, architecture=ARCHITECTURE, mask_length=2)
-    objective = blueprint_of(settings).build(torch.float32).train()
+    objective = model_spec_of(settings).build(torch.float32).train()
     choosing = objective.network.quantizer.weight_proj
     choosing.bias.data[0] = -1000
     objective.loss([Example(np.random.default_rng(0).normal(size=9000))], 1)[0].backward()
@@ -132,8 +132,8 @@ def test_a_code_that_is_never_used_leaves_the_gradient_finite():
 
 @pytest.mark.heavy
 def test_gpt2_in_bfloat16_has_the_language_loss_that_transformers_gives_in_float32():
-    blueprint = blueprint_of(LongRange(objective="long_range", steps=1, alpha=0))
-    objective = blueprint.build(torch.bfloat16).eval()
+    spec = model_spec_of(LongRange(objective="long_range", steps=1, alpha=0))
+    objective = spec.build(torch.bfloat16).eval()
     ids = objective.tokenizer.encode(
         " A heron stood quite still among the reeds, and didn't move until dusk."
     )
@@ -150,7 +150,7 @@ def test_gpt2_in_bfloat16_has_the_language_loss_that_transformers_gives_in_float
 def test_ctc_from_the_real_wav2vec2_keeps_its_body_and_has_a_head_for_the_new_labels(data):
     settings = Ctc(objective="ctc", steps=1, model="facebook/wav2vec2-base-960h", batch_size=1)
     # As many labels as the model's own head has.
-    objective = blueprint_of(settings, map(str, range(30))).build(torch.float32).train()
+    objective = model_spec_of(settings, map(str, range(30))).build(torch.float32).train()
     saved = weights(hub.files(settings.weights))
     name = "wav2vec2.encoder.layers.11.attention.k_proj.weight"
     assert np.array_equal(objective.network.get_parameter(name).detach(), saved[name])

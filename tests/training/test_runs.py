@@ -15,7 +15,7 @@ from transformers import AutoFeatureExtractor, AutoModelForCTC, AutoTokenizer
 
 from predcouncil import InputError, brain_sweep, train
 from predcouncil.actors.work import Observer
-from predcouncil.agents.training.blueprint import blueprint_of
+from predcouncil.agents.training.model_spec import model_spec_of
 from predcouncil.pipelines.training import stretches
 from predcouncil.pipelines.training.settings import PRESETS, load_settings
 from tests.brain.studies import array_study, write_sweep
@@ -213,7 +213,7 @@ def test_each_preset_makes_a_model_and_yields_to_a_file(preset, tmp_path):
     settings = load_settings(write_yaml(tmp_path / "my.yaml", {"preset": preset, "data": "x", "seed": 3}), {})
     assert (settings.seed, settings.data) == (3, (tmp_path / "x",))
     assert settings.steps == yaml.safe_load((PRESETS / f"{preset}.yaml").read_text())["steps"]
-    config = blueprint_of(settings, "ab").config
+    config = model_spec_of(settings, "ab").config
     assert (config.num_hidden_layers == 12) == (preset.endswith("paper") or preset.startswith("long"))
 
 

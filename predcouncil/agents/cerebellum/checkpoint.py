@@ -9,7 +9,7 @@ import numpy as np
 
 from predcouncil.errors import InputError
 from predcouncil.schemas.array import Array
-from predcouncil.schemas.cerebellum import Anatomy, Design
+from predcouncil.schemas.cerebellum import Anatomy, CircuitDesign
 
 _FORMAT = 1
 # Under `signed_input` these synapses only excite, and each has an inhibitory twin through interneurons.
@@ -36,7 +36,7 @@ def shapes(anatomy: Anatomy, words: int) -> dict[str, tuple[int, int, int]]:
 
 @dataclass(frozen=True)
 class Checkpoint:
-    design: Design
+    design: CircuitDesign
     seed: int
     vocabulary: Array
     weights: Mapping[str, Array]
@@ -53,7 +53,7 @@ class Checkpoint:
 def checkpoint_of(arrays: Mapping[str, Array]) -> Checkpoint:
     if (version := int(arrays["format"])) != _FORMAT:
         raise ValueError(f"it is in format {version}, and this predcouncil reads format {_FORMAT}")
-    design, vocabulary = Design.model_validate_json(str(arrays["design"])), arrays["vocabulary"]
+    design, vocabulary = CircuitDesign.model_validate_json(str(arrays["design"])), arrays["vocabulary"]
     wanted = shapes(design.anatomy, len(vocabulary))
     weights = {name: arrays[name].astype(np.float32, copy=False) for name in wanted}
     if any(weights[name].shape != shape for name, shape in wanted.items()):

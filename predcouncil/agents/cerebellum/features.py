@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from predcouncil.agents import corpus
 from predcouncil.agents.cerebellum.checkpoint import read_checkpoint
 from predcouncil.agents.cerebellum.circuit import pack, recurrent_granules, word_drive
 from predcouncil.agents.cerebellum.prediction import Circuit
 from predcouncil.agents.cerebellum.text import LONGEST, number
-from predcouncil.agents.encoder.words import Text
 from predcouncil.errors import UnitError
+from predcouncil.files import corpus
+from predcouncil.files.brain.transcripts import Text
 from predcouncil.schemas.array import Array
 
 LAYERS = ("a word's own drive", "Purkinje cells", "recurrent granule cells")

@@ -26,7 +26,7 @@ from predcouncil.agents.cerebellum.circuit import (
 from predcouncil.agents.cerebellum.text import UNKNOWN, Grid, contexts, is_target
 from predcouncil.errors import UnitError
 from predcouncil.schemas.array import Array
-from predcouncil.schemas.cerebellum import Design
+from predcouncil.schemas.cerebellum import CircuitDesign
 
 _MOMENTS = ("step", "exp_avg", "exp_avg_sq")
 # Within this distance of its target a module's loss is the squared error. Codes have length 1.
@@ -67,7 +67,7 @@ def _outer(before: Tensor, error: Tensor) -> Tensor:
 
 
 def backpropagate(
-    design: Design, net: Weights, packed: Packed, activity: Activity, error: Tensor
+    design: CircuitDesign, net: Weights, packed: Packed, activity: Activity, error: Tensor
 ) -> tuple[Tensor, Weights]:
     """From the error of each Purkinje cell's firing to that of its drive, and the feedback's gradients."""
     anatomy, leak = design.anatomy, design.anatomy.leak
@@ -106,7 +106,11 @@ class Learner:
     """Trains `weights` in place. `codes` are the words' vectors, for a circuit that predicts those."""
 
     def __init__(
-        self, design: Design, weights: Weights, codes: Tensor | None = None, dtype: torch.dtype | None = None
+        self,
+        design: CircuitDesign,
+        weights: Weights,
+        codes: Tensor | None = None,
+        dtype: torch.dtype | None = None,
     ) -> None:
         self.design, self.weights, self.codes = design, weights, codes
         self.device = weights["input"].device

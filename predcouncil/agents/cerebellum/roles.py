@@ -8,10 +8,10 @@ from typing import NamedTuple
 import conllu
 from conllu.exceptions import ParseException
 
-from predcouncil.agents import corpus
 from predcouncil.agents.cerebellum import english
 from predcouncil.agents.cerebellum.text import LONGEST
 from predcouncil.errors import InputError
+from predcouncil.files import corpus
 
 ROLES = ("subject", "verb", "object")
 FEWEST_LABELLED = 40

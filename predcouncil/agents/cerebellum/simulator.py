@@ -11,12 +11,12 @@ from predcouncil.agents.cerebellum.roles import Sentence
 from predcouncil.agents.cerebellum.text import Corpus
 from predcouncil.agents.cerebellum.vectors import embedded, word_codes
 from predcouncil.schemas.array import Array
-from predcouncil.schemas.cerebellum import Controls, Design, Measures
+from predcouncil.schemas.cerebellum import CircuitDesign, Controls, Measures
 from predcouncil.schemas.council import Model
 
 
 @dataclass(frozen=True)
-class Material:
+class CircuitInputs:
     corpus: Corpus
     treebank: Sequence[Sentence]
     # What the circuit's last epoch left.
@@ -25,15 +25,15 @@ class Material:
 
 @dataclass(frozen=True)
 class Epoch:
-    design: Design
+    design: CircuitDesign
     seed: int
     done: int
 
 
-Task = Epoch | Literal["measure", "controls"]
+CircuitStep = Epoch | Literal["measure", "controls"]
 
 
-class Simulator:
+class CircuitSimulator:
     def __init__(self) -> None:
         # Without it, MKL's rounding follows the number of threads on some processors.
         os.environ.setdefault("MKL_CBWR", "AUTO,STRICT")
@@ -41,11 +41,11 @@ class Simulator:
         import_module("torch")
 
     def __call__(
-        self, material: Material, tasks: Sequence[Task]
+        self, material: CircuitInputs, tasks: Sequence[CircuitStep]
     ) -> list[dict[str, Array] | Measures | Controls]:
         return [self._do(material, task) for task in tasks]
 
-    def _do(self, material: Material, task: Task) -> dict[str, Array] | Measures | Controls:
+    def _do(self, material: CircuitInputs, task: CircuitStep) -> dict[str, Array] | Measures | Controls:
         from predcouncil.agents.cerebellum.measures import Examiner
         from predcouncil.agents.cerebellum.training import train_epoch
 
@@ -56,7 +56,7 @@ class Simulator:
 
 
 @dataclass(frozen=True)
-class Coder:
+class WordEncoder:
     """Takes a vocabulary, and gives its codes of each size from a model's embeddings."""
 
     model: Model

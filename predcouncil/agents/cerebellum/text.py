@@ -10,8 +10,8 @@ import numpy as np
 from more_itertools import sliding_window
 from numpy.typing import NDArray
 
-from predcouncil.agents.corpus import sentences, words
 from predcouncil.errors import InputError
+from predcouncil.files.corpus import sentences, words
 from predcouncil.schemas.array import Array
 
 # (sentence, place): word numbers, then NOTHING to the end of the row.

@@ -13,13 +13,13 @@ from predcouncil.agents.cerebellum.prediction import Circuit
 from predcouncil.agents.cerebellum.text import Corpus, Grid, targets
 from predcouncil.engines.devices import best_device
 from predcouncil.schemas.array import Array
-from predcouncil.schemas.cerebellum import Design
+from predcouncil.schemas.cerebellum import CircuitDesign
 
 _RANKING_SENTENCES = 4000
 
 
 def train_epoch(
-    design: Design,
+    design: CircuitDesign,
     seed: int,
     done: int,
     corpus: Corpus,

@@ -8,14 +8,14 @@ from typing import Protocol
 
 import numpy as np
 
-from predcouncil.agents.encoder.words import Text
+from predcouncil.files.brain.transcripts import Text
 from predcouncil.schemas.array import Array
 from predcouncil.schemas.council import Model
 from predcouncil.schemas.sweep import Sweep, SweepModel, Variant
 
 
 @dataclass(frozen=True)
-class Extracted:
+class WordFeatures:
     # (word, feature)
     values: Array
     remark: str = ""
@@ -25,7 +25,7 @@ class _Reader(Protocol):
     def activations(self, text: Text, layers: Sequence[int]) -> Array: ...
 
 
-class Extractor:
+class WordFeatureExtractor:
     """Takes a story and a variant of the model, and gives a result for each layer."""
 
     def __init__(self, model: SweepModel, sweep: Sweep, weights: Model | None = None) -> None:
@@ -41,7 +41,7 @@ class Extractor:
 
             self.load = partial(LanguageModel, model, weights or model.weights)
 
-    def __call__(self, shared: tuple[Text, Variant], layers: Sequence[int]) -> list[Extracted]:
+    def __call__(self, shared: tuple[Text, Variant], layers: Sequence[int]) -> list[WordFeatures]:
         text, variant = shared
         untrained = variant == "untrained" or self.model.untrained
         if untrained not in self.loaded:
@@ -50,7 +50,7 @@ class Extractor:
             self.loaded[untrained] = self.load(self.sweep.seed if untrained else None)
         texts, remark = self._futures(text) if variant == "syntactic" else ([text], "")
         total = np.asarray(sum(self.loaded[untrained].activations(each, layers) for each in texts))
-        return [Extracted(layer / len(texts), remark) for layer in total]
+        return [WordFeatures(layer / len(texts), remark) for layer in total]
 
     def _futures(self, text: Text) -> tuple[list[Text], str]:
         """X_syn is the mean of the activations over these."""

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from predcouncil.agents.encoder.folds import Fold
-from predcouncil.agents.encoder.timeline import forecast_window
+from predcouncil.analysis.folds import Fold
+from predcouncil.files.brain.timeline import forecast_window
 from predcouncil.schemas.array import Array
 from predcouncil.schemas.sweep import Block, Condition
 
@@ -25,7 +25,7 @@ _SHIFTED_VALUES = 2**20
 
 
 @dataclass(frozen=True)
-class Design:
+class FitDesign:
     """The runs that some subjects share, and how they are fitted."""
 
     # For each run: the volume of each word, and the number of volumes.
@@ -42,10 +42,10 @@ class Design:
 
 
 @dataclass(frozen=True)
-class Material:
+class FitInputs:
     """What a batch of fits shares."""
 
-    design: Design
+    design: FitDesign
     # A hash of each block under this design, and each run's (word, feature) for it.
     keys: Mapping[Block, str]
     features: Mapping[Block, Sequence[Array]]
@@ -75,7 +75,7 @@ def control_features(variant: str, words: int) -> Array:
     return np.hstack([np.log1p(index), waves]).astype(np.float32)
 
 
-class Fitter:
+class RidgeFitter:
     """Gives for each fit `r` (target), and if asked `fold_r`, `fold_fit` and `null` (shift, target)."""
 
     def __init__(self) -> None:
@@ -86,7 +86,7 @@ class Fitter:
         # Those of the last batch: the next is most often the same designs for other targets.
         self.encodings: dict[str, Encoding] = {}
 
-    def __call__(self, material: Material, fits: Sequence[Fit]) -> list[dict[str, Array]]:
+    def __call__(self, material: FitInputs, fits: Sequence[Fit]) -> list[dict[str, Array]]:
         design = material.design
         keys = {fit.condition: material.key(fit.condition) for fit in fits}
         self.encodings = {key: self.encodings[key] for key in keys.values() if key in self.encodings}
@@ -101,7 +101,7 @@ class Fitter:
             for fit in fits
         ]
 
-    def _score(self, encoding: Encoding, design: Design, responses: Array, fit: Fit) -> dict[str, Array]:
+    def _score(self, encoding: Encoding, design: FitDesign, responses: Array, fit: Fit) -> dict[str, Array]:
         r, explained = encoding.score(responses)
         result = {"r": self.scoring.mean_over_folds(r)}
         if fit.by_fold:
@@ -118,7 +118,7 @@ class Fitter:
             scores.append(self.scoring.mean_over_folds(encoding.score(beside)[0]))
         return np.concatenate(scores).reshape(len(shifts), responses.shape[1])
 
-    def _reduce(self, material: Material, block: Block) -> list[Tensor]:
+    def _reduce(self, material: FitInputs, block: Block) -> list[Tensor]:
         key, design = material.keys[block], material.design
         if key not in self.reduced:
             if sum(fold.nbytes for folds in self.reduced.values() for fold in folds) > _REDUCED_BYTES:

@@ -7,12 +7,12 @@ import numpy as np
 import torch
 from transformers import AutoConfig, AutoModel
 
-from predcouncil.agents.encoder.words import Text
 from predcouncil.engines import hub
 from predcouncil.engines.devices import best_device
 from predcouncil.engines.templates import load_tokenizer
 from predcouncil.engines.transformers.runtime import dtype_for, for_inference, load_small
 from predcouncil.errors import UnitError
+from predcouncil.files.brain.transcripts import Text
 from predcouncil.schemas.array import Array
 from predcouncil.schemas.council import Model
 from predcouncil.schemas.sweep import SweepModel

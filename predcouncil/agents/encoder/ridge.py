@@ -14,7 +14,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from predcouncil.engines.products import product
+from predcouncil.engines.matmul import product
 
 PENALTIES = torch.logspace(1, 8, 10, dtype=torch.float64)
 

@@ -9,12 +9,12 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
-from predcouncil.agents.encoder.folds import Fold, folds_of
-from predcouncil.agents.encoder.repeats import Heard, lag_between, passes_of, stories_of
 from predcouncil.agents.encoder.ridge import Ridge, prepare_ridge, principal_axes
+from predcouncil.analysis.folds import Fold, folds_of
 from predcouncil.engines.devices import best_device
-from predcouncil.engines.products import product
+from predcouncil.engines.matmul import product
 from predcouncil.errors import InputError
+from predcouncil.files.brain.repeats import StoryTiming, lag_between, passes_of, stories_of
 from predcouncil.schemas.array import Array
 
 # Responses are taken this many values at a time: what stays in a CPU's cache, or keeps a GPU busy.
@@ -143,13 +143,13 @@ def mean_over_folds(r: Array) -> Array:
     return torch.from_numpy(r).nanmean(0).numpy()
 
 
-def _heard(features: Array, runs: Array) -> list[Heard]:
+def _heard(features: Array, runs: Array) -> list[StoryTiming]:
     """The runs, with a volume as the unit of time."""
     parts = np.split(features, np.flatnonzero(runs[1:] != runs[:-1]) + 1)
     rows = [[hash(row.tobytes()) for row in part] for part in parts]
     spans, phrases = zip(*(each for run in rows for each in passes_of(run, np.arange(len(run)))), strict=True)
     placed = zip(spans, stories_of(phrases, partial(lag_between, tolerance=0)), strict=True)
-    return [Heard(story, lag + np.arange(span.start, span.stop), 1) for span, (story, lag) in placed]
+    return [StoryTiming(story, lag + np.arange(span.start, span.stop), 1) for span, (story, lag) in placed]
 
 
 def _rows(values: Tensor, rows: Array) -> Tensor:

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from predcouncil.agents.encoder.words import Text
 from predcouncil.errors import InputError
+from predcouncil.files.brain.transcripts import Text
 
 # Stories drawn for each one that is kept.
 _DRAWS = 3

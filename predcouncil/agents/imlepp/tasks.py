@@ -70,7 +70,7 @@ Plan = Mapping[str, Sequence[Task]]
 
 
 @dataclass(frozen=True)
-class Run(Generic[S]):
+class ExperimentRequest(Generic[S]):
     """What the user asked of an experiment."""
 
     settings: S

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from predcouncil.agents.sentences import sentence_spans
-from predcouncil.engines import load_engine
 from predcouncil.engines.base import Reply, Request
+from predcouncil.engines.registry import load_engine
 from predcouncil.errors import UnitError
 from predcouncil.schemas.council import Model, Sampling
 from predcouncil.schemas.glossary import Glossary
@@ -29,7 +29,7 @@ def figure_prompt(caption: str, glossary: Glossary) -> str:
     return PROMPT.format(caption=caption, themes="; ".join(each.name for each in glossary.hypotheses))
 
 
-class Describer:
+class FigureDescriber:
     def __init__(self, model: Model) -> None:
         self.engine = load_engine(model, vision=True)
 

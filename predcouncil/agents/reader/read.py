@@ -17,12 +17,12 @@ from predcouncil.schemas.paper import Paper
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedPaper:
     paper: Paper
     crops: Mapping[str, bytes]  # PNGs, by `Figure.image`
 
 
-def read_paper(name: str, content: bytes, *, render: bool = True) -> Reading:
+def read_paper(name: str, content: bytes, *, render: bool = True) -> ParsedPaper:
     """Raises UnitError if the file cannot be read. Without `render`, figures have captions but no crops."""
     document = _parse(name, content, render)
     passages = to_passages(document.parts)
@@ -39,7 +39,7 @@ def read_paper(name: str, content: bytes, *, render: bool = True) -> Reading:
         passages=passages,
         unread_pages=document.unread_pages,
     )
-    return Reading(paper, document.crops)
+    return ParsedPaper(paper, document.crops)
 
 
 def _parse(name: str, content: bytes, render: bool) -> Document:

@@ -10,7 +10,7 @@ from predcouncil.agents.scorer.prompts import NEGATION
 from predcouncil.agents.scorer.rate import rate
 from predcouncil.agents.scorer.scaling import fit_scaling
 from predcouncil.agents.scorer.validation import Validator
-from predcouncil.engines import load_engine
+from predcouncil.engines.registry import load_engine
 from predcouncil.ontology.exam import calibration_cases
 from predcouncil.schemas.answer import Answer, Cell, Retrieved, Shortlist
 from predcouncil.schemas.calibration import LabelScaling
@@ -39,7 +39,7 @@ class ExamConfig(NamedTuple):
     scaling: LabelScaling | None = None
 
 
-class Scorer:
+class MemberScorer:
     def __init__(self, member: Member) -> None:
         self.member = member
         self.engine = load_engine(member)

@@ -40,7 +40,7 @@ RULES = (
 )
 
 
-class Retriever:
+class PassageRetriever:
     def __init__(self, model: Model) -> None:
         from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
         from snowballstemmer import stemmer
@@ -74,7 +74,7 @@ class Retriever:
 
 
 class _PaperIndex:
-    def __init__(self, retriever: Retriever, paper: Paper) -> None:
+    def __init__(self, retriever: PassageRetriever, paper: Paper) -> None:
         abbreviations = Abbreviations(paper)
 
         def spelled_out(text: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from predcouncil.agents.encoder.folds import Fold
+from predcouncil.analysis.folds import Fold
 from predcouncil.schemas.array import Array
 
 FEWEST_ROWS = 5

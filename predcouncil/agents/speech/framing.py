@@ -14,8 +14,8 @@ from predcouncil.schemas.sweep import MARGIN_SECONDS, WINDOW_SECONDS, SweepModel
 
 if TYPE_CHECKING:
     from torch import Tensor
+from predcouncil.schemas.space import SAMPLE_RATE
 
-RATE = 16_000
 # As in transformers' feature extractor.
 _LEAST_VARIANCE = 1e-7
 
@@ -47,12 +47,12 @@ class Framing:
 
     def times(self, frames: range) -> Array:
         """The centre of each, in seconds."""
-        return (np.arange(frames.start, frames.stop) * self.hop + self.reach / 2) / RATE
+        return (np.arange(frames.start, frames.stop) * self.hop + self.reach / 2) / SAMPLE_RATE
 
     def windows(self, samples: int) -> Iterator[Window]:
         """A kept frame has `margin` seconds on both sides, where the recording has them."""
         total, done = self.count(samples), 0
-        length, edge = (int(each * RATE / self.hop) for each in (self.window, self.margin))
+        length, edge = (int(each * SAMPLE_RATE / self.hop) for each in (self.window, self.margin))
         while done < total:
             start = max(0, min(done - edge, total - length))
             end = min(total, start + length)
@@ -62,7 +62,9 @@ class Framing:
 
     def within(self, onset: float, offset: float, total: int) -> slice:
         """The frames centred within a span, or else the one nearest to it."""
-        first, end = (int(np.ceil((each * RATE - self.reach / 2) / self.hop)) for each in (onset, offset))
+        first, end = (
+            int(np.ceil((each * SAMPLE_RATE - self.reach / 2) / self.hop)) for each in (onset, offset)
+        )
         first = min(max(first, 0), total - 1)
         return slice(first, max(end, first + 1))
 

@@ -6,7 +6,8 @@ from typing import Any
 import torch
 from transformers.audio_utils import mel_filter_bank
 
-from predcouncil.agents.speech.framing import RATE, Excerpt, Framing, Heard
+from predcouncil.agents.speech.framing import Excerpt, Framing, Heard
+from predcouncil.schemas.space import SAMPLE_RATE
 
 BANDS = 80
 _FFT = 512
@@ -17,7 +18,7 @@ _FLOOR = 1e-4
 class LogMel:
     def __init__(self) -> None:
         self.framing = Framing()
-        filters = mel_filter_bank(_FFT // 2 + 1, BANDS, 0, RATE / 2, RATE, mel_scale="slaney")
+        filters = mel_filter_bank(_FFT // 2 + 1, BANDS, 0, SAMPLE_RATE / 2, SAMPLE_RATE, mel_scale="slaney")
         self.filters = torch.tensor(filters, dtype=torch.float32)
 
     def hear(self, excerpts: Sequence[Excerpt], layers: Sequence[Any]) -> Iterator[Heard]:

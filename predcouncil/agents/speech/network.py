@@ -15,12 +15,13 @@ from torch import Tensor, nn
 from transformers import AutoModel
 
 from predcouncil.agents.encoder.language import untrained_network
-from predcouncil.agents.speech.framing import RATE, Excerpt, Framing, Heard, Moments, Window
+from predcouncil.agents.speech.framing import Excerpt, Framing, Heard, Moments, Window
 from predcouncil.engines import hub
-from predcouncil.engines.products import product
+from predcouncil.engines.matmul import product
 from predcouncil.engines.transformers.runtime import load_small
 from predcouncil.errors import InputError
 from predcouncil.schemas.council import Model
+from predcouncil.schemas.space import SAMPLE_RATE
 
 # The convolutions take this many frames at a time: what stays near a CPU's cache, or keeps a GPU busy.
 _CHUNK_FRAMES = {"cpu": 50}
@@ -36,8 +37,8 @@ class SpeechModel:
         self.network = load_small(AutoModel, weights) if seed is None else untrained_network(weights, seed)
         file = hub.files(weights) / "preprocessor_config.json"
         settings = json.loads(file.read_bytes()) if file.is_file() else {}
-        if (rate := settings.get("sampling_rate", RATE)) != RATE:
-            raise InputError(f"it takes sound at {rate} Hz, and only models for {RATE} Hz can be run.")
+        if (rate := settings.get("sampling_rate", SAMPLE_RATE)) != SAMPLE_RATE:
+            raise InputError(f"it takes sound at {rate} Hz, and only models for {SAMPLE_RATE} Hz can be run.")
         self.normalises = settings.get("do_normalize", True)
         # The network is left with the transformer, which then takes the convolutions' output.
         self.convolutions = list(self.network.feature_extractor.conv_layers)

@@ -11,9 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.interpolate import make_interp_spline
 
-from predcouncil.agents.speech.framing import RATE, Excerpt, Framing, framing_of
-from predcouncil.agents.speech.listener import Listener
+from predcouncil.agents.speech.extractor import AudioFeatureExtractor
+from predcouncil.agents.speech.framing import Excerpt, Framing, framing_of
 from predcouncil.schemas.array import Array
+from predcouncil.schemas.space import SAMPLE_RATE
 
 # Responses are kept at whole seconds, for any TR and offset: Glover's passes under 1e-3 at 0.5 Hz.
 _SPLINE_DEGREE = 5
@@ -23,7 +24,7 @@ def glover_response(framing: Framing) -> Array:
     """h, at each frame's lag."""
     from nilearn.glm.first_level import glover_hrf
 
-    return np.asarray(glover_hrf(framing.hop / RATE, oversampling=1))
+    return np.asarray(glover_hrf(framing.hop / SAMPLE_RATE, oversampling=1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +34,7 @@ class Stimulus:
     untrained: bool
 
 
-class Convolver(Listener):
+class ResponseExtractor(AudioFeatureExtractor):
     """Gives each layer's `values` (second, feature) at `seconds`, with its `low` and `high` activations.
 
     They count from the activations `origin`, so that a unit that hardly varies keeps its precision. `unit` is
@@ -44,7 +45,7 @@ class Convolver(Listener):
         import torch
 
         framing, kept = framing_of(self.model), stimulus.excerpt.kept
-        times, lags = framing.times(kept), framing.hop / RATE * np.arange(len(stimulus.response))
+        times, lags = framing.times(kept), framing.hop / SAMPLE_RATE * np.arange(len(stimulus.response))
         seconds = np.arange(math.floor(times[0]), math.ceil(times[-1] + lags[-1]) + 1)
         h = np.interp(seconds[:, None] - times, lags, stimulus.response, left=0, right=0)
         weights = torch.tensor(h, dtype=torch.float32)
@@ -59,7 +60,7 @@ class Convolver(Listener):
 
 
 def at_volumes(parts: Sequence[Mapping[str, Array]], times: Array) -> Array:
-    """(volume, feature) from a `Convolver`'s results for all excerpts of a recording."""
+    """(volume, feature) from a `ResponseExtractor`'s results for all excerpts of a recording."""
     low, high = np.min([part["low"] for part in parts], 0), np.max([part["high"] for part in parts], 0)
     seconds = np.arange(-_SPLINE_DEGREE, parts[-1]["seconds"][-1] + _SPLINE_DEGREE)
     convolved = np.zeros((len(seconds), len(low)))

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from predcouncil.agents.speech.extractor import AudioFeatureExtractor
 from predcouncil.agents.speech.framing import Excerpt, framing_of
-from predcouncil.agents.speech.listener import Listener
 from predcouncil.schemas.array import Array
 
 # An onset and an offset, in seconds.
@@ -14,7 +14,7 @@ Span = tuple[float, float]
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class SpanInputs:
     """Whole recordings, and the spans that are wanted from each."""
 
     excerpts: Sequence[Excerpt]
@@ -24,10 +24,10 @@ class Sample:
     untrained: bool
 
 
-class Sampler(Listener):
+class SpanExtractor(AudioFeatureExtractor):
     """Gives for each layer what `spans_in` takes."""
 
-    def __call__(self, sample: Sample, layers: Sequence[int | None]) -> list[dict[str, Array]]:
+    def __call__(self, sample: SpanInputs, layers: Sequence[int | None]) -> list[dict[str, Array]]:
         framing = framing_of(self.model)
         whole: dict[tuple[int | None, int], Array] = {}
         for index, layer, frames, values in self.hear(sample.excerpts, layers, untrained=sample.untrained):
@@ -57,7 +57,7 @@ def _packed(spans: Sequence[Array]) -> dict[str, Array]:
 
 
 def spans_in(parts: Sequence[Mapping[str, Array]]) -> list[Array]:
-    """Each span's (row, feature), from a `Sampler`'s results."""
+    """Each span's (row, feature), from a `SpanExtractor`'s results."""
     return [
         span
         for part in parts

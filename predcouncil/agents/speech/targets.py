@@ -13,7 +13,7 @@ from predcouncil.schemas.council import Model
 Token = tuple[tuple[str, ...], int]
 
 
-class Annotator:
+class TargetEncoder:
     """Takes a probe's name and its tokens, and gives its `values` (row, target)."""
 
     def __init__(self, parser: str, weights: Model) -> None:

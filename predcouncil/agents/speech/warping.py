@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn.functional import normalize, pad
 from torch.nn.utils.rnn import pad_sequence
 
-from predcouncil.engines.products import product
+from predcouncil.engines.matmul import product
 from predcouncil.schemas.array import Array
 
 # Sounds of like length are compared in tiles of this many frames a side.

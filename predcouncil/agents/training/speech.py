@@ -21,7 +21,8 @@ from transformers import (
 from transformers.models.wav2vec2.modeling_wav2vec2 import _compute_mask_indices, _sample_negative_indices
 
 from predcouncil.agents.training.objective import Examples, Objective, pooled
-from predcouncil.schemas.training import SAMPLE_RATE, Contrastive, Ctc, Measures, Speech
+from predcouncil.schemas.space import SAMPLE_RATE
+from predcouncil.schemas.training import Contrastive, Ctc, Measures, Speech
 
 
 def gumbel_temperature(settings: Contrastive, step: int) -> float:

@@ -13,8 +13,8 @@ import torch.utils.deterministic
 from more_itertools import chunked
 from transformers.utils import logging
 
-from predcouncil.agents.training.blueprint import Blueprint
 from predcouncil.agents.training.examples import Arrays
+from predcouncil.agents.training.model_spec import ModelSpec
 from predcouncil.agents.training.objective import Examples, pooled
 from predcouncil.engines.devices import best_device, is_bfloat16_cpu
 from predcouncil.errors import UnitError
@@ -24,7 +24,7 @@ _MOMENTS = ("step", "exp_avg", "exp_avg_sq")
 
 
 @dataclass(frozen=True)
-class Checkpoint:
+class TrainingState:
     """`state` is empty before the first step, and holds nothing of the optimiser after the last."""
 
     progress: Progress
@@ -32,7 +32,7 @@ class Checkpoint:
 
 
 @dataclass(frozen=True)
-class Stretch:
+class TrainingSegment:
     """The examples of each step to take."""
 
     steps: Sequence[Examples]
@@ -46,19 +46,19 @@ def learning_rate(settings: Training, done: int) -> float:
     return settings.learning_rate * (settings.steps - done) / (settings.steps - settings.warmup_steps)
 
 
-class Trainer:
+class ModelTrainer:
     """Takes a checkpoint. Gives the next one for a stretch, and the files of its model for None."""
 
-    def __init__(self, blueprint: Blueprint) -> None:
+    def __init__(self, spec: ModelSpec) -> None:
         logging.disable_progress_bar()
         # A debugging aid that comes with deterministic algorithms, and takes a quarter of a step's time.
         torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
-        self.blueprint, self.settings, self.device = blueprint, blueprint.settings, best_device()
+        self.spec, self.settings, self.device = spec, spec.settings, best_device()
         self.products, self.built = _products(self.settings, self.device), False
 
     def __call__(
-        self, start: Checkpoint, stretches: Sequence[Stretch | None]
-    ) -> list[Checkpoint | dict[str, bytes]]:
+        self, start: TrainingState, stretches: Sequence[TrainingSegment | None]
+    ) -> list[TrainingState | dict[str, bytes]]:
         [stretch] = stretches
         if not (self.built and start.state):
             self._build()
@@ -67,11 +67,13 @@ class Trainer:
 
     def _build(self) -> None:
         with self._seeded(0):
-            self.objective = self.blueprint.build(self.products).to(self.device)
+            self.objective = self.spec.build(self.products).to(self.device)
         self.weights = {name: each for name, each in self.objective.changing().items() if each.requires_grad}
         self.built = True
 
-    def _train(self, progress: Progress, stretch: Stretch, optimiser: torch.optim.Optimizer) -> Checkpoint:
+    def _train(
+        self, progress: Progress, stretch: TrainingSegment, optimiser: torch.optim.Optimizer
+    ) -> TrainingState:
         settings, step, recent = self.settings, progress.step, list(progress.recent)
         points = list(progress.points) or [self._point(0, [], stretch.held_out)]
         for step, examples in enumerate(stretch.steps, start=progress.step + 1):
@@ -87,7 +89,7 @@ class Trainer:
                 for moment, value in optimiser.state[weight].items()
             }
         state = {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}
-        return Checkpoint(Progress(step=step, points=tuple(points), recent=tuple(recent)), state)
+        return TrainingState(Progress(step=step, points=tuple(points), recent=tuple(recent)), state)
 
     def _step(self, step: int, examples: Examples, optimiser: torch.optim.Optimizer) -> Measures:
         settings, parts = self.settings, []

@@ -12,7 +12,7 @@ from functools import cache, reduce
 import torch
 from torch import Tensor
 
-from predcouncil.engines.products import product
+from predcouncil.engines.matmul import product
 
 # Rows that are converted at once, so that they stay in the processor's cache.
 _ROWS = 128

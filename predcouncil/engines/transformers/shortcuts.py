@@ -4,7 +4,7 @@ import torch
 from transformers.activations import NewGELUActivation
 from transformers.pytorch_utils import Conv1D
 
-from predcouncil.engines.products import product
+from predcouncil.engines.matmul import product
 
 
 def take_shortcuts(network: torch.nn.Module) -> None:

@@ -8,13 +8,13 @@ from predcouncil.schemas.sweep import (
     FORECAST,
     Block,
     Condition,
-    Sense,
+    Modality,
     Sweep,
     SweepModel,
     Variant,
 )
 
-_PLAIN_CONTROLS: dict[Sense, tuple[Variant, ...]] = {
+_PLAIN_CONTROLS: dict[Modality, tuple[Variant, ...]] = {
     "words": ("word_rate", "position"),
     "audio": ("log_mel",),
 }
@@ -31,7 +31,7 @@ class Series:
 
 def brain_score_of(model: SweepModel, layer: int | None) -> Condition:
     """R(X)."""
-    block = Block(variant="trained", model=model.title, layer=layer, sense=model.sense)
+    block = Block(variant="trained", model=model.title, layer=layer, modality=model.modality)
     return Condition(analysis=BRAIN_SCORE, blocks=(block,))
 
 
@@ -65,10 +65,10 @@ def forecast_of(
 
 
 def controls_of(sweep: Sweep, model: SweepModel) -> list[Condition]:
-    blocks = [Block(variant=variant, sense=model.sense) for variant in _PLAIN_CONTROLS[model.sense]]
+    blocks = [Block(variant=variant, modality=model.modality) for variant in _PLAIN_CONTROLS[model.modality]]
     if not model.untrained:
         blocks.append(
-            Block(variant="untrained", model=model.title, layer=model.main_layer, sense=model.sense)
+            Block(variant="untrained", model=model.title, layer=model.main_layer, modality=model.modality)
         )
     return [
         Condition(analysis=each.variant, blocks=(each,)) for each in blocks if each.variant in sweep.controls

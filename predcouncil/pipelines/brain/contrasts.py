@@ -6,28 +6,28 @@ from itertools import pairwise
 
 from predcouncil.errors import InputError
 from predcouncil.pipelines.brain.intake import Subject
-from predcouncil.report.wording import listing
 from predcouncil.schemas.sweep import CONTRAST, SPECIFICITIES, Specificity, Sweep
+from predcouncil.wording import listing
 
 _Side = tuple[str, ...]
 
 
 @dataclass(frozen=True)
-class Contrast:
+class ModelContrast:
     analysis: str
     name: str | None
     # For each subject: the models whose mean score counts, and those whose mean is taken from it.
     sides: Mapping[Subject, tuple[_Side, _Side]]
 
 
-def contrasts_of(sweep: Sweep, subjects: Sequence[Subject]) -> Iterator[Contrast]:
+def contrasts_of(sweep: Sweep, subjects: Sequence[Subject]) -> Iterator[ModelContrast]:
     for name, sides in sweep.contrasts.items():
-        yield Contrast(CONTRAST, name, dict.fromkeys(subjects, sides))
+        yield ModelContrast(CONTRAST, name, dict.fromkeys(subjects, sides))
     if sweep.specificity:
         steps = {subject: list(pairwise(_ladder(sweep.specificity, subject))) for subject in subjects}
         for step, analysis in enumerate(SPECIFICITIES):
             if all(all(own[step]) for own in steps.values()):
-                yield Contrast(analysis, None, {each: own[step][::-1] for each, own in steps.items()})
+                yield ModelContrast(analysis, None, {each: own[step][::-1] for each, own in steps.items()})
 
 
 def _ladder(models: Specificity, subject: Subject) -> list[_Side]:

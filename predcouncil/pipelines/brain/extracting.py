@@ -6,16 +6,16 @@ from functools import partial
 from predcouncil.actors.coordinator import Coordinator
 from predcouncil.actors.placement import Needs
 from predcouncil.actors.work import Batch, Role
-from predcouncil.agents.encoder.checks import Run
-from predcouncil.agents.encoder.extractor import Extracted, Extractor
+from predcouncil.agents.encoder.extractor import WordFeatureExtractor, WordFeatures
 from predcouncil.agents.encoder.fitter import control_features
-from predcouncil.agents.encoder.words import Text
+from predcouncil.files.brain.runs import ScanRun
+from predcouncil.files.brain.transcripts import Text
 from predcouncil.pipelines.brain.shelf import ScanShelf
 from predcouncil.pipelines.shared.batches import submit_all
 from predcouncil.pipelines.shared.roles import model_role
 from predcouncil.schemas.array import Array
+from predcouncil.schemas.artifacts import Arrays
 from predcouncil.schemas.record import digest
-from predcouncil.schemas.shelf import Arrays
 from predcouncil.schemas.sweep import Block, Sweep, SweepModel, Variant
 
 # Raised when a change in the code would give other features.
@@ -37,7 +37,7 @@ def sources_of(block: Block) -> list[Block]:
 
 
 def _role(model: SweepModel, sweep: Sweep) -> Role:
-    build = partial(Extractor, model, sweep)
+    build = partial(WordFeatureExtractor, model, sweep)
     if model.is_circuit:
         return Role(model.title, build, partial(Needs, model.memory_gb or _CIRCUIT_GB, gpus=1))
     return model_role(model.title, build, model.weights)
@@ -46,13 +46,13 @@ def _role(model: SweepModel, sweep: Sweep) -> Role:
 class Extraction:
     def __init__(self, coordinator: Coordinator, shelf: ScanShelf, sweep: Sweep) -> None:
         self.coordinator, self.shelf, self.sweep = coordinator, shelf, sweep
-        self.models = {model.title: model for model in sweep.models if model.sense == "words"}
+        self.models = {model.title: model for model in sweep.models if model.modality == "words"}
         self.roles: dict[str | None, Role] = {
             title: _role(model, sweep) for title, model in self.models.items()
         }
 
     def submit(
-        self, model: str | None, blocks: Iterable[Block], runs: Sequence[Run], then: Callable[[], None]
+        self, model: str | None, blocks: Iterable[Block], runs: Sequence[ScanRun], then: Callable[[], None]
     ) -> None:
         """`then` is called once all that a model owes these blocks is done or has failed."""
         sources = dict.fromkeys(source for block in blocks for source in sources_of(block))
@@ -79,10 +79,10 @@ class Extraction:
             (forecast.futures, forecast.parser) if forecast and source.variant == "syntactic" else None,
         )
 
-    def keys(self, block: Block, run: Run) -> list[str]:
+    def keys(self, block: Block, run: ScanRun) -> list[str]:
         return [self.key(source, run.text) for source in sources_of(block)]
 
-    def features(self, block: Block, run: Run) -> Array:
+    def features(self, block: Block, run: ScanRun) -> Array:
         """(word, feature)."""
         if not (keys := self.keys(block, run)):
             return control_features(block.variant, len(run.text.words))
@@ -90,5 +90,5 @@ class Extraction:
         assert whole is not None, "a fit is sent only once its features are stored"
         return whole - less[0] if less else whole
 
-    def _keep(self, result: Extracted) -> Arrays:
+    def _keep(self, result: WordFeatures) -> Arrays:
         return self.shelf.keep({"values": result.values}, result.remark)

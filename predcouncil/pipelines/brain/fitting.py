@@ -11,21 +11,21 @@ from more_itertools import chunked, constrained_batches
 from predcouncil.actors.coordinator import Coordinator
 from predcouncil.actors.placement import GB, Needs
 from predcouncil.actors.work import Batch, Role
-from predcouncil.agents.encoder.checks import Run
-from predcouncil.agents.encoder.fitter import Design, Fit, Fitter, Material
-from predcouncil.agents.encoder.shifts import shifted_orders
-from predcouncil.agents.encoder.timeline import default_delays
+from predcouncil.agents.encoder.fitter import Fit, FitDesign, FitInputs, RidgeFitter
+from predcouncil.analysis.brain.shifts import shifted_orders
+from predcouncil.files.brain.runs import ScanRun
+from predcouncil.files.brain.timeline import default_delays
 from predcouncil.pipelines.brain.aligning import heard_by
 from predcouncil.pipelines.brain.conditions import conditions_of, mapped_of
 from predcouncil.pipelines.brain.extracting import Extraction, sources_of
 from predcouncil.pipelines.brain.hearing import Hearing
 from predcouncil.pipelines.brain.intake import Intake, Subject
 from predcouncil.pipelines.brain.sampling import sample_of
-from predcouncil.report.wording import listing
 from predcouncil.schemas.array import Array
 from predcouncil.schemas.failure import Failure
 from predcouncil.schemas.record import digest
-from predcouncil.schemas.sweep import Block, Condition, Sense
+from predcouncil.schemas.sweep import Block, Condition, Modality
+from predcouncil.wording import listing
 
 # Raised when a change in the code would give other scores.
 _VERSION = 2
@@ -54,10 +54,10 @@ class _Cohort:
     """Subjects who heard the same words, or the same audio, in the same volumes."""
 
     key: str
-    sense: Sense
-    design: Design
+    modality: Modality
+    design: FitDesign
     # Those of its first subject.
-    runs: tuple[Run, ...]
+    runs: tuple[ScanRun, ...]
     pieces: list[_Piece]
 
 
@@ -67,12 +67,12 @@ class Fitting:
         self.coordinator, self.shelf, self.sweep, self.subjects = coordinator, shelf, sweep, subjects
         self.conditions = conditions_of(sweep)
         self.extraction = Extraction(coordinator, shelf, sweep)
-        self.makers: dict[Sense, Extraction | Hearing] = {
+        self.makers: dict[Modality, Extraction | Hearing] = {
             "words": self.extraction,
             "audio": Hearing(coordinator, shelf, sweep),
         }
         extractors = tuple(role for maker in self.makers.values() for role in maker.roles.values())
-        self.fitter = Role("fits", Fitter, self._needs, after=extractors)
+        self.fitter = Role("fits", RidgeFitter, self._needs, after=extractors)
         self.roles = [*extractors, self.fitter]
         self._mapped = set(mapped_of(sweep))
         heard = heard_by([subject.runs for subject in subjects])
@@ -80,24 +80,26 @@ class Fitting:
         self._samples = {space: sample_of(space, own, subjects) for space, own in intake.regions.items()}
         self._cohorts: dict[str, _Cohort] = {}
         self._places = {
-            (subject, sense): self._enrol(subject, sense)
+            (subject, modality): self._enrol(subject, modality)
             for subject in subjects
-            for sense in filter(subject.has, sweep.senses)
+            for modality in filter(subject.has, sweep.modalities)
         }
         self._block_keys: dict[tuple[str, Block], str] = {}
 
     def submit(self) -> None:
-        for sense, model in dict.fromkeys((each.sense, each.names[1]) for each in self.conditions):
-            own = [each for each in self.conditions if (each.sense, each.names[1]) == (sense, model)]
+        for modality, model in dict.fromkeys((each.modality, each.names[1]) for each in self.conditions):
+            own = [each for each in self.conditions if (each.modality, each.names[1]) == (modality, model)]
             blocks = [block for condition in own for block in condition.blocks]
-            runs = [run for cohort in self._cohorts.values() if cohort.sense == sense for run in cohort.runs]
-            self.makers[sense].submit(model, blocks, runs, partial(self._submit_fits, own))
+            runs = [
+                run for cohort in self._cohorts.values() if cohort.modality == modality for run in cohort.runs
+            ]
+            self.makers[modality].submit(model, blocks, runs, partial(self._submit_fits, own))
 
     def scores(self, subject: Subject, condition: Condition, name: str = "r") -> Array | None:
         """One of a fit's arrays over all the subject's targets, or None if any piece has failed."""
-        if not subject.has(condition.sense):
+        if not subject.has(condition.modality):
             return None
-        cohort, pieces = self._places[subject, condition.sense]
+        cohort, pieces = self._places[subject, condition.modality]
         parts = [self.shelf.load(self._key(cohort, piece, condition), name) for piece in pieces]
         found = [part for part in parts if part is not None]
         return np.concatenate(found, axis=-1) if len(found) == len(parts) else None
@@ -107,12 +109,12 @@ class Fitting:
     ) -> tuple[Array, list[Array]] | None:
         """The targets shifted in all these conditions, and each side's mean (1 + shift, target) for them."""
         conditions = [condition for side in sides for condition in side]
-        if not all(subject.has(each.sense) for each in conditions):
+        if not all(subject.has(each.modality) for each in conditions):
             return None
         whole, scores = self._mapped.issuperset(conditions), {}
         targets = subject.targets
         if not whole:
-            _, pieces = self._places[subject, conditions[0].sense]
+            _, pieces = self._places[subject, conditions[0].modality]
             targets = np.concatenate([piece.targets[piece.sample] for piece in pieces])
         places = np.searchsorted(subject.targets, targets)
         for condition in conditions:
@@ -123,13 +125,15 @@ class Fitting:
         return targets, [np.mean([scores[each] for each in side], 0, float) for side in sides]
 
     def delays(self) -> list[int]:
-        return sorted({cohort.design.delays for cohort in self._cohorts.values() if cohort.sense == "words"})
+        return sorted(
+            {cohort.design.delays for cohort in self._cohorts.values() if cohort.modality == "words"}
+        )
 
     def failures(self) -> list[Failure]:
         """Those with the same cause are named together."""
         found: dict[str, tuple[set[str], set[str]]] = defaultdict(lambda: (set(), set()))
-        for (subject, sense), (cohort, pieces) in self._places.items():
-            for condition in (each for each in self.conditions if each.sense == sense):
+        for (subject, modality), (cohort, pieces) in self._places.items():
+            for condition in (each for each in self.conditions if each.modality == modality):
                 keys = [self._key(cohort, piece, condition) for piece in pieces]
                 for fault in filter(
                     None, map(self.shelf.store.fault, keys + self._inputs(cohort, condition))
@@ -145,7 +149,7 @@ class Fitting:
         """What was noted as each story's features were made."""
         runs = [run for subject in self.subjects for run in subject.runs if run.transcript]
         stories = {run.text: run.recording.story for run in runs}
-        blocks = [each.blocks[-1] for each in self.conditions if each.sense == "words"]
+        blocks = [each.blocks[-1] for each in self.conditions if each.modality == "words"]
         sources = {source for block in blocks for source in sources_of(block)}
         stored = [
             (story, self.shelf.stored(self.extraction.key(source, text)))
@@ -154,10 +158,10 @@ class Fitting:
         ]
         return sorted({f"{story}: {each.remark}" for story, each in stored if each and each.remark})
 
-    def _enrol(self, subject: Subject, sense: Sense) -> tuple[_Cohort, list[_Piece]]:
-        key, design = (self._for_words if sense == "words" else self._for_audio)(subject)
+    def _enrol(self, subject: Subject, modality: Modality) -> tuple[_Cohort, list[_Piece]]:
+        key, design = (self._for_words if modality == "words" else self._for_audio)(subject)
         key = digest(key, [fold.key for fold in design.folds], design.shifts.tolist())
-        cohort = self._cohorts.setdefault(key, _Cohort(key, sense, design, subject.runs, []))
+        cohort = self._cohorts.setdefault(key, _Cohort(key, modality, design, subject.runs, []))
         count = min(len(subject.targets), -(-len(subject.targets) * subject.volumes // BATCH_VALUES))
         scans, pieces = [run.key for run in subject.runs], []
         for index, targets in enumerate(np.array_split(subject.targets, count)):
@@ -168,18 +172,18 @@ class Fitting:
         cohort.pieces.extend(pieces)
         return cohort, pieces
 
-    def _for_words(self, subject: Subject) -> tuple[str, Design]:
+    def _for_words(self, subject: Subject) -> tuple[str, FitDesign]:
         runs, tr, components = subject.runs, subject.runs[0].tr, self.sweep.components
         rows = [(run.volumes_of("words"), run.scan.volumes) for run in runs]
         delays = self.sweep.delays or default_delays(tr)
-        design = Design(rows, delays, components, subject.folds, self._shifts[subject])
+        design = FitDesign(rows, delays, components, subject.folds, self._shifts[subject])
         texts, timing = [run.text.key for run in runs], [(volume.tolist(), count) for volume, count in rows]
         return digest(texts, timing, delays, components), design
 
-    def _for_audio(self, subject: Subject) -> tuple[str, Design]:
+    def _for_audio(self, subject: Subject) -> tuple[str, FitDesign]:
         """Its features come a row to a volume, already convolved, so they need no lags."""
         rows = [(np.arange(run.scan.volumes), run.scan.volumes) for run in subject.runs]
-        design = Design(rows, 1, self.sweep.speech_components, subject.folds, self._shifts[subject])
+        design = FitDesign(rows, 1, self.sweep.speech_components, subject.folds, self._shifts[subject])
         heard = [(run.sound, run.audio_times.tolist()) for run in subject.runs]
         return digest(heard, design.components), design
 
@@ -188,7 +192,8 @@ class Fitting:
             ready = [
                 each
                 for each in conditions
-                if each.sense == cohort.sense and all(map(self.shelf.store.has, self._inputs(cohort, each)))
+                if each.modality == cohort.modality
+                and all(map(self.shelf.store.has, self._inputs(cohort, each)))
             ]
             packs = list(constrained_batches(cohort.pieces, BATCH_VALUES, get_len=_Piece.size, strict=False))
             for group in _groups(ready, cohort.design):
@@ -214,23 +219,23 @@ class Fitting:
 
     def _block_key(self, cohort: _Cohort, block: Block) -> str:
         if (cohort.key, block) not in self._block_keys:
-            features = [self.makers[block.sense].keys(block, run) for run in cohort.runs]
+            features = [self.makers[block.modality].keys(block, run) for run in cohort.runs]
             key = digest(cohort.key, features, block.variant, block.distance, block.width)
             self._block_keys[cohort.key, block] = key
         return self._block_keys[cohort.key, block]
 
     def _inputs(self, cohort: _Cohort, condition: Condition) -> list[str]:
         pairs = [(block, run) for block in condition.blocks for run in cohort.runs]
-        return [key for pair in pairs for key in self.makers[cohort.sense].keys(*pair)]
+        return [key for pair in pairs for key in self.makers[cohort.modality].keys(*pair)]
 
-    def _material(self, cohort: _Cohort, pack: Sequence[_Piece], fits: Sequence[Fit]) -> Material:
+    def _material(self, cohort: _Cohort, pack: Sequence[_Piece], fits: Sequence[Fit]) -> FitInputs:
         # Windows at all distances hold the same arrays, which then travel once.
         words: dict[Block, list[Array]] = {}
         features = {}
         for block in {block for fit in fits for block in fit.condition.blocks}:
             plain = block.model_copy(update={"distance": None, "width": 1})
             if plain not in words:
-                words[plain] = [self.makers[block.sense].features(plain, run) for run in cohort.runs]
+                words[plain] = [self.makers[block.modality].features(plain, run) for run in cohort.runs]
             features[block] = words[plain]
         responses = {
             place: np.vstack([self.shelf.responses(run.scan, piece.targets) for run in piece.subject.runs])
@@ -238,7 +243,7 @@ class Fitting:
             if any(fit.piece == place for fit in fits)
         }
         keys = {block: self._block_key(cohort, block) for block in features}
-        return Material(cohort.design, keys, features, responses)
+        return FitInputs(cohort.design, keys, features, responses)
 
     def _needs(self) -> Needs:
         size = max(map(self._solver_bytes, self._cohorts.values()))
@@ -247,17 +252,17 @@ class Fitting:
     def _solver_bytes(self, cohort: _Cohort) -> int:
         design, volumes = cohort.design, len(cohort.design.run_of_volume)
         widths = [model.architecture.width for model in self.sweep.models if model.architecture]
-        width = design.components or (max(widths) if cohort.sense == "audio" else volumes)
+        width = design.components or (max(widths) if cohort.modality == "audio" else volumes)
         axes = min(volumes, 2 * width * design.delays)
         # A solver holds about seven float32 (axis, volume) matrices, and takes thirty float64 ones to make.
         return axes * volumes * (_together(design) * len(design.folds) * 7 * 4 + 30 * 8)
 
 
-def _together(design: Design) -> int:
+def _together(design: FitDesign) -> int:
     return _BATCH_CONDITIONS if design.components else 1
 
 
-def _groups(conditions: Sequence[Condition], design: Design) -> Iterator[Sequence[Condition]]:
+def _groups(conditions: Sequence[Condition], design: FitDesign) -> Iterator[Sequence[Condition]]:
     """Conditions to send together. Those of one layer have their features in common."""
     ordered = sorted(conditions, key=lambda each: (each.blocks[-1].variant, each.blocks[-1].layer or 0))
     return chunked(ordered, _together(design))

@@ -8,19 +8,19 @@ import numpy as np
 import pandas as pd
 
 from predcouncil.analysis.arrays import any_defined, defined, filled, mean, standard_error
-from predcouncil.analysis.brain import share_of_ceiling
+from predcouncil.analysis.brain.ceiling import share_of_ceiling
 from predcouncil.analysis.choosing import best_option, other_subjects, score_of_best
 from predcouncil.analysis.significance import FEWEST_SUBJECTS, q_values, simes_p
 from predcouncil.pipelines.brain import conditions
 from predcouncil.pipelines.brain.conditions import Series
-from predcouncil.pipelines.brain.contrasts import Contrast
+from predcouncil.pipelines.brain.contrasts import ModelContrast
 from predcouncil.pipelines.brain.fitting import Fitting
 from predcouncil.pipelines.brain.intake import Subject
-from predcouncil.pipelines.brain.panels import Panel, ceilings_of
-from predcouncil.pipelines.brain.testing import Answer, Question, answer, question_of
+from predcouncil.pipelines.brain.panels import SubjectGroup, ceilings_of
+from predcouncil.pipelines.brain.testing import Comparison, TestResult, answer, question_of
 from predcouncil.schemas.array import Array
 from predcouncil.schemas.sweep import CEILING, CEILING_SHARE, Condition, SweepModel
-from predcouncil.schemas.sweep_results import NAMES, BrainMap, Curve, SweepResults, map_name
+from predcouncil.schemas.sweep_results import NAMES, BrainMap, Curve, SweepTables, map_name
 
 _Names = tuple[Any, ...]
 _GROUP = [*NAMES, "region", "subjects", "r", "sem", "p", "q", "significant", "chance"]
@@ -28,12 +28,12 @@ _BEST = ["kind", "model", "region", "best", "r", "sem", "p", "q", "mean_argmax"]
 _PERMUTATIONS = ["subject", "model", "layer", "region", "r", "p", "q", "significant", "chance"]
 
 
-class Gathering:
+class Aggregation:
     def __init__(
         self,
         fitting: Fitting,
-        panels: Sequence[Panel],
-        contrasts: Sequence[Contrast],
+        panels: Sequence[SubjectGroup],
+        contrasts: Sequence[ModelContrast],
         save: Callable[[BrainMap], None],
     ) -> None:
         self.fitting, self.sweep, self.panels, self.save = fitting, fitting.sweep, panels, save
@@ -44,7 +44,7 @@ class Gathering:
         self.means: dict[_Names, Array] = {}
         self.answers = {each: self._answer(_question(each)) for each in fitting.conditions}
 
-    def results(self) -> SweepResults:
+    def results(self) -> SweepTables:
         group = [self._add(each.names, self._scores(each), found) for each, found in self.answers.items()]
         if CEILING in self.sweep.controls:
             ceilings = [ceilings_of(panel, self.fitting.shelf) for panel in self.panels]
@@ -60,7 +60,7 @@ class Gathering:
         ]
         best = [self._best(each) for each in series if len(each.conditions) > 1]
         tested = pd.concat([*group, *self._over_controls()], ignore_index=True).reindex(columns=_GROUP)
-        return SweepResults(
+        return SweepTables(
             summary=_typed(pd.DataFrame(summary, columns=["subject", *NAMES, "region", "r"])),
             group=_typed(tested),
             best=_typed(pd.concat(best, ignore_index=True) if best else pd.DataFrame(columns=_BEST)),
@@ -88,7 +88,7 @@ class Gathering:
             r - base for r, base in zip(scores, self._scores(conditions.baseline_of(condition)), strict=True)
         ]
 
-    def _answer(self, question: Question) -> Answer:
+    def _answer(self, question: Comparison) -> TestResult:
         return answer(question, self.fitting, self.panels, self.regions)
 
     def _add_share(self, model: SweepModel, ceilings: Sequence[Array]) -> pd.DataFrame:
@@ -99,14 +99,14 @@ class Gathering:
         self._save(map_name(*names), self._above_chance(shares, main))
         return self._rows(self.means[names], names)
 
-    def _add_contrast(self, contrast: Contrast) -> pd.DataFrame:
+    def _add_contrast(self, contrast: ModelContrast) -> pd.DataFrame:
         """ΔR between the main layers."""
         mains = {model.title: conditions.main_score_of(model) for model in self.sweep.models}
 
         def sides(subject: Subject) -> list[list[Condition]]:
             return [[mains[name] for name in side] for side in contrast.sides[subject]]
 
-        def difference(panel: Panel, subject: Subject) -> Array:
+        def difference(panel: SubjectGroup, subject: Subject) -> Array:
             first, second = (
                 np.mean([panel.spread(subject, self.fitting.scores(subject, each)) for each in side], 0)
                 for side in sides(subject)
@@ -114,10 +114,10 @@ class Gathering:
             return np.asarray(first - second)
 
         scores = [np.stack([difference(panel, each) for each in panel.subjects]) for panel in self.panels]
-        found = self._answer(Question(sides, two_sided=True))
+        found = self._answer(Comparison(sides, two_sided=True))
         return self._add((contrast.analysis, contrast.name, None, None), scores, found)
 
-    def _add(self, names: _Names, scores: Sequence[Array], found: Answer | None = None) -> pd.DataFrame:
+    def _add(self, names: _Names, scores: Sequence[Array], found: TestResult | None = None) -> pd.DataFrame:
         self.means[names] = self._by_region(scores)
         self._save(map_name(*names), scores)
         rows, panel = self._rows(self.means[names], names, found), self.panels[0]
@@ -158,7 +158,7 @@ class Gathering:
         columns = {"subjects": defined(means).sum(0), "r": mean(means, 0), "sem": standard_error(means)}
         return pd.DataFrame({"region": self.regions, **columns})
 
-    def _rows(self, means: Array, names: _Names, found: Answer | None = None) -> pd.DataFrame:
+    def _rows(self, means: Array, names: _Names, found: TestResult | None = None) -> pd.DataFrame:
         rows = self._summed_up(means).assign(**dict(zip(NAMES, names, strict=True)))
         return rows.assign(chance=found.chance, p=found.p, q=q_values(found.p)) if found else rows
 
@@ -239,7 +239,7 @@ class Gathering:
                 yield subject.name, *main.names[1:3], *row
 
 
-def _question(condition: Condition) -> Question:
+def _question(condition: Condition) -> Comparison:
     """Whether it scores above chance, or for a forecast whether it gains."""
     if len(condition.blocks) == 1:
         return question_of(condition)

@@ -7,9 +7,9 @@ from more_itertools import chunked
 
 from predcouncil.actors.coordinator import Coordinator
 from predcouncil.actors.work import Batch
-from predcouncil.agents.encoder.checks import Run
 from predcouncil.agents.speech.framing import Window, framing_of
-from predcouncil.agents.speech.response import Convolver, Stimulus, at_volumes, glover_response
+from predcouncil.agents.speech.response import ResponseExtractor, Stimulus, at_volumes, glover_response
+from predcouncil.files.brain.runs import ScanRun
 from predcouncil.pipelines.brain.shelf import ScanShelf
 from predcouncil.pipelines.shared.batches import submit_all
 from predcouncil.pipelines.shared.listeners import hearing_key, listening_role
@@ -27,16 +27,16 @@ _EXCERPT_SECONDS = 120
 class Hearing:
     def __init__(self, coordinator: Coordinator, shelf: ScanShelf, sweep: Sweep) -> None:
         self.coordinator, self.shelf, self.seed = coordinator, shelf, sweep.seed
-        models = [model for model in sweep.models if model.sense == "audio"]
+        models = [model for model in sweep.models if model.modality == "audio"]
         # The log-mel control is the one with no name.
         self.models = {model.title: model for model in models} | ({None: None} if models else {})
         self.roles = {
-            name: listening_role(Convolver, model, self.seed) for name, model in self.models.items()
+            name: listening_role(ResponseExtractor, model, self.seed) for name, model in self.models.items()
         }
         self._keys, self._moments = cache(self._excerpt_keys), cache(shelf.moments)
 
     def submit(
-        self, model: str | None, blocks: Iterable[Block], runs: Sequence[Run], then: Callable[[], None]
+        self, model: str | None, blocks: Iterable[Block], runs: Sequence[ScanRun], then: Callable[[], None]
     ) -> None:
         """`then` is called once all that a model owes these blocks is done or has failed."""
         blocks, batches = list(dict.fromkeys(blocks)), []
@@ -49,10 +49,10 @@ class Hearing:
                     batches.append(Batch(self.roles[model], units, stimulus, self.shelf.keep))
         submit_all(self.coordinator, self.shelf, batches, then)
 
-    def keys(self, block: Block, run: Run) -> list[str]:
+    def keys(self, block: Block, run: ScanRun) -> list[str]:
         return self._keys(block, run.sound)
 
-    def features(self, block: Block, run: Run) -> Array:
+    def features(self, block: Block, run: ScanRun) -> Array:
         """(volume, feature)."""
         parts = [self.shelf.load_all(key) for key in self.keys(block, run)]
         assert all(parts), "a fit is sent only once its features are stored"

@@ -9,38 +9,39 @@ from pathlib import Path
 import numpy as np
 
 from predcouncil.actors.work import Observer
-from predcouncil.agents.encoder import atlases, bids, checks, scans
-from predcouncil.agents.encoder.checks import Run
-from predcouncil.agents.encoder.folds import Fold, default_gap, folds_of
-from predcouncil.agents.encoder.recordings import Recording, read_recordings
-from predcouncil.agents.encoder.words import read_words
+from predcouncil.analysis.folds import Fold, default_gap, folds_of
 from predcouncil.errors import InputError
+from predcouncil.files.brain import atlases, bids, scans
+from predcouncil.files.brain import runs as checks
+from predcouncil.files.brain.recordings import Recording, read_recordings
+from predcouncil.files.brain.runs import ScanRun
+from predcouncil.files.brain.transcripts import read_words
 from predcouncil.pipelines.brain.aligning import heard_by
 from predcouncil.pipelines.brain.shelf import ScanShelf
 from predcouncil.pipelines.shared.omissions import announce, nothing_left
-from predcouncil.report.wording import listing
 from predcouncil.schemas.array import Array
 from predcouncil.schemas.failure import Failure, leaving_out
 from predcouncil.schemas.record import digest
 from predcouncil.schemas.space import Space, StoredScan
-from predcouncil.schemas.sweep import DESTRIEUX, Sense, Sweep
+from predcouncil.schemas.sweep import DESTRIEUX, Modality, Sweep
+from predcouncil.wording import listing
 
 # Raised when a change in the code would clean a scan differently.
 _VERSION = 1
-_TAKEN_BY: dict[Sense, str] = {"words": "a language model", "audio": "a speech model"}
+_TAKEN_BY: dict[Modality, str] = {"words": "a language model", "audio": "a speech model"}
 
 
 @dataclass(frozen=True, eq=False)
 class Subject:
     name: str
-    runs: tuple[Run, ...]
+    runs: tuple[ScanRun, ...]
     # Those that every run has.
     targets: Array
     gap: int
     folds: list[Fold]
 
-    def has(self, sense: Sense) -> bool:
-        return all(run.has(sense) for run in self.runs)
+    def has(self, modality: Modality) -> bool:
+        return all(run.has(modality) for run in self.runs)
 
     @property
     def space(self) -> Space:
@@ -66,10 +67,10 @@ class Intake:
             recordings, self.failures = read_recordings(self.sweep.recordings)
         else:
             assert self.sweep.bids
-            recordings, self.failures = bids.find_recordings(self.sweep.bids, self.sweep.senses)
+            recordings, self.failures = bids.find_recordings(self.sweep.bids, self.sweep.modalities)
         self._words = cache(read_words)
         self._remarks: dict[str, list[str]] = defaultdict(list)
-        runs: dict[str, list[Run]] = defaultdict(list)
+        runs: dict[str, list[ScanRun]] = defaultdict(list)
         for done, recording in enumerate(recordings):
             self.observer.progress("scans", done, len(recordings))
             with leaving_out(recording.place, self.failures):
@@ -85,21 +86,21 @@ class Intake:
         if self.sweep.bids and (passed := bids.passed_over(self.sweep.bids)):
             self._remarks["left out, with no scan in this `space` that passes the `filters`."] = passed
         self.cautions = [f"{listing(places, 3)}: {remark}" for remark, places in self._remarks.items()]
-        self._check_senses()
+        self._check_modalities()
         self._find_regions()
         announce(self.failures, self.observer)
         for caution in self.cautions:
             self.observer.notice(caution)
 
-    def _run(self, recording: Recording) -> Run:
-        senses, transcript = self.sweep.senses, None
-        if not any(getattr(recording, sense) for sense in senses):
-            takers = " or ".join(_TAKEN_BY[sense] for sense in senses)
-            raise InputError(f"it has no {' or '.join(senses)} file, which {takers} needs.")
-        if recording.words and "words" in senses:
+    def _run(self, recording: Recording) -> ScanRun:
+        modalities, transcript = self.sweep.modalities, None
+        if not any(getattr(recording, modality) for modality in modalities):
+            takers = " or ".join(_TAKEN_BY[modality] for modality in modalities)
+            raise InputError(f"it has no {' or '.join(modalities)} file, which {takers} needs.")
+        if recording.words and "words" in modalities:
             with scans.reading(recording.words, *recording.bold):
                 transcript = self._words(recording.words)
-        sound = self.shelf.sound(recording.audio) if recording.audio and "audio" in senses else None
+        sound = self.shelf.sound(recording.audio) if recording.audio and "audio" in modalities else None
         mask = recording.mask or self.sweep.mask
         confounds = scans.confounds_of(recording) if recording.confounds else None
         key = digest(
@@ -126,15 +127,15 @@ class Intake:
             )
             self.shelf.store.save(key, scan)
         tr = checks.agreed_tr(recording.tr, scan.header_tr, stated)
-        return Run(recording, transcript, sound, key, scan, tr)
+        return ScanRun(recording, transcript, sound, key, scan, tr)
 
-    def _add_subject(self, name: str, runs: list[Run]) -> None:
+    def _add_subject(self, name: str, runs: list[ScanRun]) -> None:
         kept = []
         for run in runs:
             with leaving_out(run.recording.place, self.failures):
                 doubts = [
-                    checks.check_coverage(run, runs, sense, partial=self.sweep.partial_stories)
-                    for sense in filter(run.has, self.sweep.senses)
+                    checks.check_coverage(run, runs, modality, partial=self.sweep.partial_stories)
+                    for modality in filter(run.has, self.sweep.modalities)
                 ]
                 for remark in filter(None, (*doubts, run.scan.remark)):
                     self._remarks[remark].append(run.recording.place)
@@ -149,17 +150,19 @@ class Intake:
                 folds = folds_of(heard_by([kept])[0], self.sweep.folds, gap)
                 self.subjects.append(Subject(name, tuple(kept), targets, gap, folds))
 
-    def _check_senses(self) -> None:
+    def _check_modalities(self) -> None:
         """A subject's runs are fitted as one series, so a model needs its words or audio in all of them."""
-        for sense in self.sweep.senses:
-            lacking = [subject.name for subject in self.subjects if not subject.has(sense)]
+        for modality in self.sweep.modalities:
+            lacking = [subject.name for subject in self.subjects if not subject.has(modality)]
             if len(lacking) == len(self.subjects):
-                raise InputError(f"No subject has {sense} for all runs, which {_TAKEN_BY[sense]} needs.")
+                raise InputError(
+                    f"No subject has {modality} for all runs, which {_TAKEN_BY[modality]} needs."
+                )
             if lacking:
                 self.cautions.append(
-                    f"{listing(lacking, 3)}: a run has no {sense}, so {_TAKEN_BY[sense]} has no score."
+                    f"{listing(lacking, 3)}: a run has no {modality}, so {_TAKEN_BY[modality]} has no score."
                 )
-        if self.sweep.delays and "words" not in self.sweep.senses:
+        if self.sweep.delays and "words" not in self.sweep.modalities:
             self.cautions.append(
                 "`delays` is for words. Speech models take the Glover response in its place."
             )

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from predcouncil.analysis.arrays import defined, filled, ratio
-from predcouncil.analysis.brain import Listener, Listening, noise_ceilings
+from predcouncil.analysis.brain.ceiling import RunResponses, SubjectResponses, noise_ceilings
 from predcouncil.pipelines.brain.intake import Intake, Subject
 from predcouncil.pipelines.brain.shelf import ScanShelf
 from predcouncil.schemas.array import Array
@@ -21,7 +21,7 @@ _CEILING_VALUES = 2**22
 
 
 @dataclass(frozen=True, eq=False)
-class Panel:
+class SubjectGroup:
     space: Space
     subjects: Sequence[Subject]
     # Those that any subject has.
@@ -52,7 +52,7 @@ class Panel:
         return sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape)
 
 
-def panels_of(intake: Intake) -> list[Panel]:
+def panels_of(intake: Intake) -> list[SubjectGroup]:
     """The largest first."""
     spaces = defaultdict(list)
     for subject in intake.subjects:
@@ -64,11 +64,11 @@ def panels_of(intake: Intake) -> list[Panel]:
         for name, members in intake.regions[space].items():
             if len(places := np.flatnonzero(np.isin(targets, members))):
                 regions[f"{name} (region)" if name == ALL else name] = places
-        panels.append(Panel(space, subjects, targets, regions))
+        panels.append(SubjectGroup(space, subjects, targets, regions))
     return sorted(panels, key=lambda panel: -len(panel.subjects))
 
 
-def ceilings_of(panel: Panel, shelf: ScanShelf) -> Array:
+def ceilings_of(panel: SubjectGroup, shelf: ScanShelf) -> Array:
     """(subject, target), found once for these listeners."""
     if len(panel.subjects) == 1:
         return np.full((1, len(panel.targets)), np.nan)
@@ -87,8 +87,9 @@ def ceilings_of(panel: Panel, shelf: ScanShelf) -> Array:
     return np.asarray(shelf.load(key, "r"), float)
 
 
-def _listener(subject: Subject, shelf: ScanShelf) -> Listener:
+def _listener(subject: Subject, shelf: ScanShelf) -> SubjectResponses:
     runs = [
-        Listening(run.stimulus, run.story_times, partial(shelf.responses, run.scan)) for run in subject.runs
+        RunResponses(run.stimulus, run.story_times, partial(shelf.responses, run.scan))
+        for run in subject.runs
     ]
-    return Listener(runs, [fold.test for fold in subject.folds])
+    return SubjectResponses(runs, [fold.test for fold in subject.folds])

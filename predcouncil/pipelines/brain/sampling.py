@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from predcouncil.agents.encoder.atlases import Regions
+from predcouncil.files.brain.atlases import Regions
 from predcouncil.pipelines.brain.intake import Subject
 from predcouncil.schemas.array import Array
 from predcouncil.schemas.space import Space

@@ -25,7 +25,7 @@ def load_sweep(path: Path) -> Sweep:
 def planned(sweep: Sweep, before: Sweep | None, shelf: Shelf) -> Sweep:
     models = pinned(sweep.models, before.models if before else (), shelf)
     plan = sweep.model_copy(update={"models": tuple(with_layers(model, shelf.store) for model in models)})
-    if plan.forecast and "words" not in plan.senses:
+    if plan.forecast and "words" not in plan.modalities:
         raise InputError("`forecast` counts its distances in words, so it needs a language model.")
     return plan
 

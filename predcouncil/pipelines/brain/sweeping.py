@@ -1,18 +1,14 @@
 """`brain`: from scans and what was heard in them to a report, doing only what is missing."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
-import pandas as pd
-
-from predcouncil import __version__
 from predcouncil.actors.coordinator import Coordinator
 from predcouncil.actors.work import Observer
 from predcouncil.pipelines.brain import settings
-from predcouncil.pipelines.brain.contrasts import Contrast, contrasts_of
+from predcouncil.pipelines.brain.contrasts import ModelContrast, contrasts_of
 from predcouncil.pipelines.brain.fitting import Fitting
-from predcouncil.pipelines.brain.gathering import Gathering
+from predcouncil.pipelines.brain.gathering import Aggregation
 from predcouncil.pipelines.brain.intake import Intake
 from predcouncil.pipelines.brain.panels import panels_of
 from predcouncil.pipelines.brain.shelf import ScanShelf
@@ -20,27 +16,15 @@ from predcouncil.pipelines.shared.places import output_folder
 from predcouncil.report.brain.findings import findings
 from predcouncil.report.brain.maps import MapWriter
 from predcouncil.report.brain.page import pictured, render_sweep
-from predcouncil.schemas.failure import Failure
-from predcouncil.schemas.reported import REPORT_FILE, Reported
+from predcouncil.results.jobs import SweepResult
+from predcouncil.schemas.reported import REPORT_FILE
 from predcouncil.schemas.sweep import Sweep
-from predcouncil.schemas.sweep_results import Account
+from predcouncil.schemas.sweep_results import SweepMethods
 from predcouncil.store.database import open_store
+from predcouncil.version import __version__
 
 
-@dataclass(frozen=True)
-class Swept(Reported):
-    """The tables are those of the same names in `folder`."""
-
-    summary: pd.DataFrame
-    group: pd.DataFrame
-    best: pd.DataFrame
-    permutations: pd.DataFrame
-    findings: tuple[str, ...]
-    cautions: tuple[str, ...]
-    failures: tuple[Failure, ...]
-
-
-def brain_sweep(sweep: str | Path, out: str | Path, *, observer: Observer | None = None) -> Swept:
+def brain_sweep(sweep: str | Path, out: str | Path, *, observer: Observer | None = None) -> SweepResult:
     """Score every model, layer and forecast distance of a sweep's YAML file for every subject."""
     observer = observer or Observer()
     path = Path(sweep).expanduser()
@@ -69,13 +53,13 @@ def _require_parser(sweep: Sweep) -> None:
         load_parser(sweep.forecast.parser)
 
 
-def _publish(title: str, intake: Intake, fitting: Fitting, contrasts: Sequence[Contrast]) -> Swept:
+def _publish(title: str, intake: Intake, fitting: Fitting, contrasts: Sequence[ModelContrast]) -> SweepResult:
     store, sweep = intake.shelf.store, fitting.sweep
     runs = [run for subject in intake.subjects for run in subject.runs]
     failures = (*intake.failures, *fitting.failures())
     with MapWriter(store.files, pictured(sweep)) as maps:
-        results = Gathering(fitting, panels_of(intake), contrasts, maps.save).results()
-    account = Account(
+        results = Aggregation(fitting, panels_of(intake), contrasts, maps.save).results()
+    account = SweepMethods(
         title=title,
         version=__version__,
         sweep=sweep,
@@ -92,7 +76,7 @@ def _publish(title: str, intake: Intake, fitting: Fitting, contrasts: Sequence[C
     for name, table in tables.items():
         store.files.write_table(f"{name}.csv", table)
     sentences = tuple(findings(sweep, results))
-    swept = Swept(
+    swept = SweepResult(
         store.folder, **tables, findings=sentences, cautions=tuple(intake.cautions), failures=failures
     )
     store.files.write(REPORT_FILE, render_sweep(account, results, sentences, maps.kept))

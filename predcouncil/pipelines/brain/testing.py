@@ -9,13 +9,13 @@ from predcouncil.analysis.chance import ShiftTest, contrast_p, lead_p
 from predcouncil.analysis.significance import q_values
 from predcouncil.pipelines.brain.fitting import Fitting
 from predcouncil.pipelines.brain.intake import Subject
-from predcouncil.pipelines.brain.panels import Panel
+from predcouncil.pipelines.brain.panels import SubjectGroup
 from predcouncil.schemas.array import Array
 from predcouncil.schemas.sweep import Condition
 
 
 @dataclass(frozen=True)
-class Question:
+class Comparison:
     """Whether a score lies above chance, or above another."""
 
     # A subject's one side or two. Each is the mean score of its conditions.
@@ -24,7 +24,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Answer:
+class TestResult:
     # By region.
     chance: Array
     p: Array
@@ -32,8 +32,8 @@ class Answer:
     target_q: Sequence[Array]
 
 
-def question_of(*conditions: Condition, two_sided: bool = False) -> Question:
-    return Question(lambda _: [[each] for each in conditions], two_sided)
+def question_of(*conditions: Condition, two_sided: bool = False) -> Comparison:
+    return Comparison(lambda _: [[each] for each in conditions], two_sided)
 
 
 class _Tests:
@@ -63,16 +63,16 @@ class _Tests:
 
 
 def answer(
-    question: Question,
+    question: Comparison,
     fitting: Fitting,
-    panels: Sequence[Panel],
+    panels: Sequence[SubjectGroup],
     regions: Sequence[str],
     only: Subject | None = None,
-) -> Answer:
+) -> TestResult:
     """For the group, or `only` for one subject."""
     if not (shifts := fitting.sweep.shifts):
         unknown = np.full(len(regions), np.nan)
-        return Answer(unknown, unknown, list(map(_untested, panels)))
+        return TestResult(unknown, unknown, list(map(_untested, panels)))
     by_region, target_q = _Tests(shifts, len(regions)), []
     for panel in panels:
         by_target, is_whole = _Tests(shifts, len(panel.targets)), True
@@ -84,9 +84,9 @@ def answer(
                 if is_whole := is_whole and len(targets) == len(subject.targets):
                     by_target.add(sides, places)
         target_q.append(q_values(by_target.p(question.two_sided)) if is_whole else _untested(panel))
-    return Answer(by_region.chance, by_region.p(question.two_sided), target_q)
+    return TestResult(by_region.chance, by_region.p(question.two_sided), target_q)
 
 
-def _untested(panel: Panel) -> Array:
+def _untested(panel: SubjectGroup) -> Array:
     """It takes no memory, and most conditions of a large sweep have it."""
     return np.broadcast_to(np.nan, len(panel.targets))

@@ -13,10 +13,10 @@ from predcouncil.agents.cerebellum.text import (
     split_corpus,
     without_repeats,
 )
-from predcouncil.agents.corpus import read_book
 from predcouncil.errors import InputError
+from predcouncil.files.corpus import read_book
 from predcouncil.pipelines.shared.shelf import Shelf
-from predcouncil.schemas.cerebellum import VARIANTS, CorpusFacts, Design, Settings
+from predcouncil.schemas.cerebellum import VARIANTS, CerebellumSettings, CircuitDesign, CorpusFacts
 from predcouncil.schemas.names import readable
 from predcouncil.schemas.record import digest
 
@@ -32,14 +32,14 @@ def chosen_variants(names: Iterable[str]) -> tuple[str, ...]:
     return tuple(name for name in VARIANTS if name in asked or "all" in asked)
 
 
-def design_of(variant: str, settings: Settings, sentences: int) -> Design:
+def design_of(variant: str, settings: CerebellumSettings, sentences: int) -> CircuitDesign:
     """Unless told, as many epochs as fit in the paper's training, and no more than it had."""
     design = VARIANTS[variant]
     epochs = settings.epochs or min(max(_PAPER_EPOCHS * _PAPER_SENTENCES // sentences, 1), _PAPER_EPOCHS)
     # The feedback converges by the same factor at any size.
     narrowing = settings.cells / design.anatomy.purkinje_cells
     relay = design.anatomy.relay_cells and max(1, round(design.anatomy.relay_cells * narrowing))
-    return Design(
+    return CircuitDesign(
         anatomy=design.anatomy.model_copy(update={"purkinje_cells": settings.cells, "relay_cells": relay}),
         learning=design.learning.model_copy(
             update={"epochs": epochs, "rate": settings.rate, "decay": settings.decay}
@@ -68,7 +68,7 @@ def distinct_books(paths: Sequence[Path], shelf: Shelf) -> dict[str, tuple[Path,
 
 
 def prepared_corpus(
-    books: dict[str, tuple[Path, str]], settings: Settings, shelf: Shelf
+    books: dict[str, tuple[Path, str]], settings: CerebellumSettings, shelf: Shelf
 ) -> tuple[str, Corpus, str]:
     """The corpus's key, the corpus, and a remark if repeated passages were left out of it."""
     contents = {title: fingerprint for title, (_, fingerprint) in books.items()}

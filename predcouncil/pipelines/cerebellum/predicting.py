@@ -1,29 +1,22 @@
 """`next-words`: what a trained circuit expects after the words of a sentence."""
 
 import unicodedata
-from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from predcouncil.agents import corpus
 from predcouncil.agents.cerebellum.checkpoint import read_checkpoint
 from predcouncil.agents.cerebellum.text import LONGEST
 from predcouncil.errors import InputError
+from predcouncil.files import corpus
 from predcouncil.pipelines.shared.places import output_folder
-from predcouncil.schemas.cerebellum import Results
+from predcouncil.results.jobs import WordPrediction
+from predcouncil.schemas.cerebellum import CircuitResults
 
 
-@dataclass(frozen=True)
-class Expectation:
-    circuit: Path
-    heard: tuple[str, ...]
-    unknown: tuple[str, ...]
-    # Each candidate and its probability. A module gives a word and no probability.
-    candidates: tuple[tuple[str, float | None], ...]
-
-
-def next_words(circuit: str | Path, sentence: str, *, count: int = 5, blocked: bool = False) -> Expectation:
+def next_words(
+    circuit: str | Path, sentence: str, *, count: int = 5, blocked: bool = False
+) -> WordPrediction:
     """`circuit` is a checkpoint, or a job's folder for its first. It hears the last sentence alone."""
     if count < 1:
         raise InputError(f"The count must be 1 or more, not {count}.")
@@ -35,14 +28,16 @@ def next_words(circuit: str | Path, sentence: str, *, count: int = 5, blocked: b
     from predcouncil.agents.cerebellum.prediction import after_words
 
     unknown = [word for word in dict.fromkeys(heard) if word not in checkpoint.vocabulary]
-    return Expectation(path, tuple(heard), tuple(unknown), after_words(checkpoint, heard, count, blocked))
+    return WordPrediction(path, tuple(heard), tuple(unknown), after_words(checkpoint, heard, count, blocked))
 
 
 def _checkpoint_in(path: Path) -> Path:
     if not path.is_dir():
         return path
     try:
-        return path / Results.model_validate_json((path / "results.json").read_bytes()).runs[0].checkpoint
+        return (
+            path / CircuitResults.model_validate_json((path / "results.json").read_bytes()).runs[0].checkpoint
+        )
     except (FileNotFoundError, ValidationError, IndexError):
         raise InputError(
             f"{path} holds no finished run of `predcouncil cerebellum`. Name a .npz file."

@@ -9,14 +9,14 @@ from predcouncil.actors.coordinator import Coordinator
 from predcouncil.actors.placement import GB, Needs
 from predcouncil.actors.work import Batch, Role
 from predcouncil.agents.cerebellum.roles import Sentence
-from predcouncil.agents.cerebellum.simulator import Coder, Epoch, Material, Simulator
+from predcouncil.agents.cerebellum.simulator import CircuitInputs, CircuitSimulator, Epoch, WordEncoder
 from predcouncil.agents.cerebellum.text import Corpus
 from predcouncil.agents.cerebellum.vectors import read_vectors, word_codes
 from predcouncil.engines import hub
 from predcouncil.errors import InputError
 from predcouncil.pipelines.shared.roles import model_role
 from predcouncil.pipelines.shared.shelf import Shelf
-from predcouncil.schemas.cerebellum import Design
+from predcouncil.schemas.cerebellum import CircuitDesign
 from predcouncil.schemas.council import Model
 from predcouncil.schemas.record import digest
 
@@ -28,7 +28,7 @@ _TRAINING_VERSION, _MEASURES_VERSION = 1, 1
 class Chain:
     variant: str
     seed: int
-    design: Design
+    design: CircuitDesign
     # The key of the words' codes, for a circuit that needs them.
     codes: str | None
     epochs: list[str]
@@ -46,10 +46,10 @@ class Runs:
         self.roles: list[Role] = []
         self.cautions: list[str] = []
 
-    def submit(self, designs: dict[str, Design], seeds: int, vectors: str) -> None:
+    def submit(self, designs: dict[str, CircuitDesign], seeds: int, vectors: str) -> None:
         size = next((each.anatomy.code_size for each in designs.values() if each.anatomy.code_size), None)
         codes = self._submit_codes(vectors, size) if size else None
-        self.simulator = Role("circuits", Simulator, self._needs, after=tuple(self.roles))
+        self.simulator = Role("circuits", CircuitSimulator, self._needs, after=tuple(self.roles))
         self.roles.append(self.simulator)
         self.chains = [
             self._chain(variant, seed, design, codes if design.anatomy.code_size else None)
@@ -79,7 +79,7 @@ class Runs:
                     self._advance(chain)
 
         if not self.shelf.stored(key):
-            self.roles.append(coder := model_role("word vectors", Coder, model))
+            self.roles.append(coder := model_role("word vectors", WordEncoder, model))
             self._send(Batch(coder, {key: size}, self.corpus.vocabulary.tolist), start_training)
         return key
 
@@ -95,7 +95,7 @@ class Runs:
         self.cautions += [kept.remark] if kept.remark else []
         return key
 
-    def _chain(self, variant: str, seed: int, design: Design, codes: str | None) -> Chain:
+    def _chain(self, variant: str, seed: int, design: CircuitDesign, codes: str | None) -> Chain:
         run = digest("circuit", _TRAINING_VERSION, self.corpus_key, design, seed, codes)
         epochs = [digest(run, done) for done in range(design.learning.epochs)]
         return Chain(variant, seed, design, codes, epochs, digest("measures", run, self.controls))
@@ -129,8 +129,8 @@ class Runs:
             self.shelf.discard(found.file)
             self.shelf.store.forget(key)
 
-    def _material(self, state: str | None) -> Material:
-        return Material(self.corpus, self.treebank, (state and self.shelf.load_all(state)) or {})
+    def _material(self, state: str | None) -> CircuitInputs:
+        return CircuitInputs(self.corpus, self.treebank, (state and self.shelf.load_all(state)) or {})
 
     def _needs(self) -> Needs:
         words = len(self.corpus.vocabulary)

@@ -1,14 +1,12 @@
 """`cerebellum`: from texts to trained circuits and a report, doing only what is missing."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 
-from predcouncil import __version__
 from predcouncil.actors.coordinator import Coordinator
 from predcouncil.actors.work import Observer
-from predcouncil.agents.corpus import find_books
 from predcouncil.analysis.cerebellum import summarise
+from predcouncil.files.corpus import find_books
 from predcouncil.files.documents import validated
 from predcouncil.pipelines.cerebellum import intake
 from predcouncil.pipelines.cerebellum.runs import Chain, Runs
@@ -16,16 +14,19 @@ from predcouncil.pipelines.shared.places import Paths, given_paths, output_folde
 from predcouncil.pipelines.shared.shelf import Shelf
 from predcouncil.report.cerebellum.findings import cautions, findings
 from predcouncil.report.cerebellum.page import render_circuits
-from predcouncil.schemas.cerebellum import DEFAULT_VECTORS, Controls, Measures, Results, Run, Settings
+from predcouncil.results.jobs import CerebellumResult
+from predcouncil.schemas.cerebellum import (
+    DEFAULT_VECTORS,
+    CerebellumSettings,
+    CircuitResults,
+    CircuitRun,
+    Controls,
+    Measures,
+)
 from predcouncil.schemas.failure import Failure
-from predcouncil.schemas.reported import REPORT_FILE, Reported
+from predcouncil.schemas.reported import REPORT_FILE
 from predcouncil.store.database import open_store
-
-
-@dataclass(frozen=True)
-class Circuits(Reported):
-    results: Results
-    findings: tuple[str, ...]
+from predcouncil.version import __version__
 
 
 def cerebellum(
@@ -43,7 +44,7 @@ def cerebellum(
     vectors: str | Path | None = None,
     treebank: Paths = (),
     observer: Observer | None = None,
-) -> Circuits:
+) -> CerebellumResult:
     """Train each variant of the cerebellar circuit from each seed to predict the next word, and probe it."""
     asked = {
         "variants": intake.chosen_variants([variants] if isinstance(variants, str) else variants),
@@ -56,7 +57,7 @@ def cerebellum(
         "decay": decay,
         "vectors": str(vectors or DEFAULT_VECTORS),
     }
-    settings = validated(Settings, asked, "The settings")
+    settings = validated(CerebellumSettings, asked, "The settings")
     files, labelled = find_books(given_paths(texts)), intake.read_treebanks(given_paths(treebank))
     with open_store(output_folder(out), create=True, holds="cerebellum") as store:
         books = intake.distinct_books(files, Shelf(store))
@@ -67,7 +68,7 @@ def cerebellum(
         runs.coordinator.run(runs.roles)
         done = [run for chain in runs.chains if (run := _published(chain, runs.shelf))]
         facts, controls = intake.facts_of(corpus, len(books)), store.result(runs.controls, Controls)
-        results = Results(
+        results = CircuitResults(
             version=__version__,
             settings=settings,
             corpus=facts,
@@ -81,20 +82,22 @@ def cerebellum(
             ],
             failures=_failures(runs),
         )
-        circuits = Circuits(store.folder, results, tuple(findings(results)))
+        circuits = CerebellumResult(store.folder, results, tuple(findings(results)))
         store.files.write("results.json", results.model_dump_json(indent=1))
         store.files.write(REPORT_FILE, render_circuits(results, circuits.findings))
         return circuits
 
 
-def _published(chain: Chain, shelf: Shelf) -> Run | None:
+def _published(chain: Chain, shelf: Shelf) -> CircuitRun | None:
     """A finished run, with its checkpoint copied to a name that a user can type."""
     measures, weights = shelf.store.result(chain.measures, Measures), shelf.stored(chain.epochs[-1])
     if not (measures and weights):
         return None
     name, folder = f"circuits/{chain.variant}-{chain.seed}.npz", shelf.store.folder
     shelf.store.files.write(name, (folder / weights.file).read_bytes())
-    return Run(variant=chain.variant, seed=chain.seed, design=chain.design, checkpoint=name, **dict(measures))
+    return CircuitRun(
+        variant=chain.variant, seed=chain.seed, design=chain.design, checkpoint=name, **dict(measures)
+    )
 
 
 def _failures(runs: Runs) -> list[Failure]:

@@ -10,7 +10,6 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from predcouncil import __version__
 from predcouncil.actors.coordinator import Coordinator
 from predcouncil.actors.work import Observer
 from predcouncil.agents.imlepp import experiments
@@ -20,23 +19,15 @@ from predcouncil.files.documents import validated
 from predcouncil.pipelines.imlepp.publishing import gather, publish
 from predcouncil.pipelines.shared.places import output_folder
 from predcouncil.pipelines.shared.shelf import Shelf
+from predcouncil.results.jobs import ExperimentResult
 from predcouncil.schemas.failure import Failure
-from predcouncil.schemas.imlepp import Planned, Prediction
+from predcouncil.schemas.imlepp import ExperimentPlan
 from predcouncil.schemas.record import digest
-from predcouncil.schemas.reported import Reported
 from predcouncil.store.database import open_store
+from predcouncil.version import __version__
 
 MOST_SEEDS = 1000
 _LAST_SEED = 2**31 - 1
-
-
-@dataclass(frozen=True)
-class Tested(Reported):
-    """`results` is the content of results.json. It is empty if failures left nothing to report."""
-
-    predictions: tuple[Prediction, ...]
-    results: dict[str, Any]
-    failures: tuple[Failure, ...]
 
 
 @dataclass(frozen=True)
@@ -57,7 +48,7 @@ def imlepp(
     seeds: int | None = None,
     settings: Mapping[str, Any] | None = None,
     observer: Observer | None = None,
-) -> Tested:
+) -> ExperimentResult:
     """Train what an experiment needs, run its trials for `seeds` seeds from `seed` on, and report.
 
     `settings` replaces some of the experiment's defaults. Experiments in one folder share what they train.
@@ -67,15 +58,15 @@ def imlepp(
     with open_store(output_folder(out), create=True, holds="imlepp") as store:
         shelf, failures = Shelf(store), list[Failure]()
         key = digest("plan", request, __version__, _source_stamp())
-        planned = store.result(key, Planned)
+        planned = store.result(key, ExperimentPlan)
         if not (planned and _is_finished(planned, request, shelf)):
             planned, failures = _perform(request, shelf, observer or Observer())
             store.save(key, planned)
         if not (results := gather(planned, shelf)):
-            return Tested(store.folder, (), {}, tuple(failures))
+            return ExperimentResult(store.folder, (), {}, tuple(failures))
         outcome = _module("report.imlepp", request.experiment).report(results)
         written = publish(request.experiment, planned, results, outcome, shelf)
-        return Tested(store.folder, tuple(outcome.predictions), written, tuple(failures))
+        return ExperimentResult(store.folder, tuple(outcome.predictions), written, tuple(failures))
 
 
 def experiment_names() -> list[str]:
@@ -106,19 +97,19 @@ def _source_stamp() -> str:
     return digest([file.read_text(encoding="utf-8") for file in sorted(model.rglob("*.py"))])
 
 
-def _is_finished(planned: Planned, request: _Request, shelf: Shelf) -> bool:
+def _is_finished(planned: ExperimentPlan, request: _Request, shelf: Shelf) -> bool:
     same_data = Data(request.data, set(planned.data_sets)).stamp() == planned.data_stamp
     return same_data and all(shelf.stored(key) for keys in planned.trials.values() for key in keys)
 
 
-def _perform(request: _Request, shelf: Shelf, observer: Observer) -> tuple[Planned, list[Failure]]:
-    from predcouncil.agents.imlepp.tasks import Run
+def _perform(request: _Request, shelf: Shelf, observer: Observer) -> tuple[ExperimentPlan, list[Failure]]:
+    from predcouncil.agents.imlepp.tasks import ExperimentRequest
     from predcouncil.pipelines.imlepp.sampling import Sampling, with_inputs
 
     module = _module("agents.imlepp.experiments", request.experiment)
     settings = validated(module.Settings, request.settings, f"The settings of {request.experiment}")
     seeds = tuple(range(request.seed, request.seed + (request.seeds or module.SEEDS)))
-    run = Run(settings, seeds, Data(request.data))
+    run = ExperimentRequest(settings, seeds, Data(request.data))
     plan = module.plan(run)
     trials = [task for tasks in plan.values() for task in tasks]
     inputs = {each.key: each.name for task in trials for each in with_inputs(task.inputs)}
@@ -126,7 +117,7 @@ def _perform(request: _Request, shelf: Shelf, observer: Observer) -> tuple[Plann
     for key, name in inputs.items():
         seen[name] += 1
         checkpoints[name if seen[name] == 1 else f"{name} ({seen[name]})"] = key
-    planned = Planned(
+    planned = ExperimentPlan(
         settings=settings.model_dump(mode="json"),
         seeds=seeds,
         trials={condition: tuple(task.key for task in tasks) for condition, tasks in plan.items()},

@@ -6,17 +6,17 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from predcouncil import __version__
 from predcouncil.pipelines.shared.shelf import Shelf
 from predcouncil.report.imlepp.outcome import Outcome, Results
 from predcouncil.report.imlepp.page import EXPERIMENTS, render_outcome, render_overview, summarise
-from predcouncil.schemas.imlepp import Planned, Verdicts
+from predcouncil.schemas.imlepp import ExperimentPlan, Verdicts
 from predcouncil.schemas.reported import REPORT_FILE
+from predcouncil.version import __version__
 
 _RESULTS = "results.json"
 
 
-def gather(planned: Planned, shelf: Shelf) -> Results | None:
+def gather(planned: ExperimentPlan, shelf: Shelf) -> Results | None:
     """The seeds whose trials are all done, so that conditions stay paired. None if there is no such seed."""
     loaded = {condition: [shelf.load_all(key) for key in keys] for condition, keys in planned.trials.items()}
     seeded = [condition for condition, trials in loaded.items() if len(trials) == len(planned.seeds)]
@@ -30,7 +30,7 @@ def gather(planned: Planned, shelf: Shelf) -> Results | None:
 
 
 def publish(
-    experiment: str, planned: Planned, results: Results, outcome: Outcome, shelf: Shelf
+    experiment: str, planned: ExperimentPlan, results: Results, outcome: Outcome, shelf: Shelf
 ) -> dict[str, Any]:
     """experiments/NAME has each experiment's own files, and the folder's report has the verdicts of all."""
     lost = [str(seed) for seed in planned.seeds if seed not in results.seeds]

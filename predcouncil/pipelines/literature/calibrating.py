@@ -11,11 +11,11 @@ from predcouncil.pipelines.literature.councils import load_council, pinned
 from predcouncil.pipelines.literature.examining import Examination, stored_exam
 from predcouncil.pipelines.literature.method import current_council
 from predcouncil.pipelines.literature.scoring import scorer_role
-from predcouncil.pipelines.literature.settings_files import Followed
+from predcouncil.pipelines.literature.settings_files import SettingsTracker
 from predcouncil.pipelines.shared.places import output_folder
 from predcouncil.schemas.calibration import Calibration
 from predcouncil.schemas.failure import Failure
-from predcouncil.schemas.literature import Settings
+from predcouncil.schemas.literature import MapSettings
 from predcouncil.store.database import open_store
 
 # How many cases are asked again with the options in reverse order.
@@ -33,10 +33,10 @@ def calibrate(
     given = load_cases(Path(labels).expanduser()) if labels else None
     chosen = load_council(council) if council else None
     with open_store(output_folder(out), create=True) as store:
-        settings = store.record("settings", Settings)
+        settings = store.record("settings", MapSettings)
         before = current_council(settings) if settings else None
         coordinator = Coordinator(store, observer or Observer())
-        followed = Followed(store, coordinator.observer.notice)
+        followed = SettingsTracker(store, coordinator.observer.notice)
         if not chosen and (edited := followed.choose("council", None)):
             chosen = load_council(edited)
         if not given and (edited := followed.choose("glossary", None)):

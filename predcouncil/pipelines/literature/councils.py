@@ -6,7 +6,8 @@ from pathlib import Path
 from predcouncil.actors.placement import Node, possible_claims
 from predcouncil.actors.session import visible_nodes
 from predcouncil.engines import hub
-from predcouncil.engines.server import require_local
+from predcouncil.engines.registry import engine_of
+from predcouncil.engines.server_address import require_local
 from predcouncil.errors import InputError
 from predcouncil.files.documents import find_named, read_yaml
 from predcouncil.pipelines.shared.roles import needs_of
@@ -23,7 +24,7 @@ def load_council(name: str | Path | None = None) -> Council:
     def located(model: Model) -> Model:
         require_local(model)
         beside = path.parent / model.model
-        is_folder = model.engine != "server" and beside.is_dir()
+        is_folder = not engine_of(model).is_server and beside.is_dir()
         changes = {"model": str(beside.resolve())} if is_folder else {}
         if model.head and not head_file(model.head).is_file():
             if not (own := path.parent / Path(model.head).expanduser()).is_file():

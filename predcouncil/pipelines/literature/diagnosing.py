@@ -1,28 +1,18 @@
 """`doctor`: the hardware, the engines, the models, and whether a council can run."""
 
-from dataclasses import dataclass, field
 from pathlib import Path
 from shutil import disk_usage
 
-from predcouncil.actors.placement import Node, misfit
+from predcouncil.actors.placement import misfit
 from predcouncil.actors.session import visible_nodes
 from predcouncil.agents.reader.sources import has_tesseract
-from predcouncil.engines import hub, load_engine
+from predcouncil.engines import hub
+from predcouncil.engines.registry import engine_of, load_engine
 from predcouncil.errors import InputError, UnitError
 from predcouncil.pipelines.literature.councils import load_council, preset_for
 from predcouncil.pipelines.shared.roles import needs_of
+from predcouncil.results.literature import Diagnosis
 from predcouncil.schemas.council import Model
-
-
-@dataclass
-class Diagnosis:
-    nodes: list[Node]
-    council: str
-    # Role, model, engine, memory, and where its weights are.
-    models: list[tuple[str, str, str, str, str]] = field(default_factory=list)
-    remarks: list[str] = field(default_factory=list)
-    # Each says what is wrong and what mends it. With none, the council can run.
-    problems: list[str] = field(default_factory=list)
 
 
 def doctor(council: str | Path | None = None) -> Diagnosis:
@@ -58,7 +48,7 @@ def _check(found: Diagnosis, role: str, model: Model) -> int:
         memory = f"{needs.memory_gb:.1f} GB"
         if cause := misfit(needs, found.nodes):
             found.problems.append(f"{role} cannot run: {cause}.")
-        if model.engine == "server":
+        if engine_of(model).is_server:
             load_engine(model)
             weights = f"at {model.url}"
         elif hub.is_cached(model):

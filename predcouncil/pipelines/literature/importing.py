@@ -1,7 +1,7 @@
 """Take scores made elsewhere into a map, then analyse and report."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,36 +15,16 @@ from predcouncil.files.scores import CELL_KEY, ScoreFile, read_score_table
 from predcouncil.ontology import DEFAULT_GLOSSARY, load_glossary
 from predcouncil.pipelines.literature.reporting import LONG_TABLE, WIDE_TABLE, publish
 from predcouncil.pipelines.shared.places import output_folder
-from predcouncil.report.wording import counted
+from predcouncil.results.literature import ImportResult
 from predcouncil.schemas.cells import by_studies
 from predcouncil.schemas.glossary import Glossary
-from predcouncil.schemas.literature import Settings
-from predcouncil.schemas.metrics import Metrics
+from predcouncil.schemas.literature import MapSettings
 from predcouncil.store.database import Store, open_store
 from predcouncil.store.imported import add_standing, load_imported, save_imported, typed_cells
 from predcouncil.store.studies import load_studies, save_study
 
 # A spreadsheet keeps 15 digits, so a score that went through one still equals itself.
 _SAME_SCORE = 1e-9
-
-
-@dataclass(frozen=True)
-class Imported:
-    """What a file held. A row is one member's evaluation of one study."""
-
-    rows: int
-    empty_rows: int
-    scores: int
-    out_of_scope: int
-    metrics: Metrics
-
-    @property
-    def message(self) -> str:
-        return (
-            f"Imported {counted(self.scores, 'score')} from {counted(self.rows, 'row')} of study and model."
-            f" {counted(self.empty_rows, 'row was', 'rows were')} empty, and"
-            f" {counted(self.out_of_scope, 'score was', 'scores were')} out of scope and left out."
-        )
 
 
 def import_scores(
@@ -54,7 +34,7 @@ def import_scores(
     ontology: str | Path = DEFAULT_GLOSSARY,
     permutations: int | None = None,
     seed: int = 0,
-) -> Imported:
+) -> ImportResult:
     """Add a table's scores, or a folder of JSON evaluations, to the imported map in `out`."""
     check_sampling(permutations, seed)
     glossary = load_glossary(ontology)
@@ -64,11 +44,11 @@ def import_scores(
         store.files.refuse_others(name for name, at in places.items() if at.exists() and at.samefile(path))
         _save(store, glossary, source)
         del source
-        return Imported(*counts, metrics=publish(store, permutations=permutations, seed=seed))
+        return ImportResult(*counts, metrics=publish(store, permutations=permutations, seed=seed))
 
 
 def _read(path: Path, glossary: Glossary) -> tuple[ScoreFile, tuple[int, int, int, int]]:
-    """The file, once it is known to be valid, and the counts of `Imported`."""
+    """The file, once it is known to be valid, and the counts of `ImportResult`."""
     read = read_evaluations if path.is_dir() or path.suffix.lower() == ".json" else read_score_table
     source = read(path, glossary)
     cells = source.cells
@@ -135,7 +115,7 @@ def _without_repeats(source: ScoreFile, cells: pd.DataFrame) -> pd.DataFrame:
 
 
 def _save(store: Store, glossary: Glossary, source: ScoreFile) -> None:
-    settings = store.record("settings", Settings)
+    settings = store.record("settings", MapSettings)
     if (settings and settings.council) or store.tallies():
         raise InputError(f"{store.folder} holds papers for a council's map. Import into another folder.")
     # A release may reword the shipped glossary, and the user then has no earlier wording to give.
@@ -148,7 +128,7 @@ def _save(store: Store, glossary: Glossary, source: ScoreFile) -> None:
         )
     studies = load_studies(store)
     with store.transaction():
-        store.set_record("settings", Settings(glossary=glossary, figures=False))
+        store.set_record("settings", MapSettings(glossary=glossary, figures=False))
         add_standing(store, source.standing)
         for study in source.studies:
             known = studies.get(study.id, study)

@@ -1,18 +1,16 @@
 """`status` and `explain`: looking into a map, even while a job writes to it."""
 
 import difflib
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from predcouncil.errors import InputError
 from predcouncil.pipelines.shared.places import output_folder
+from predcouncil.results.literature import Explanation, Opinion, Status
 from predcouncil.schemas.answer import Answer, Cell, Evidence
-from predcouncil.schemas.failure import Failure
 from predcouncil.schemas.glossary import Factor, Glossary
-from predcouncil.schemas.literature import Settings
-from predcouncil.schemas.paper import Paper
-from predcouncil.store.database import Store, Tally, open_store
+from predcouncil.schemas.literature import MapSettings
+from predcouncil.store.database import Store, open_store
 from predcouncil.store.studies import (
     SCORE,
     WHOLE_PAPER,
@@ -24,36 +22,10 @@ from predcouncil.store.studies import (
 )
 
 
-@dataclass(frozen=True)
-class Status:
-    settings: Settings | None
-    studies: int
-    tallies: list[Tally]
-    failures: tuple[Failure, ...]
-
-
-@dataclass(frozen=True)
-class Opinion:
-    """One member's cells for a factor. `trouble` says why any are missing."""
-
-    member: str
-    cells: tuple[Cell, ...] = ()
-    reasoning: str = ""
-    trouble: str = ""
-
-
-@dataclass(frozen=True)
-class Explanation:
-    study: str
-    paper: Paper | None
-    factor: Factor
-    opinions: list[Opinion]
-
-
 def status(out: str | Path) -> Status:
     """How far each stage is, and what failed."""
     with open_store(output_folder(out)) as store:
-        settings = store.record("settings", Settings)
+        settings = store.record("settings", MapSettings)
         return Status(settings, len(load_studies(store)), store.tallies(), load_failures(store))
 
 

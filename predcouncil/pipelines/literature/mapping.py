@@ -3,16 +3,15 @@
 import json
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 
-from predcouncil import __version__
 from predcouncil.actors.coordinator import Coordinator
 from predcouncil.actors.work import Observer
-from predcouncil.agents.reader.describe import Describer
+from predcouncil.agents.reader.describe import FigureDescriber
 from predcouncil.agents.reader.sources import find_sources
 from predcouncil.agents.scorer.validation import answer_schema
 from predcouncil.engines import hub
@@ -33,37 +32,18 @@ from predcouncil.pipelines.literature.method import (
 from predcouncil.pipelines.literature.reading import PaperFlow, reader_role
 from predcouncil.pipelines.literature.reporting import publish, snapshot
 from predcouncil.pipelines.literature.scoring import ScoreFlow, retriever_role
-from predcouncil.pipelines.literature.settings_files import Followed
+from predcouncil.pipelines.literature.settings_files import SettingsTracker
 from predcouncil.pipelines.shared.places import Paths, given_paths, output_folder
 from predcouncil.pipelines.shared.roles import model_role
+from predcouncil.results.literature import MapResult, ReadResult
 from predcouncil.schemas.failure import Failure
-from predcouncil.schemas.literature import METHOD, Settings
-from predcouncil.schemas.metrics import Metrics
+from predcouncil.schemas.literature import METHOD, MapSettings
 from predcouncil.schemas.paper import Paper
-from predcouncil.schemas.reported import Reported
-from predcouncil.schemas.summary import Summary
 from predcouncil.store.database import Store, open_store
 from predcouncil.store.studies import DESCRIBE, EXAM, SCORE, load_failures, load_studies
+from predcouncil.version import __version__
 
 _PACKAGES = ("ray", "torch", "transformers", "pymupdf", "mlx_lm", "vllm")
-
-
-@dataclass(frozen=True)
-class Read:
-    """`studies` are those of the files that were given and could be read."""
-
-    folder: Path
-    studies: tuple[str, ...]
-    failures: tuple[Failure, ...]
-    # Those whose file had changed.
-    replaced: tuple[str, ...] = field(default=(), kw_only=True)
-
-
-@dataclass(frozen=True)
-class Mapped(Read, Reported):
-    metrics: Metrics
-    # The map as it stood before `add`.
-    before: Summary | None = None
 
 
 def map_papers(
@@ -74,7 +54,7 @@ def map_papers(
     ontology: str | Path | None = None,
     figures: bool | None = None,
     observer: Observer | None = None,
-) -> Mapped:
+) -> MapResult:
     """Read, score, analyse and report. An option that is not given keeps the map's own setting."""
     files, failures = find_sources(given_paths(papers))
     # A faulty file is refused before a folder is made.
@@ -87,7 +67,7 @@ def map_papers(
         return _map(store, files, failures, observer or Observer(), council, ontology, figures)
 
 
-def add_papers(papers: Paths, out: str | Path, *, observer: Observer | None = None) -> Mapped:
+def add_papers(papers: Paths, out: str | Path, *, observer: Observer | None = None) -> MapResult:
     """Add papers to a map, with its own settings."""
     files, failures = find_sources(given_paths(papers))
     with open_store(output_folder(out), write=True) as store:
@@ -98,7 +78,7 @@ def add_papers(papers: Paths, out: str | Path, *, observer: Observer | None = No
 
 def read_papers(
     papers: Paths, out: str | Path, *, figures: bool = True, observer: Observer | None = None
-) -> Read:
+) -> ReadResult:
     """Write each paper as the council would read it, and score nothing."""
     files, failures = find_sources(given_paths(papers))
     with open_store(output_folder(out), create=True) as store:
@@ -111,7 +91,7 @@ def read_papers(
             vision = load_council().vision if figures else None
             glossary, vision, scoring = load_glossary(), vision and hub.pin(vision), None
         reader = reader_role()
-        describer = model_role("figures", Describer, vision, [reader]) if vision and figures else None
+        describer = model_role("figures", FigureDescriber, vision, [reader]) if vision and figures else None
         describing = FigureFlow(coordinator, glossary, vision, describer)
 
         def note_owed(study: str, paper: Paper) -> None:
@@ -138,8 +118,8 @@ def _map(
     council_file: str | Path | None = None,
     ontology: str | Path | None = None,
     figures: bool | None = None,
-) -> Mapped:
-    before, followed = _stored_settings(store), Followed(store, observer.notice)
+) -> MapResult:
+    before, followed = _stored_settings(store), SettingsTracker(store, observer.notice)
     if ontology := followed.choose("glossary", ontology):
         glossary, exam = load_glossary(ontology), exam_for(ontology)
     else:
@@ -152,7 +132,7 @@ def _map(
     roles = [reader := reader_role()]
     if retriever := retriever_role(council, roles):
         roles.append(retriever)
-    if describer := model_role("figures", Describer, vision, roles) if vision else None:
+    if describer := model_role("figures", FigureDescriber, vision, roles) if vision else None:
         roles.append(describer)
     describing = FigureFlow(coordinator, glossary, vision, describer)
     scoring = ScoreFlow(coordinator, glossary, council, retriever, roles)
@@ -175,7 +155,7 @@ def _map(
             examination.reserve()
             examination.submit()
             versions = before.versions if before and not coordinator.has_work else _versions()
-            settings = Settings(
+            settings = MapSettings(
                 glossary=glossary,
                 council=council,
                 figures=figures,
@@ -196,11 +176,11 @@ def _map(
     examination.keep_finished()
     outcome = _outcome(store, reading, failures, roles=[DESCRIBE, SCORE, EXAM])
     store.files.write("answer.schema.json", json.dumps(answer_schema(glossary), indent=1))
-    return Mapped(**vars(outcome), metrics=publish(store))
+    return MapResult(**vars(outcome), metrics=publish(store))
 
 
-def _stored_settings(store: Store) -> Settings | None:
-    settings = store.record("settings", Settings)
+def _stored_settings(store: Store) -> MapSettings | None:
+    settings = store.record("settings", MapSettings)
     if settings and not settings.council:
         raise InputError(
             f"{store.folder} holds imported scores and has no council. Map papers in another folder."
@@ -208,12 +188,12 @@ def _stored_settings(store: Store) -> Settings | None:
     return settings
 
 
-def _outcome(store: Store, flow: PaperFlow, failures: Sequence[Failure], roles: Sequence[str]) -> Read:
+def _outcome(store: Store, flow: PaperFlow, failures: Sequence[Failure], roles: Sequence[str]) -> ReadResult:
     unread = flow.finish()
     known = load_studies(store)
     studies = tuple(dict.fromkeys(study for study in flow.given.values() if study in known))
     failed = (*failures, *unread, *load_failures(store, roles))
-    return Read(store.folder, studies, failed, replaced=tuple(flow.replacements.replaced))
+    return ReadResult(store.folder, studies, failed, replaced=tuple(flow.replacements.replaced))
 
 
 def _versions() -> dict[str, str]:

@@ -6,7 +6,7 @@ from predcouncil.ontology import load_glossary
 from predcouncil.pipelines.literature.councils import load_council
 from predcouncil.schemas.council import Council, Member, head_file
 from predcouncil.schemas.glossary import Glossary
-from predcouncil.schemas.literature import METHOD, Settings
+from predcouncil.schemas.literature import METHOD, MapSettings
 from predcouncil.schemas.record import digest
 from predcouncil.store.database import Store
 from predcouncil.store.studies import SCORE, load_studies
@@ -34,18 +34,18 @@ def member_key(member: Member) -> str:
     return digest(member.identity, member.head and file_digest(head_file(member.head)), METHOD)
 
 
-def is_outdated(settings: Settings | None) -> bool:
+def is_outdated(settings: MapSettings | None) -> bool:
     return settings is not None and settings.scored_by_earlier_method
 
 
-def current_council(settings: Settings) -> Council | None:
+def current_council(settings: MapSettings) -> Council | None:
     """The map's council. The first `light` had members that can no longer judge, and gives way to today's."""
     council = settings.council
     was_light = council and is_outdated(settings) and council.name == "light" and council.first_pass
     return load_council("light") if was_light else council
 
 
-def current_glossary(settings: Settings) -> Glossary:
+def current_glossary(settings: MapSettings) -> Glossary:
     """The map's glossary. An unedited hpc-36 moves to today's wording when all is rescored anyway."""
     was_shipped = is_outdated(settings) and digest(settings.glossary) == _FIRST_HPC_36
     return load_glossary() if was_shipped else settings.glossary

@@ -25,7 +25,7 @@ from predcouncil.store.database import Store
 from predcouncil.store.studies import READ
 
 if TYPE_CHECKING:
-    from predcouncil.agents.reader.read import Reading
+    from predcouncil.agents.reader.read import ParsedPaper
 
 
 def reader_role() -> Role:
@@ -140,7 +140,7 @@ class PaperFlow:
             )
         )
 
-    def _keep_crops(self, study: str, reading: "Reading") -> Paper:
+    def _keep_crops(self, study: str, reading: "ParsedPaper") -> Paper:
         for name, png in reading.crops.items():
             self.store.files.write(studies.paper_file(study, name), png)
         return reading.paper

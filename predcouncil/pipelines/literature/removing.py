@@ -6,7 +6,7 @@ from predcouncil.pipelines.literature.paper_files import inherit_paper
 from predcouncil.pipelines.literature.reading import flag_versions
 from predcouncil.pipelines.literature.reporting import publish
 from predcouncil.pipelines.shared.places import output_folder
-from predcouncil.schemas.literature import Settings
+from predcouncil.schemas.literature import MapSettings
 from predcouncil.store.database import open_store
 from predcouncil.store.studies import find_study, remove_study
 
@@ -18,6 +18,6 @@ def remove(out: str | Path, study: str) -> str:
         inherit_paper(store, study)
         remove_study(store, study)
         flag_versions(store, {})
-        if store.record("settings", Settings):
+        if store.record("settings", MapSettings):
             publish(store)
         return study

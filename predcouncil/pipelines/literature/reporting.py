@@ -4,13 +4,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from predcouncil import __version__
 from predcouncil.analysis.literature.metrics import analyse, check_sampling
 from predcouncil.analysis.literature.scores import score_array
 from predcouncil.analysis.literature.summary import summarise
 from predcouncil.files.tables import write_csv
-from predcouncil.pipelines.literature.grading import graded_literature
-from predcouncil.pipelines.literature.settings_files import Followed
+from predcouncil.pipelines.literature.settings_files import SettingsTracker
 from predcouncil.pipelines.shared.places import output_folder
 from predcouncil.report.literature.evidence import cited_cells
 from predcouncil.report.literature.exports import long_table, wide_table
@@ -21,7 +19,9 @@ from predcouncil.schemas.names import readable
 from predcouncil.schemas.reported import REPORT_FILE
 from predcouncil.schemas.summary import Summary
 from predcouncil.store.database import Store, open_store
+from predcouncil.store.grading import graded_literature
 from predcouncil.store.studies import find_study
+from predcouncil.version import __version__
 
 LONG_TABLE, WIDE_TABLE = "scores.csv", "table.csv"
 
@@ -69,7 +69,9 @@ def publish(
         write_csv(long_table(literature), draft)
     scores = score_array(literature)
     # The other cells of a large map would take as much memory as all of its analysis.
-    literature = replace(literature, cells=cited_cells(literature.cells), edited=Followed(store).edited())
+    literature = replace(
+        literature, cells=cited_cells(literature.cells), edited=SettingsTracker(store).edited()
+    )
     store.files.write_table(WIDE_TABLE, wide_table(scores))
     metrics = analyse(
         scores,

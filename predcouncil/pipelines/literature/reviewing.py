@@ -10,12 +10,12 @@ from predcouncil.analysis.literature.repeats import repeats
 from predcouncil.analysis.literature.scores import score_array
 from predcouncil.errors import InputError
 from predcouncil.files.tables import write_table
-from predcouncil.pipelines.literature.grading import graded_literature
 from predcouncil.pipelines.literature.review_sheet import blank_sheet, read_sheet
 from predcouncil.pipelines.shared.places import output_folder
 from predcouncil.schemas.literature import Literature
 from predcouncil.schemas.review import Disagreement, Review
 from predcouncil.store.database import open_store
+from predcouncil.store.grading import graded_literature
 
 _LISTED = 10
 # An expert who writes one decimal agrees with anything that rounds to it.

@@ -7,9 +7,9 @@ from functools import partial
 from predcouncil.actors.coordinator import Coordinator
 from predcouncil.actors.placement import Needs
 from predcouncil.actors.work import Batch, Role
-from predcouncil.agents.scorer.member import Scorer, ScoringInputs
+from predcouncil.agents.scorer.member import MemberScorer, ScoringInputs
 from predcouncil.agents.scorer.rate import unread
-from predcouncil.agents.scorer.retrieval import Retriever
+from predcouncil.agents.scorer.retrieval import PassageRetriever
 from predcouncil.engines.architectures import require_chat_model
 from predcouncil.pipelines.literature.examining import scaling_key
 from predcouncil.pipelines.literature.method import member_key
@@ -27,7 +27,7 @@ from predcouncil.store.studies import RETRIEVE, SCORE, WHOLE_PAPER
 
 
 def scorer_role(member: Member, after: Sequence[Role] = ()) -> Role:
-    role = model_role(member.name, Scorer, member, after)
+    role = model_role(member.name, MemberScorer, member, after)
 
     def needs() -> Needs:
         require_chat_model(member)
@@ -38,7 +38,7 @@ def scorer_role(member: Member, after: Sequence[Role] = ()) -> Role:
 
 def retriever_role(council: Council, after: Sequence[Role]) -> Role | None:
     """A council that only deliberates reads whole papers, and needs none."""
-    return model_role("retrieval", Retriever, council.retriever, after) if council.retrieves else None
+    return model_role("retrieval", PassageRetriever, council.retriever, after) if council.retrieves else None
 
 
 class ScoreFlow:

@@ -11,7 +11,7 @@ from predcouncil.ontology import SHIPPED
 from predcouncil.ontology.exam import exam_beside
 from predcouncil.pipelines.literature.councils import PRESETS
 from predcouncil.pipelines.shared.places import file_at, place_of
-from predcouncil.schemas.literature import Settings, SettingsFile, SettingsFiles
+from predcouncil.schemas.literature import MapSettings, SettingsFile, SettingsFiles
 from predcouncil.schemas.record import digest
 from predcouncil.store.database import Store
 
@@ -21,7 +21,7 @@ _OPTIONS = {"glossary": "--ontology", "council": "--council"}
 _RECORD = "settings files"
 
 
-class Followed:
+class SettingsTracker:
     """The files that one job takes its settings from. A preset is not followed: an upgrade is no edit."""
 
     def __init__(self, store: Store, notice: Callable[[str], None] = lambda _: None) -> None:
@@ -73,7 +73,7 @@ class Followed:
 
     def _warn_of_unknown_file(self, kind: Kind) -> None:
         """Version 0.1.0 kept a file's content and not its path."""
-        settings = self.store.record("settings", Settings)
+        settings = self.store.record("settings", MapSettings)
         held = settings and getattr(settings, kind)
         if (
             held

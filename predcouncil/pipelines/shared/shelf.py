@@ -10,8 +10,8 @@ import numpy as np
 
 from predcouncil.errors import InputError
 from predcouncil.schemas.array import Array
+from predcouncil.schemas.artifacts import Arrays, Fingerprint
 from predcouncil.schemas.record import digest
-from predcouncil.schemas.shelf import Arrays, Fingerprint
 from predcouncil.store.database import Store
 
 FOLDER = "work"

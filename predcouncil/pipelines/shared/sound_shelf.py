@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from predcouncil.agents.speech.framing import RATE, Excerpt, Framing, Moments, Window, moments_of
+from predcouncil.agents.speech.framing import Excerpt, Framing, Moments, Window, moments_of
 from predcouncil.errors import InputError
 from predcouncil.files.audio import audio_blocks
 from predcouncil.pipelines.shared.shelf import FOLDER, Shelf
 from predcouncil.schemas.array import Array
 from predcouncil.schemas.record import digest
-from predcouncil.schemas.space import StoredSound
+from predcouncil.schemas.space import SAMPLE_RATE, StoredSound
 
 _BLOCK_SAMPLES = 2**19
 _SHORTEST_SECONDS = 0.05
@@ -19,17 +19,17 @@ _SHORTEST_SECONDS = 0.05
 
 class SoundShelf(Shelf):
     def sound(self, path: Path) -> StoredSound:
-        key = digest("sound", RATE, self.fingerprint(path))
+        key = digest("sound", SAMPLE_RATE, self.fingerprint(path))
         if (found := self.store.result(key, StoredSound)) and (self.store.folder / found.file).is_file():
             return found
         file, samples, audible = f"{FOLDER}/sounds/{key}.f32", 0, False
         with self.store.files.replacing(file) as partial, partial.open("wb") as stream:
-            for block in audio_blocks(path, RATE):
+            for block in audio_blocks(path, SAMPLE_RATE):
                 stream.write(block.tobytes())
                 samples, audible = samples + len(block), audible or bool(block.any())
             if not audible:
                 raise InputError(f"{path} is silent.")
-            if samples < _SHORTEST_SECONDS * RATE:
+            if samples < _SHORTEST_SECONDS * SAMPLE_RATE:
                 raise InputError(f"{path} lasts under {_SHORTEST_SECONDS} s.")
         self.store.save(key, sound := StoredSound(file=file, key=key, samples=samples))
         return sound

@@ -9,14 +9,14 @@ import pandas as pd
 
 from predcouncil.actors.placement import GB, Needs
 from predcouncil.actors.work import Observer, Role
-from predcouncil.agents.speech.clips import Clip, read_clips
-from predcouncil.agents.speech.examiners import Warper
-from predcouncil.agents.speech.framing import RATE, Framing
+from predcouncil.agents.speech.evaluation import DtwComparer
+from predcouncil.agents.speech.framing import Framing
 from predcouncil.analysis.arrays import defined, mean, standard_error
 from predcouncil.analysis.choosing import other_subjects, score_of_best
 from predcouncil.analysis.significance import wilcoxon_p
 from predcouncil.analysis.speech.abx import MODES, abx_errors
 from predcouncil.errors import InputError
+from predcouncil.files.speech.clips import Clip, read_clips
 from predcouncil.pipelines.speech.bench import Bench, Task, sources_of
 from predcouncil.pipelines.speech.jobs import (
     ModelLike,
@@ -28,9 +28,11 @@ from predcouncil.pipelines.speech.jobs import (
 )
 from predcouncil.pipelines.speech.sounds import Sounds
 from predcouncil.report.speech import abx_sheet
+from predcouncil.results.jobs import SpeechResult
 from predcouncil.schemas.array import Array
 from predcouncil.schemas.record import digest
-from predcouncil.schemas.speech import DEFAULT_MODEL, MEL, Examined, Source, SpeechSettings
+from predcouncil.schemas.space import SAMPLE_RATE
+from predcouncil.schemas.speech import DEFAULT_MODEL, MEL, FeatureSource, SpeechSettings
 
 # Raised when a change in the code would give other distances.
 _VERSION = 1
@@ -51,7 +53,7 @@ def speech_abx(
     most: int = 10,
     seed: int = 0,
     observer: Observer | None = None,
-) -> Examined:
+) -> SpeechResult:
     """ABX error of every layer, on at most `most` clips of each label, speaker and context."""
     path, asked = (
         Path(clips).expanduser(),
@@ -101,17 +103,17 @@ class Distances:
             for source in sources_of(settings)
         ]
         needs = Needs(_WARPER_GB + 16 * _WIDTH * _frames(sounds, clips) / GB, gpus=1, single_threaded=True)
-        sounds.failures += self.bench.run(Role("distances", Warper, lambda: needs), tasks, self._frames)
+        sounds.failures += self.bench.run(Role("distances", DtwComparer, lambda: needs), tasks, self._frames)
         self.keys = {task.source: task.key for task in tasks if self.shelf.stored(task.key)}
 
-    def of(self, source: Source) -> list[Array]:
+    def of(self, source: FeatureSource) -> list[Array]:
         """Each group's (clip, clip)."""
         squares = np.split(
             np.asarray(self.shelf.load(self.keys[source], "distances")), (self.sizes**2).cumsum()[:-1]
         )
         return [square.reshape(size, size) for square, size in zip(squares, self.sizes, strict=True)]
 
-    def _frames(self, source: Source) -> list[Array]:
+    def _frames(self, source: FeatureSource) -> list[Array]:
         clips = self.bench.activations(source)
         if source != MEL:
             return clips
@@ -135,7 +137,7 @@ def _sampled(clips: Sequence[Clip], settings: SpeechSettings, sounds: Sounds) ->
 
 
 def _frames(sounds: Sounds, clips: Iterable[Clip]) -> float:
-    return sum(offset - onset for onset, offset in map(sounds.span, clips)) * RATE / Framing().hop
+    return sum(offset - onset for onset, offset in map(sounds.span, clips)) * SAMPLE_RATE / Framing().hop
 
 
 def _check_sizes(sounds: Sounds, clips: Sequence[Clip], groups: Sequence[Array]) -> None:
@@ -147,7 +149,7 @@ def _check_sizes(sounds: Sounds, clips: Sequence[Clip], groups: Sequence[Array])
         )
 
 
-def _tables(errors: Mapping[Source, Array], speakers: Sequence[str]) -> dict[str, pd.DataFrame]:
+def _tables(errors: Mapping[FeatureSource, Array], speakers: Sequence[str]) -> dict[str, pd.DataFrame]:
     """From each source's (mode, speaker)."""
     pairs = [
         (source, mode, own) for source, both in errors.items() for mode, own in zip(MODES, both, strict=True)
@@ -161,7 +163,7 @@ def _tables(errors: Mapping[Source, Array], speakers: Sequence[str]) -> dict[str
     }
 
 
-def _best(errors: Mapping[Source, Array]) -> pd.DataFrame:
+def _best(errors: Mapping[FeatureSource, Array]) -> pd.DataFrame:
     """Each speaker is scored on the layer that the others chose, and the tests are of those scores."""
     kinds, rows = {source[:2]: [each for each in errors if each[:2] == source[:2]] for source in errors}, []
     for place, mode in enumerate(MODES):

@@ -11,21 +11,21 @@ from more_itertools import constrained_batches
 
 from predcouncil.actors.coordinator import Coordinator
 from predcouncil.actors.work import Batch, Role
-from predcouncil.agents.speech.clips import Clip
-from predcouncil.agents.speech.framing import RATE, framing_of
-from predcouncil.agents.speech.spans import Sample, Sampler, Span, spans_in
+from predcouncil.agents.speech.framing import framing_of
+from predcouncil.agents.speech.spans import Span, SpanExtractor, SpanInputs, spans_in
+from predcouncil.files.speech.clips import Clip
 from predcouncil.pipelines.shared.batches import submit_all
 from predcouncil.pipelines.shared.listeners import hearing_key, listening_role
 from predcouncil.pipelines.speech.sounds import Sounds
-from predcouncil.report.wording import listing
 from predcouncil.schemas.array import Array
 from predcouncil.schemas.failure import Failure
 from predcouncil.schemas.record import digest
-from predcouncil.schemas.space import StoredSound
-from predcouncil.schemas.speech import MEL, Source, SpeechSettings
+from predcouncil.schemas.space import SAMPLE_RATE, StoredSound
+from predcouncil.schemas.speech import MEL, FeatureSource, SpeechSettings
 from predcouncil.schemas.sweep import SweepModel
+from predcouncil.wording import listing
 
-_BATCH_SAMPLES = 90 * RATE
+_BATCH_SAMPLES = 90 * SAMPLE_RATE
 
 _Chunk = Sequence[tuple[StoredSound, list[Span]]]
 
@@ -34,15 +34,15 @@ _Chunk = Sequence[tuple[StoredSound, list[Span]]]
 class Task:
     """A unit of work on one source's activations, which may wait for other results too."""
 
-    source: Source
+    source: FeatureSource
     key: str
     item: Any
     waits_for: Sequence[str] = ()
 
 
-def sources_of(settings: SpeechSettings) -> list[Source]:
+def sources_of(settings: SpeechSettings) -> list[FeatureSource]:
     sources = [
-        Source(model.title, weights, layer)
+        FeatureSource(model.title, weights, layer)
         for model in settings.models
         for weights in ("trained", "untrained")
         if (weights == "untrained" if model.untrained else weights == "trained" or settings.controls)
@@ -59,7 +59,9 @@ class Bench:
         self.coordinator = Coordinator(self.shelf.store, sounds.observer)
         self.models: dict[str, SweepModel | None] = {model.title: model for model in settings.models}
         self.models[MEL.model] = None
-        self.roles = {name: listening_role(Sampler, model, self.seed) for name, model in self.models.items()}
+        self.roles = {
+            name: listening_role(SpanExtractor, model, self.seed) for name, model in self.models.items()
+        }
         places = defaultdict(list)
         for place, (clip, _) in enumerate(spans):
             places[sounds.of[clip]].append(place)
@@ -73,21 +75,25 @@ class Bench:
         self._digests = [digest([(sound.key, own) for sound, own in chunk]) for chunk in self._chunks]
         self._order = digest(self._places)
 
-    def keys(self, source: Source) -> list[str]:
+    def keys(self, source: FeatureSource) -> list[str]:
         heard = hearing_key(self.models[source.model], self.seed, untrained=source.weights == "untrained")
         return [digest("spans", heard, source.layer, self.pooled, chunk) for chunk in self._digests]
 
-    def identity(self, source: Source) -> str:
+    def identity(self, source: FeatureSource) -> str:
         """A hash of what `activations` gives."""
         return digest(self.keys(source), self._order)
 
-    def activations(self, source: Source) -> list[Array]:
+    def activations(self, source: FeatureSource) -> list[Array]:
         """Each span's (row, feature), in the order given."""
         found = spans_in([self.shelf.load_all(key) or {} for key in self.keys(source)])
         return [rows for _, rows in sorted(zip(self._places, found, strict=True), key=lambda pair: pair[0])]
 
     def run(
-        self, role: Role, tasks: Sequence[Task], shared: Callable[[Source], Any], first: Sequence[Batch] = ()
+        self,
+        role: Role,
+        tasks: Sequence[Task],
+        shared: Callable[[FeatureSource], Any],
+        first: Sequence[Batch] = (),
     ) -> list[Failure]:
         """Hear what the missing tasks need, and send each to `role` once its inputs are stored."""
         store, waiting = self.shelf.store, [task for task in tasks if not self.shelf.stored(task.key)]
@@ -116,9 +122,9 @@ class Bench:
                 causes[fault.cause].add(task.source.model)
         return [Failure(item=listing(sorted(models)), cause=cause) for cause, models in causes.items()]
 
-    def _batches(self, sources: Sequence[Source]) -> list[Batch]:
+    def _batches(self, sources: Sequence[FeatureSource]) -> list[Batch]:
         """For layers of one set of weights."""
-        keys: Mapping[Source, list[str]] = {source: self.keys(source) for source in sources}
+        keys: Mapping[FeatureSource, list[str]] = {source: self.keys(source) for source in sources}
         return [
             Batch(
                 self.roles[sources[0].model],
@@ -129,7 +135,7 @@ class Bench:
             for index, chunk in enumerate(self._chunks)
         ]
 
-    def _sample(self, source: Source, chunk: _Chunk) -> Sample:
+    def _sample(self, source: FeatureSource, chunk: _Chunk) -> SpanInputs:
         framing = framing_of(self.models[source.model])
         excerpts = [
             self.shelf.excerpt(
@@ -137,4 +143,4 @@ class Bench:
             )
             for sound, _ in chunk
         ]
-        return Sample(excerpts, [spans for _, spans in chunk], self.pooled, source.weights == "untrained")
+        return SpanInputs(excerpts, [spans for _, spans in chunk], self.pooled, source.weights == "untrained")

@@ -16,9 +16,10 @@ from predcouncil.pipelines.shared.places import output_folder
 from predcouncil.pipelines.shared.sound_shelf import SoundShelf
 from predcouncil.report.sheet import Section, Sheet, render_sheet
 from predcouncil.report.tables import failure_table
+from predcouncil.results.jobs import SpeechResult
 from predcouncil.schemas.failure import Failure
 from predcouncil.schemas.reported import REPORT_FILE
-from predcouncil.schemas.speech import Examined, Source, SpeechSettings
+from predcouncil.schemas.speech import FeatureSource, SpeechSettings
 from predcouncil.store.database import open_store
 
 # A name or folder, or the keys of a sweep's model.
@@ -51,7 +52,7 @@ def planned(asked: SpeechSettings, shelf: SoundShelf) -> SpeechSettings:
     embedder, models = found.pop() if asked.embedder else None, []
     for model in found:
         models.append(with_layers(model, shelf.store))
-        if models[-1].sense != "audio":
+        if models[-1].modality != "audio":
             raise InputError(f"{model.title} is no speech model.")
     plan = asked.model_copy(update={"models": tuple(models), "embedder": embedder})
     shelf.store.set_record(_RECORD, plan)
@@ -60,18 +61,20 @@ def planned(asked: SpeechSettings, shelf: SoundShelf) -> SpeechSettings:
 
 def publish(
     shelf: SoundShelf, sheet: Sheet, tables: Mapping[str, pd.DataFrame], failures: Sequence[Failure] = ()
-) -> Examined:
+) -> SpeechResult:
     store = shelf.store
     for title, table in tables.items():
         store.files.write_table(f"{title}.csv", table)
     if failures:
         left_out = Section("Left out or failed", [failure_table("Items", failures)])
         sheet = replace(sheet, sections=[*sheet.sections, left_out])
-    examined = Examined(store.folder, tables, tuple(sheet.findings), tuple(sheet.cautions), tuple(failures))
+    examined = SpeechResult(
+        store.folder, tables, tuple(sheet.findings), tuple(sheet.cautions), tuple(failures)
+    )
     store.files.write(REPORT_FILE, render_sheet(sheet))
     return examined
 
 
 def by_source(rows: Sequence[Sequence[Any]], columns: Sequence[str]) -> pd.DataFrame:
-    """A table whose rows start with a `Source`."""
-    return pd.DataFrame(rows, columns=[*Source._fields, *columns]).astype({"layer": "Int64"})
+    """A table whose rows start with a `FeatureSource`."""
+    return pd.DataFrame(rows, columns=[*FeatureSource._fields, *columns]).astype({"layer": "Int64"})

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from predcouncil.actors.work import Observer
-from predcouncil.agents.speech.answers import ITEMS, read_answers
-from predcouncil.agents.speech.clips import Clip, read_clips
 from predcouncil.analysis.speech.human import accuracies, link, native_advantage
 from predcouncil.errors import InputError
+from predcouncil.files.speech.answers import ITEMS, read_answers
+from predcouncil.files.speech.clips import Clip, read_clips
 from predcouncil.pipelines.speech.abx import Distances
 from predcouncil.pipelines.speech.jobs import (
     ModelLike,
@@ -22,8 +22,9 @@ from predcouncil.pipelines.speech.jobs import (
 )
 from predcouncil.pipelines.speech.sounds import Sounds
 from predcouncil.report.speech import link_sheet
+from predcouncil.results.jobs import SpeechResult
 from predcouncil.schemas.array import Array
-from predcouncil.schemas.speech import DEFAULT_MODEL, LISTENERS, Examined, Source, SpeechSettings
+from predcouncil.schemas.speech import DEFAULT_MODEL, LISTENERS, FeatureSource, SpeechSettings
 
 
 def speech_link(
@@ -37,12 +38,12 @@ def speech_link(
     controls: bool = True,
     seed: int = 0,
     observer: Observer | None = None,
-) -> Examined:
+) -> SpeechResult:
     """Score the δ columns of a table of answers and, given its `clips`, every layer of `models`."""
     path = Path(answers).expanduser()
     given = read_answers(path)
     trials, cautions, settings = given.trials, [], None
-    deltas = {Source(name, "given", None): column for name, column in given.deltas.items()}
+    deltas = {FeatureSource(name, "given", None): column for name, column in given.deltas.items()}
     if not clips and (models or layers or not deltas):
         reason = "A model must hear the triplets" if deltas else f"{path} has no column of a model's δ"
         raise InputError(f"{reason}: name their recordings with --clips.")
@@ -104,12 +105,14 @@ def _triplets(trials: pd.DataFrame, clips: Sequence[Clip]) -> pd.DataFrame:
     return triplets
 
 
-def _heard(sounds: Sounds, settings: SpeechSettings, triplets: pd.DataFrame) -> dict[Source, pd.Series]:
+def _heard(
+    sounds: Sounds, settings: SpeechSettings, triplets: pd.DataFrame
+) -> dict[FeatureSource, pd.Series]:
     """Each source's δ = d(B, X) − d(A, X) for each trial."""
     distinct, which = np.unique(triplets.to_numpy(), axis=0, return_inverse=True)
     distances = Distances(sounds, settings, list(sounds.of), list(distinct))
 
-    def delta(source: Source) -> Array:
+    def delta(source: FeatureSource) -> Array:
         to_x = np.array(distances.of(source), float)[:, 2]
         return np.asarray(to_x[:, 1] - to_x[:, 0])
 

@@ -12,15 +12,15 @@ import numpy as np
 from predcouncil.actors.placement import Needs
 from predcouncil.actors.work import Batch, Observer, Role
 from predcouncil.agents.one_hot import one_hot
-from predcouncil.agents.speech.alignments import Interval, read_intervals
-from predcouncil.agents.speech.clips import Clip, read_clips
-from predcouncil.agents.speech.examiners import Probe, Prober
+from predcouncil.agents.speech.evaluation import Probe, ProbeFitter
 from predcouncil.agents.speech.folds import FEWEST_ROWS, probe_folds
 from predcouncil.agents.speech.spans import Span
-from predcouncil.agents.speech.targets import Annotator, Token
+from predcouncil.agents.speech.targets import TargetEncoder, Token
 from predcouncil.analysis.arrays import mean, standard_error
 from predcouncil.analysis.significance import above_zero_p
 from predcouncil.errors import InputError
+from predcouncil.files.speech.alignments import Interval, read_intervals
+from predcouncil.files.speech.clips import Clip, read_clips
 from predcouncil.pipelines.shared.roles import model_role
 from predcouncil.pipelines.speech.bench import Bench, Task, sources_of
 from predcouncil.pipelines.speech.jobs import (
@@ -33,9 +33,10 @@ from predcouncil.pipelines.speech.jobs import (
 )
 from predcouncil.pipelines.speech.sounds import Sounds
 from predcouncil.report.speech import probe_sheet
+from predcouncil.results.jobs import SpeechResult
 from predcouncil.schemas.array import Array
 from predcouncil.schemas.record import digest
-from predcouncil.schemas.speech import DEFAULT_EMBEDDER, DEFAULT_MODEL, MEL, Examined, Source, SpeechSettings
+from predcouncil.schemas.speech import DEFAULT_EMBEDDER, DEFAULT_MODEL, MEL, FeatureSource, SpeechSettings
 
 # Raised when a change in the code would give other scores.
 _VERSION = 1
@@ -76,7 +77,7 @@ def speech_probe(
     parser: str = "en_core_web_sm",
     seed: int = 0,
     observer: Observer | None = None,
-) -> Examined:
+) -> SpeechResult:
     """Every probe that the clips' alignments allow, on at most `most` rows each."""
     options = {"controls": controls, "most": most, "components": components, "parser": parser, "seed": seed}
     asked = asked_settings(models, layers, embedder=embedder, **options)
@@ -132,7 +133,7 @@ class _Probing:
             )
         self.tokens = {name: self._tokens(name) for name in self.probes if name not in ("mel", "phones")}
 
-    def run(self, settings: SpeechSettings) -> dict[tuple[Source, str], Array]:
+    def run(self, settings: SpeechSettings) -> dict[tuple[FeatureSource, str], Array]:
         """Each source's and probe's r (fold)."""
         self.bench = Bench(self.sounds, settings, [(row.clip, row.span) for row in self.rows], pooled=True)
         embedder = settings.embedder
@@ -140,7 +141,7 @@ class _Probing:
         self.keys = {name: digest("targets", _VERSION, name, text, own) for name, own in self.tokens.items()}
         first = []
         if embedder:
-            annotator = model_role("targets", partial(Annotator, settings.parser or ""), embedder.weights)
+            annotator = model_role("targets", partial(TargetEncoder, settings.parser or ""), embedder.weights)
             units = {self.keys[name]: (name, own) for name, own in self.tokens.items()}
             first.append(Batch(annotator, units, keep=self.shelf.keep))
         inputs = {"mel": self.bench.keys(MEL), "phones": []} | {
@@ -168,7 +169,7 @@ class _Probing:
             for name, probe in self.probes.items()
             if (source, name) != (MEL, "mel")
         ]
-        role = Role("probes", Prober, partial(Needs, _PROBER_GB, gpus=1, single_threaded=True))
+        role = Role("probes", ProbeFitter, partial(Needs, _PROBER_GB, gpus=1, single_threaded=True))
         self.sounds.failures += self.bench.run(role, tasks, self._material, first)
         scores = {(task.source, task.item.name): self.shelf.load(task.key, "r") for task in tasks}
         return {names: r for names, r in scores.items() if r is not None}
@@ -189,7 +190,7 @@ class _Probing:
     def _tokens(self, name: str) -> list[Token]:
         return [self.rows[place].token for place in self.probes[name].rows]
 
-    def _material(self, source: Source) -> tuple[Array, dict[str, Array]]:
+    def _material(self, source: FeatureSource) -> tuple[Array, dict[str, Array]]:
         """A layer's (row, feature), and the targets that are known by now."""
         targets = {name: self.shelf.load(key, "values") for name, key in self.keys.items()}
         if "phones" in self.probes:

@@ -7,15 +7,14 @@ from functools import cache
 from pathlib import Path
 
 from predcouncil.actors.work import Observer
-from predcouncil.agents.speech.clips import Clip
-from predcouncil.agents.speech.framing import RATE
 from predcouncil.agents.speech.spans import Span
 from predcouncil.errors import InputError
 from predcouncil.files.audio import audio_seconds
+from predcouncil.files.speech.clips import Clip
 from predcouncil.pipelines.shared.omissions import announce, nothing_left
 from predcouncil.pipelines.shared.sound_shelf import SoundShelf
 from predcouncil.schemas.failure import Failure, leaving_out
-from predcouncil.schemas.space import StoredSound
+from predcouncil.schemas.space import SAMPLE_RATE, StoredSound
 
 # A worker holds all layers of a file at once: 2.7 MB a second for a base model.
 LONGEST_SECONDS = 300
@@ -40,13 +39,13 @@ class Sounds:
                 self.observer.progress("clips", done, len(clips))
 
     def check(self, clip: Clip, span: Span) -> None:
-        seconds = self.of[clip].samples / RATE
+        seconds = self.of[clip].samples / SAMPLE_RATE
         if span[0] >= seconds or seconds + _SLACK_SECONDS < span[1] < float("inf"):
             times = f"{span[0]:g} to {span[1]:g}"
             raise InputError(f"its times {times} lie beyond its {seconds:.2f} s of sound. Give seconds.")
 
     def span(self, clip: Clip) -> Span:
-        return clip.onset, min(clip.offset, self.of[clip].samples / RATE)
+        return clip.onset, min(clip.offset, self.of[clip].samples / SAMPLE_RATE)
 
     def settle(self) -> None:
         """Names what was left out, before any long work."""

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from predcouncil.pipelines.shared.shelf import FOLDER, Shelf
+from predcouncil.schemas.artifacts import Arrays
 from predcouncil.schemas.record import digest
-from predcouncil.schemas.shelf import Arrays
 from predcouncil.schemas.training import Progress, Training
 
 MODEL, KEPT = "model", "models"

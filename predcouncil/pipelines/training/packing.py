@@ -13,18 +13,19 @@ from more_itertools import chunked
 from numpy.typing import NDArray
 
 from predcouncil.actors.work import Observer
-from predcouncil.agents.corpus import read_book
-from predcouncil.agents.training.blueprint import Blueprint
 from predcouncil.agents.training.examples import Example, shuffled
 from predcouncil.agents.training.long_range import word_starts
+from predcouncil.agents.training.model_spec import ModelSpec
 from predcouncil.engines import hub
 from predcouncil.engines.templates import load_tokenizer
 from predcouncil.errors import InputError
 from predcouncil.files.audio import audio_blocks
+from predcouncil.files.corpus import read_book
 from predcouncil.files.owned import OwnFiles
-from predcouncil.pipelines.training.sources import Source, Sources
+from predcouncil.pipelines.training.sources import DataFile, DataFiles
 from predcouncil.schemas.record import digest
-from predcouncil.schemas.training import SAMPLE_RATE, Amount, Ctc, Lengths, LongRange, Speech
+from predcouncil.schemas.space import SAMPLE_RATE
+from predcouncil.schemas.training import Amount, Ctc, Lengths, LongRange, Speech
 from predcouncil.store.database import Store
 
 _WORDS_AT_ONCE = 2000
@@ -40,7 +41,7 @@ Spans = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
-class Packed:
+class PackedData:
     values: NDArray[Any]
     labels: Sequence[tuple[int, ...]]
     training: Spans
@@ -61,9 +62,9 @@ def amount(spans: Spans) -> Amount:
     )
 
 
-def pack(sources: Sources, blueprint: Blueprint, store: Store, name: str, observer: Observer) -> Packed:
-    settings, files = blueprint.settings, [*sources.data, *sources.held_out]
-    ids = {label: index for index, label in enumerate(blueprint.vocabulary)}
+def pack(sources: DataFiles, spec: ModelSpec, store: Store, name: str, observer: Observer) -> PackedData:
+    settings, files = spec.settings, [*sources.data, *sources.held_out]
+    ids = {label: index for index, label in enumerate(spec.vocabulary)}
     labels = [tuple(ids[label] for label in source.labels) for source in files]
     decode: Callable[[Path], Iterator[NDArray[Any]]]
     if isinstance(settings, LongRange):
@@ -84,7 +85,7 @@ def pack(sources: Sources, blueprint: Blueprint, store: Store, name: str, observ
         opens = word_starts(tokenizer, settings).numpy()
         cuts = [_passages(opens[values[start:end]], settings) for start, end in pairwise(starts)]
     else:
-        cuts = [_clips(length, own, blueprint) for length, own in zip(known.lengths, labels, strict=True)]
+        cuts = [_clips(length, own, spec) for length, own in zip(known.lengths, labels, strict=True)]
     spans = np.concatenate(
         [np.column_stack([np.full(len(cut), index), cut + starts[index]]) for index, cut in enumerate(cuts)]
     )
@@ -100,11 +101,11 @@ def pack(sources: Sources, blueprint: Blueprint, store: Store, name: str, observ
             f" At least 1 and 2 are needed. {caution if unused else ''}".strip()
         )
     measured = np.sort(shuffled(len(held_out), 0, min(len(held_out), settings.held_out_examples), 0))
-    return Packed(values, labels, training, held_out[measured], (caution,) if unused else ())
+    return PackedData(values, labels, training, held_out[measured], (caution,) if unused else ())
 
 
 def _write(
-    files: Sequence[Source],
+    files: Sequence[DataFile],
     decode: Callable[[Path], Iterator[NDArray[Any]]],
     dtype: str,
     own: OwnFiles,
@@ -144,18 +145,18 @@ def _passages(opens_word: NDArray[np.bool_], settings: LongRange) -> Spans:
     return np.column_stack([starts, starts + size])
 
 
-def _clips(samples: int, labels: Sequence[int], blueprint: Blueprint) -> Spans:
+def _clips(samples: int, labels: Sequence[int], spec: ModelSpec) -> Spans:
     """A long sound is cut into equal parts, unless it has a transcript."""
-    settings = blueprint.settings
+    settings = spec.settings
     assert isinstance(settings, Speech)
     parts = max(1, math.ceil(samples / (settings.seconds * SAMPLE_RATE)))
     size = samples // parts
-    usable = blueprint.frames(size) >= blueprint.fewest_frames(labels)
+    usable = spec.frames(size) >= spec.fewest_frames(labels)
     starts = size * np.arange(parts if usable and (parts == 1 or not isinstance(settings, Ctc)) else 0)
     return np.column_stack([starts, starts + size])
 
 
-def _split(spans: Spans, sources: Sources) -> tuple[Spans, Spans]:
+def _split(spans: Spans, sources: DataFiles) -> tuple[Spans, Spans]:
     """Unless files are named, a tenth of them. With under twenty files, the last tenth of the examples."""
     files = np.unique(spans[:, 0])
     if sources.held_out:

@@ -9,7 +9,7 @@ from predcouncil.errors import InputError
 from predcouncil.files.documents import find_named, read_yaml, validated
 from predcouncil.pipelines.shared.shelf import Shelf
 from predcouncil.schemas.record import digest
-from predcouncil.schemas.training import SETTINGS, Heading, Run, Training
+from predcouncil.schemas.training import SETTINGS, SettingsHeader, Training, TrainingRun
 
 PRESETS = Path(__file__).parents[2] / "trainings"
 
@@ -17,10 +17,10 @@ PRESETS = Path(__file__).parents[2] / "trainings"
 def load_settings(name: str | Path, given: Mapping[str, Any]) -> Training:
     """`given` comes before the file, and the file before the preset that it names."""
     path = find_named(name, PRESETS, "training settings")
-    heading = read_yaml(path, Heading)
+    heading = read_yaml(path, SettingsHeader)
     folder, content = path.parent.absolute(), _keys(heading)
     if heading.preset:
-        preset = read_yaml(find_named(heading.preset, PRESETS, "preset"), Heading)
+        preset = read_yaml(find_named(heading.preset, PRESETS, "preset"), SettingsHeader)
         content = _merged(_keys(preset), content)
     if "objective" not in content:
         raise InputError(f"{path} needs a `preset`, or an `objective`: one of {', '.join(SETTINGS)}.")
@@ -36,7 +36,7 @@ def load_settings(name: str | Path, given: Mapping[str, Any]) -> Training:
     return settings.model_copy(update=whole)
 
 
-def pinned(settings: Training, before: Run | None, shelf: Shelf) -> Training:
+def pinned(settings: Training, before: TrainingRun | None, shelf: Shelf) -> Training:
     """A folder is known by its content. A hub model keeps the revision with which the run began."""
     if not settings.weights:
         return settings
@@ -56,5 +56,5 @@ def _merged(base: Any, changes: Any) -> Any:
     return base | {key: _merged(base.get(key), value) for key, value in changes.items()}
 
 
-def _keys(heading: Heading) -> dict[str, Any]:
+def _keys(heading: SettingsHeader) -> dict[str, Any]:
     return (heading.model_extra or {}) | ({"objective": heading.objective} if heading.objective else {})

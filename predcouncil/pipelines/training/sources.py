@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from predcouncil.agents.corpus import find_books
 from predcouncil.errors import InputError
 from predcouncil.files.audio import SUFFIXES, audio_files
+from predcouncil.files.corpus import find_books
 from predcouncil.files.tables import read_table
 from predcouncil.pipelines.shared.shelf import Shelf
 from predcouncil.schemas.record import digest
@@ -18,31 +18,31 @@ _WORD_BREAK = "|"
 
 
 @dataclass(frozen=True)
-class Source:
+class DataFile:
     path: Path
     content: str
     labels: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
-class Sources:
+class DataFiles:
     """`held_out` is empty if the settings name none."""
 
-    data: Sequence[Source]
-    held_out: Sequence[Source]
+    data: Sequence[DataFile]
+    held_out: Sequence[DataFile]
 
     @property
     def key(self) -> str:
         return digest([[(each.content, each.labels) for each in part] for part in (self.data, self.held_out)])
 
 
-def find_sources(settings: Training, shelf: Shelf) -> Sources:
+def find_sources(settings: Training, shelf: Shelf) -> DataFiles:
     """Ordered by content, not by name. A copy counts once, and a held-out file is never trained on."""
 
-    def by_content(paths: Sequence[Path]) -> dict[str, Source]:
-        found: dict[str, Source] = {}
+    def by_content(paths: Sequence[Path]) -> dict[str, DataFile]:
+        found: dict[str, DataFile] = {}
         for path, labels in _listed(settings, paths):
-            source = Source(path, shelf.fingerprint(path), labels)
+            source = DataFile(path, shelf.fingerprint(path), labels)
             if found.setdefault(source.content, source).labels != labels:
                 raise InputError(
                     f"{path} has another transcript than {found[source.content].path}, its copy."
@@ -53,7 +53,7 @@ def find_sources(settings: Training, shelf: Shelf) -> Sources:
         data, held_out = by_content(settings.data), by_content(settings.held_out)
     if not (kept := [source for content, source in data.items() if content not in held_out]):
         raise InputError("Every file of `data` is also in `held_out`, so none is left to train on.")
-    return Sources(kept, list(held_out.values()))
+    return DataFiles(kept, list(held_out.values()))
 
 
 def _listed(settings: Training, paths: Sequence[Path]) -> Iterable[tuple[Path, tuple[str, ...]]]:

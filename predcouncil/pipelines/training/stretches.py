@@ -6,13 +6,13 @@ from functools import partial
 from predcouncil.actors.coordinator import Coordinator
 from predcouncil.actors.placement import Needs
 from predcouncil.actors.work import Batch, Observer, Role
-from predcouncil.agents.training.blueprint import Blueprint
 from predcouncil.agents.training.examples import shuffled
-from predcouncil.agents.training.trainer import Checkpoint, Stretch, Trainer
+from predcouncil.agents.training.model_spec import ModelSpec
+from predcouncil.agents.training.trainer import ModelTrainer, TrainingSegment, TrainingState
 from predcouncil.pipelines.training.checkpoints import PROGRESS, Checkpoints
-from predcouncil.pipelines.training.packing import Packed
+from predcouncil.pipelines.training.packing import PackedData
+from predcouncil.schemas.artifacts import Arrays
 from predcouncil.schemas.failure import Failure
-from predcouncil.schemas.shelf import Arrays
 from predcouncil.schemas.training import Progress
 
 # A stretch's examples travel in one message.
@@ -36,17 +36,17 @@ class Stretches:
     def __init__(
         self,
         checkpoints: Checkpoints,
-        blueprint: Blueprint,
-        packed: Packed,
+        spec: ModelSpec,
+        packed: PackedData,
         observer: Observer,
         on_checkpoint: Callable[[], object],
     ) -> None:
         self.checkpoints, self.packed, self.observer = checkpoints, packed, observer
-        self.settings, self.shelf, self.on_checkpoint = blueprint.settings, checkpoints.shelf, on_checkpoint
+        self.settings, self.shelf, self.on_checkpoint = spec.settings, checkpoints.shelf, on_checkpoint
         self.coordinator = Coordinator(self.shelf.store, _WithoutUnits(observer))
-        memory = self.settings.memory_gb or blueprint.memory_gb(packed.longest)
+        memory = self.settings.memory_gb or spec.memory_gb(packed.longest)
         needs = partial(Needs, memory, "transformers", gpus=1)
-        self.role = Role("training", partial(Trainer, blueprint), needs, model=self.settings.weights)
+        self.role = Role("training", partial(ModelTrainer, spec), needs, model=self.settings.weights)
         self.failures: list[Failure] = []
 
     def run(self) -> list[Failure]:
@@ -90,16 +90,18 @@ class Stretches:
         due = [step - step % period + period for period in periods]
         return min(settings.steps, step + max(1, _MOST_BYTES // step_bytes), *due)
 
-    def _stretch(self, step: int, end: int) -> Stretch:
+    def _stretch(self, step: int, end: int) -> TrainingSegment:
         packed, size = self.packed, self.settings.batch_size * self.settings.accumulate
         order = shuffled(len(packed.training), step * size, end * size, self.settings.seed)
         steps = [packed.examples(packed.training[chosen]) for chosen in order.reshape(-1, size)]
-        return Stretch(steps, packed.examples(packed.held_out))
+        return TrainingSegment(steps, packed.examples(packed.held_out))
 
-    def _load(self, progress: Progress) -> Checkpoint:
-        return Checkpoint(progress, self.shelf.load_all(self.checkpoints.key("state", progress.step)) or {})
+    def _load(self, progress: Progress) -> TrainingState:
+        return TrainingState(
+            progress, self.shelf.load_all(self.checkpoints.key("state", progress.step)) or {}
+        )
 
-    def _keep(self, checkpoint: Checkpoint) -> Arrays:
+    def _keep(self, checkpoint: TrainingState) -> Arrays:
         """Runs in the unit's transaction, so the progress and the state change together."""
         self.shelf.store.set_record(PROGRESS, checkpoint.progress)
         return self.shelf.keep(checkpoint.state)

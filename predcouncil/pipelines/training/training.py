@@ -1,11 +1,8 @@
 """`train`: from data and settings to a model that a sweep takes, going on from the last checkpoint."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-
-import pandas as pd
 
 from predcouncil.actors.downloads import download
 from predcouncil.actors.work import Observer
@@ -14,26 +11,16 @@ from predcouncil.pipelines.shared.places import Paths, given_paths, output_folde
 from predcouncil.pipelines.shared.shelf import Shelf
 from predcouncil.pipelines.training.checkpoints import KEPT, MODEL, PACKED, PROGRESS, Checkpoints
 from predcouncil.pipelines.training.settings import load_settings, pinned
-from predcouncil.pipelines.training.sources import Sources, find_sources
+from predcouncil.pipelines.training.sources import DataFiles, find_sources
 from predcouncil.report.sheet import render_sheet
 from predcouncil.report.training import curves_of, training_sheet
+from predcouncil.results.jobs import TrainingResult
 from predcouncil.schemas.failure import Failure
-from predcouncil.schemas.reported import REPORT_FILE, Reported
-from predcouncil.schemas.training import Progress, Run, Training
+from predcouncil.schemas.reported import REPORT_FILE
+from predcouncil.schemas.training import Progress, Training, TrainingRun
 from predcouncil.store.database import open_store
 
 _RECORD = "training"
-
-
-@dataclass(frozen=True)
-class Trained(Reported):
-    """`curves` is curves.csv. `model` is None if the run failed before its last step."""
-
-    model: Path | None
-    curves: pd.DataFrame
-    findings: tuple[str, ...]
-    cautions: tuple[str, ...]
-    failures: tuple[Failure, ...]
 
 
 def train(
@@ -43,13 +30,13 @@ def train(
     data: Paths = (),
     held_out: Paths = (),
     observer: Observer | None = None,
-) -> Trained:
+) -> TrainingResult:
     """Train as a preset or a YAML file says. `data` and `held_out` take the place of its own."""
     given = {key: given_paths(paths) for key, paths in (("data", data), ("held_out", held_out)) if paths}
     asked = load_settings(settings, given)
     with open_store(output_folder(out), create=True, holds="training") as store:
         shelf = Shelf(store)
-        before = store.record(_RECORD, Run) if store.record(PROGRESS, Progress) else None
+        before = store.record(_RECORD, TrainingRun) if store.record(PROGRESS, Progress) else None
         sources, plan = find_sources(asked, shelf), pinned(asked, before, shelf)
         _protect(store.folder, before, plan, sources)
         checkpoints, title = Checkpoints(shelf, plan, sources.key), Path(settings).stem
@@ -61,7 +48,7 @@ def train(
         return _publish(title, checkpoints, failures)
 
 
-def _protect(folder: Path, before: Run | None, settings: Training, sources: Sources) -> None:
+def _protect(folder: Path, before: TrainingRun | None, settings: Training, sources: DataFiles) -> None:
     """A trained model is too dear to be replaced because a key was edited."""
     if not before:
         if taken := [name for name in (MODEL, KEPT) if (folder / name).exists()]:
@@ -78,18 +65,18 @@ def _protect(folder: Path, before: Run | None, settings: Training, sources: Sour
         )
 
 
-def _go_on(title: str, checkpoints: Checkpoints, sources: Sources, observer: Observer) -> list[Failure]:
+def _go_on(title: str, checkpoints: Checkpoints, sources: DataFiles, observer: Observer) -> list[Failure]:
     # These bring torch, which a finished run does without.
-    from predcouncil.agents.training.blueprint import blueprint_of
+    from predcouncil.agents.training.model_spec import model_spec_of
     from predcouncil.pipelines.training.packing import amount, pack
     from predcouncil.pipelines.training.stretches import Stretches
 
     settings, store = checkpoints.settings, checkpoints.shelf.store
     download([settings.weights] if settings.weights else [], observer)
     labels = (label for source in (*sources.data, *sources.held_out) for label in source.labels)
-    blueprint = blueprint_of(settings, labels)
-    packed = pack(sources, blueprint, store, PACKED, observer)
-    run = Run(
+    spec = model_spec_of(settings, labels)
+    packed = pack(sources, spec, store, PACKED, observer)
+    run = TrainingRun(
         model=settings.model,
         settings=settings.deciding,
         data=checkpoints.data,
@@ -102,16 +89,16 @@ def _go_on(title: str, checkpoints: Checkpoints, sources: Sources, observer: Obs
         observer.notice(caution)
     if step := checkpoints.progress().step:
         observer.notice(f"Going on from step {step}.")
-    return Stretches(checkpoints, blueprint, packed, observer, partial(_publish, title, checkpoints)).run()
+    return Stretches(checkpoints, spec, packed, observer, partial(_publish, title, checkpoints)).run()
 
 
-def _publish(title: str, checkpoints: Checkpoints, failures: Sequence[Failure] = ()) -> Trained:
+def _publish(title: str, checkpoints: Checkpoints, failures: Sequence[Failure] = ()) -> TrainingResult:
     store, settings, progress = checkpoints.shelf.store, checkpoints.settings, checkpoints.progress()
-    run = store.record(_RECORD, Run)
+    run = store.record(_RECORD, TrainingRun)
     assert run
     sheet, curves = training_sheet(title, settings, run, progress, failures), curves_of(progress)
     model = checkpoints.model(settings.steps)
-    trained = Trained(
+    trained = TrainingResult(
         store.folder, model, curves, tuple(sheet.findings), tuple(sheet.cautions), tuple(failures)
     )
     store.files.write_table("curves.csv", curves)

@@ -6,7 +6,6 @@ from typing import Any
 import pandas as pd
 
 from predcouncil.report.frames import rows_of
-from predcouncil.report.wording import decimal, listing, p_value
 from predcouncil.schemas.sweep import (
     BRAIN_SCORE,
     CEILING,
@@ -16,7 +15,8 @@ from predcouncil.schemas.sweep import (
     Sweep,
     SweepModel,
 )
-from predcouncil.schemas.sweep_results import ALL, SweepResults
+from predcouncil.schemas.sweep_results import ALL, SweepTables
+from predcouncil.wording import decimal, listing, p_value
 
 CONTROLS = {
     "word_rate": "word rate",
@@ -33,7 +33,7 @@ _FORECASTS = {
 }
 
 
-def findings(sweep: Sweep, results: SweepResults) -> Iterator[str]:
+def findings(sweep: Sweep, results: SweepTables) -> Iterator[str]:
     for model in sweep.models:
         yield from _brain_score(sweep, model, results)
         yield from _controls(model, results)
@@ -58,7 +58,7 @@ def contrast_titles(sweep: Sweep) -> dict[tuple[str, str | None], str]:
     return titles
 
 
-def _share(sweep: Sweep, model: SweepModel, results: SweepResults) -> Iterator[str]:
+def _share(sweep: Sweep, model: SweepModel, results: SweepTables) -> Iterator[str]:
     for row in rows_of(results.group, analysis=CEILING_SHARE, model=model.title, region=ALL).itertuples():
         yield (
             f"{model.title}, layer {decimal(row.layer, 'd')}, reaches {decimal(row.r, 'z.0%')} of it,"
@@ -66,7 +66,7 @@ def _share(sweep: Sweep, model: SweepModel, results: SweepResults) -> Iterator[s
         )
 
 
-def _brain_score(sweep: Sweep, model: SweepModel, results: SweepResults) -> Iterator[str]:
+def _brain_score(sweep: Sweep, model: SweepModel, results: SweepTables) -> Iterator[str]:
     rows = rows_of(results.group, analysis=BRAIN_SCORE, model=model.title, layer=model.main_layer)
     if rows.empty:
         yield f"{model.title} has no scores."
@@ -88,7 +88,7 @@ def _brain_score(sweep: Sweep, model: SweepModel, results: SweepResults) -> Iter
         yield f"{row.subject}: r = {_r(row.r)}{_test(row, _r)}, and {row.significant:.0%} {discovered}"
 
 
-def _controls(model: SweepModel, results: SweepResults) -> Iterator[str]:
+def _controls(model: SweepModel, results: SweepTables) -> Iterator[str]:
     parts = []
     for control, name in CONTROLS.items():
         owner = model.title if control == "untrained" else None
@@ -102,7 +102,7 @@ def _controls(model: SweepModel, results: SweepResults) -> Iterator[str]:
         yield f"As controls, {listing(parts)}."
 
 
-def _choices(model: SweepModel, results: SweepResults) -> Iterator[str]:
+def _choices(model: SweepModel, results: SweepTables) -> Iterator[str]:
     for row in rows_of(results.best, model=model.title, region=ALL).itertuples():
         test = "" if pd.isna(row.p) else f" ({p_value(row.p)})"
         if pd.isna(row.best):

@@ -13,7 +13,7 @@ from predcouncil.report.frames import Headings, cells_of, frame_table, rows_of
 from predcouncil.report.page import render_page
 from predcouncil.report.tables import Table, failure_table
 from predcouncil.schemas.sweep import BRAIN_SCORE, CEILING, CEILING_SHARE, FORECAST, Sweep
-from predcouncil.schemas.sweep_results import ALL, NAMES, Account, BrainMap, SweepResults, map_name
+from predcouncil.schemas.sweep_results import ALL, NAMES, BrainMap, SweepMethods, SweepTables, map_name
 
 _COLUMNS: Headings = {
     "subject": ("Subject", "text"),
@@ -66,7 +66,7 @@ def pictured(sweep: Sweep) -> dict[str, Pictured]:
 
 
 def render_sweep(
-    account: Account, results: SweepResults, findings: Sequence[str], maps: Mapping[str, BrainMap]
+    account: SweepMethods, results: SweepTables, findings: Sequence[str], maps: Mapping[str, BrainMap]
 ) -> str:
     pictures = [
         (each.title, image)
@@ -89,7 +89,7 @@ def render_sweep(
     )
 
 
-def _curves(results: SweepResults) -> Iterator[dict[str, Any]]:
+def _curves(results: SweepTables) -> Iterator[dict[str, Any]]:
     """Each curve's points, and the flat lines of the controls, by region."""
 
     def points(names: Sequence[Any]) -> dict[str, list[Any]]:
@@ -107,7 +107,7 @@ def _curves(results: SweepResults) -> Iterator[dict[str, Any]]:
         yield {"kind": "control", "label": label, "points": [points(names)]}
 
 
-def _tables(account: Account, results: SweepResults) -> dict[str, Table]:
+def _tables(account: SweepMethods, results: SweepTables) -> dict[str, Table]:
     fdr = (
         f"q is p adjusted over the regions. Targets count at a false discovery rate of {account.sweep.fdr:g}."
     )
@@ -145,7 +145,7 @@ def _tables(account: Account, results: SweepResults) -> dict[str, Table]:
     }
 
 
-def _regions(sweep: Sweep, results: SweepResults) -> pd.DataFrame:
+def _regions(sweep: Sweep, results: SweepTables) -> pd.DataFrame:
     tables = []
     for model in sweep.models:
         rows = rows_of(results.group, analysis=BRAIN_SCORE, model=model.title, layer=model.main_layer)

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from predcouncil.analysis.cerebellum import by_variant, quartiles, top5_of
 from predcouncil.report.cerebellum import paper
 from predcouncil.schemas.cerebellum import (
+    CircuitResults,
+    CircuitRun,
     Controls,
     CorpusFacts,
     HeldOut,
     Kernel,
     Quartiles,
-    Results,
-    Run,
     find_probe,
 )
 
@@ -26,7 +26,7 @@ def percent(figure: Quartiles | None) -> str:
 
 
 def probed(
-    runs: Sequence[Run],
+    runs: Sequence[CircuitRun],
     controls: Controls | None,
     layer: str,
     source: str = "generated",
@@ -40,7 +40,7 @@ def probed(
     return [quartiles(getattr(each, role) for each in found) for role in paper.ROLES]
 
 
-def findings(results: Results) -> Iterator[str]:
+def findings(results: CircuitResults) -> Iterator[str]:
     if not results.runs:
         return
     (first, runs), *others = by_variant(results.runs).items()

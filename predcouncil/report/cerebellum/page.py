@@ -9,7 +9,7 @@ from predcouncil.report.cerebellum import paper, plots
 from predcouncil.report.cerebellum.findings import probed
 from predcouncil.report.sheet import Plot, Section, Sheet, render_sheet
 from predcouncil.report.tables import Format, Table
-from predcouncil.schemas.cerebellum import HeldOut, Kernel, Quartiles, Results
+from predcouncil.schemas.cerebellum import CircuitResults, HeldOut, Kernel, Quartiles
 
 _FIGURES = {
     "top5": "top-5",
@@ -25,7 +25,7 @@ _TESTS = {"sentences": "held-out sentences", "books": "held-out books", "treeban
 _SPREAD: dict[str, Format] = dict.fromkeys(("median", "lower quartile", "upper quartile"), "percent")
 
 
-def render_circuits(results: Results, findings: Sequence[str]) -> str:
+def render_circuits(results: CircuitResults, findings: Sequence[str]) -> str:
     corpus = results.corpus
     sections = [_prediction, _word_classes, _syntax, _dynamics, _weights] if results.runs else []
     sheet = Sheet(
@@ -48,7 +48,7 @@ def _spread(figure: Quartiles | None) -> list[float | None]:
     return [figure.median, figure.lower, figure.upper] if figure else [None] * 3
 
 
-def _prediction(results: Results) -> Section:
+def _prediction(results: CircuitResults) -> Section:
     summary, counted = results.summary, results.controls.scores if results.controls else {}
     series = {
         "held-out sentences": [each["top5"] for each in summary.values()]
@@ -87,7 +87,7 @@ def _prediction(results: Results) -> Section:
     )
 
 
-def _class_rows(results: Results) -> Iterator[list[object]]:
+def _class_rows(results: CircuitResults) -> Iterator[list[object]]:
     counted = results.controls.scores if results.controls else {}
     for test, classes in results.runs[0].scores.items():
         for kind, score in classes.items():
@@ -104,7 +104,7 @@ def _class_rows(results: Results) -> Iterator[list[object]]:
                 yield [_TESTS[test], kind, name, score.targets, top5_of(scores, test, kind), *[None] * 5]
 
 
-def _word_classes(results: Results) -> Section:
+def _word_classes(results: CircuitResults) -> Section:
     (variant, runs), *_ = by_variant(results.runs).items()
     kinds = [kind for kind in runs[0].scores["sentences"] if kind != "all"]
     series = {
@@ -138,7 +138,7 @@ def _word_classes(results: Results) -> Section:
     )
 
 
-def _syntax(results: Results) -> Section:
+def _syntax(results: CircuitResults) -> Section:
     variants, layers = by_variant(results.runs), (*_LAYERS, *_BASELINES)
     (variant, runs), *_ = variants.items()
     sources = list(runs[0].probes)
@@ -173,13 +173,13 @@ def _syntax(results: Results) -> Section:
     return Section("Syntax", parts if sources else [])
 
 
-def _dynamics(results: Results) -> Section:
+def _dynamics(results: CircuitResults) -> Section:
     run = results.runs[0]
     text = f"The Purkinje cells of {run.variant}, seed {run.seed}, in their first two principal components."
     return Section("Trajectories", [text, *plots.trajectories(run.trajectories)] if run.trajectories else [])
 
 
-def _weights(results: Results) -> Section:
+def _weights(results: CircuitResults) -> Section:
     return Section(
         "Weights",
         [

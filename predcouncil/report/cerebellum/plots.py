@@ -5,7 +5,7 @@ from typing import Any
 
 from predcouncil.report.cerebellum.paper import ROLES
 from predcouncil.report.sheet import Plot
-from predcouncil.schemas.cerebellum import Quartiles, Run, Trajectory
+from predcouncil.schemas.cerebellum import CircuitRun, Quartiles, Trajectory
 
 SYNAPSES = {
     "input": "word input",
@@ -85,7 +85,7 @@ def trajectories(sentences: Sequence[Trajectory]) -> list[Plot]:
     ]
 
 
-def histograms(run: Run) -> Plot:
+def histograms(run: CircuitRun) -> Plot:
     traces = [
         {
             "name": SYNAPSES[name],

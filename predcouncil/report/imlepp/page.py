@@ -12,9 +12,9 @@ from predcouncil.analysis.seeds import over_seeds
 from predcouncil.report.imlepp.outcome import Outcome, Results
 from predcouncil.report.sheet import Section, Sheet, plain, render_sheet
 from predcouncil.report.tables import Table
-from predcouncil.report.wording import counted, listing
 from predcouncil.schemas.imlepp import Prediction, Verdicts
 from predcouncil.schemas.reported import REPORT_FILE
+from predcouncil.wording import counted, listing
 
 # Holds a folder for each experiment.
 EXPERIMENTS = "experiments"

@@ -4,7 +4,10 @@ from collections.abc import Iterator
 
 from predcouncil.analysis.literature.effects import holm
 from predcouncil.analysis.literature.intervals import FEWEST_STUDIES
-from predcouncil.report.wording import (
+from predcouncil.schemas.glossary import Glossary, Hypothesis
+from predcouncil.schemas.literature import Literature
+from predcouncil.schemas.metrics import Contrast, Effect, Metrics, Shift
+from predcouncil.wording import (
     EARLIER_METHOD,
     LEVEL,
     clause,
@@ -14,9 +17,6 @@ from predcouncil.report.wording import (
     p_value,
     signed,
 )
-from predcouncil.schemas.glossary import Glossary, Hypothesis
-from predcouncil.schemas.literature import Literature
-from predcouncil.schemas.metrics import Contrast, Effect, Metrics, Shift
 
 # The first two are Krippendorff's customary bars.
 _RELIABLE, _TENTATIVE, _SLIGHT = 0.8, 0.667, 0.2

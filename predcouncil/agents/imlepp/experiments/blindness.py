@@ -7,7 +7,7 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from predcouncil.agents.imlepp.tasks import Plan, Run, Stored, Task
+from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Stored, Task
 from predcouncil.agents.imlepp.vision.learning import OBJECTS, Training, model_task
 from predcouncil.agents.imlepp.vision.pipelines import Percept, Vision, attend, bids, undivided
 from predcouncil.agents.imlepp.vision.viewing import film, generators, viewing, weights_by_kind, with_ball
@@ -31,7 +31,7 @@ class Settings(Record):
     task_weight: float = Field(2.0, gt=0, le=1000)
 
 
-def plan(run: Run[Settings]) -> Plan:
+def plan(run: ExperimentRequest[Settings]) -> Plan:
     settings = run.settings
 
     def trials(name: str, function: Any, videos: int, **options: Any) -> list[Task]:

@@ -9,7 +9,7 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from predcouncil.agents.imlepp.tasks import Plan, Run, Stored, Task, given
+from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Stored, Task, given
 from predcouncil.agents.imlepp.vision.learning import OBJECTS, Training, model_task, watch
 from predcouncil.agents.imlepp.vision.pipelines import Percept, Vision, undivided
 from predcouncil.agents.imlepp.vision.viewing import Moment, film, generators, viewing, weights_by_kind
@@ -34,7 +34,7 @@ class Settings(Record):
     videos: int = Field(200, ge=20, le=2000)
 
 
-def plan(run: Run[Settings]) -> Plan:
+def plan(run: ExperimentRequest[Settings]) -> Plan:
     videos = run.settings.videos
     models = {seed: model_task(run.settings.training, seed) for seed in run.seeds}
 

@@ -22,7 +22,7 @@ from predcouncil.agents.imlepp.central.spokes import (
 from predcouncil.agents.imlepp.central.upbringing import Upbringing, pipelines
 from predcouncil.agents.imlepp.hub import Hub, HubState
 from predcouncil.agents.imlepp.language.model import Language
-from predcouncil.agents.imlepp.tasks import Plan, Run, Stored, Task
+from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Stored, Task
 from predcouncil.agents.imlepp.vision.pipelines import Vision
 from predcouncil.agents.imlepp.vision.senses import KINDS, saliency, sense
 from predcouncil.agents.imlepp.vision.viewing import generators
@@ -51,7 +51,7 @@ class Settings(Upbringing):
     hub_steps: int = Field(default=100, ge=1, le=100_000)
 
 
-def plan(run: Run[Settings]) -> Plan:
+def plan(run: ExperimentRequest[Settings]) -> Plan:
     vision, language, note = pipelines(run.settings, run.seeds[0], run.data)
     return {
         "naming": [Task("naming", trial, vision, language, run.settings, seed) for seed in run.seeds],

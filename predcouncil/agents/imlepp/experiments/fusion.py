@@ -17,7 +17,7 @@ from predcouncil.agents.imlepp.hub import Hub
 from predcouncil.agents.imlepp.language import training
 from predcouncil.agents.imlepp.language.model import Language
 from predcouncil.agents.imlepp.sampler import anneal
-from predcouncil.agents.imlepp.tasks import Plan, Run, Stored, Task, given
+from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Stored, Task, given
 from predcouncil.agents.imlepp.vision.integration import is_encounter
 from predcouncil.agents.imlepp.vision.pipelines import Vision
 from predcouncil.agents.imlepp.vision.viewing import generators
@@ -35,7 +35,7 @@ class Settings(Upbringing):
     language_steps: int = Field(default=150, ge=1, le=100_000)
 
 
-def plan(run: Run[Settings]) -> Plan:
+def plan(run: ExperimentRequest[Settings]) -> Plan:
     vision, language, note = pipelines(run.settings, run.seeds[0], run.data)
     script = {"spoken": [*SPOKEN], "sentence": narration.SENTENCE.format("COLOUR", "HEADING", "SIDE")}
     return {

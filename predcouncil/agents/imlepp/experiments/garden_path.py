@@ -16,7 +16,7 @@ from predcouncil.agents.imlepp.language.model import Language
 from predcouncil.agents.imlepp.language.readers import Readers, ReaderSettings
 from predcouncil.agents.imlepp.language.reading import State, expectation, read
 from predcouncil.agents.imlepp.sampler import anneal
-from predcouncil.agents.imlepp.tasks import Plan, Run, Stored, Task, given
+from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Stored, Task, given
 
 SEEDS = 3
 
@@ -45,7 +45,7 @@ class Detour:
         return cls(spell(words[:turn])[:end], spell(words[:turn])[end:], spell([words[turn]]))
 
 
-def plan(run: Run[Settings]) -> Plan:
+def plan(run: ExperimentRequest[Settings]) -> Plan:
     pairs, settings = garden_paths(run.data.require("sap-garden-path")), run.settings
     stories = natural_stories(folder) if (folder := run.data.find("natural-stories")) else None
     readers = Readers.of(settings, run.seeds, run.data)

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from predcouncil.agents.imlepp.energy import Energy, Landscape, train_energy
 from predcouncil.agents.imlepp.sampler import anneal
-from predcouncil.agents.imlepp.tasks import Plan, Run, Stored, Task, given
+from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Stored, Task, given
 from predcouncil.agents.imlepp.vision.cubes import cube_from_above, experience, profile, warm_cycles
 from predcouncil.errors import InputError
 from predcouncil.files.tables import numbers, read_table
@@ -31,7 +31,7 @@ class Settings(Record):
     adaptation: float = Field(2.5, ge=0, le=5)
 
 
-def plan(run: Run[Settings]) -> Plan:
+def plan(run: ExperimentRequest[Settings]) -> Plan:
     settings = run.settings
 
     def trials(function: Any, from_above: float = 0.5, **options: Any) -> list[Task]:

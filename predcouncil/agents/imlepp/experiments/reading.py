@@ -10,7 +10,7 @@ from predcouncil.agents.imlepp.language.model import Language
 from predcouncil.agents.imlepp.language.readers import Readers, ReaderSettings
 from predcouncil.agents.imlepp.language.reading import read
 from predcouncil.agents.imlepp.language.writing import write
-from predcouncil.agents.imlepp.tasks import Plan, Run, Stored, Task, given
+from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Stored, Task, given
 from predcouncil.errors import InputError
 
 SEEDS = 3
@@ -21,7 +21,7 @@ class Settings(ReaderSettings):
     prompts: tuple[str, ...] = ("She looked at", "It was the")
 
 
-def plan(run: Run[Settings]) -> Plan:
+def plan(run: ExperimentRequest[Settings]) -> Plan:
     sources = {"natural-stories": natural_stories, "ucl-n400-reading": ucl_sentences}
     people = {name: reader(folder) for name, reader in sources.items() if (folder := run.data.find(name))}
     if not people:

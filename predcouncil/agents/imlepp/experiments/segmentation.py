@@ -15,7 +15,7 @@ from predcouncil.agents.imlepp.language.ngram import ngram_surprisal
 from predcouncil.agents.imlepp.language.novels import Amount, read_novels, spelled
 from predcouncil.agents.imlepp.language.reading import read
 from predcouncil.agents.imlepp.language.training import Stream, train, without_gaps
-from predcouncil.agents.imlepp.tasks import Plan, Run, Stored, Task, given
+from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Stored, Task, given
 from predcouncil.schemas.record import Record
 
 SEEDS = 3
@@ -28,7 +28,7 @@ class Settings(Record):
     normalisation: Literal["softmax", "divisive"] = "softmax"
 
 
-def plan(run: Run[Settings]) -> Plan:
+def plan(run: ExperimentRequest[Settings]) -> Plan:
     settings, trials = run.settings, dict[str, Sequence[Task]]()
     novels = read_novels(run.data.require("novels"), settings.novels)
     shape = {"symbol_memory": settings.memory, "word_memory": 48, "form": 24, "window": 64}

@@ -13,7 +13,7 @@ from predcouncil.agents.imlepp.language.human import natural_stories
 from predcouncil.agents.imlepp.language.measures import BITS, word_facts
 from predcouncil.agents.imlepp.language.novels import Amount, read_novels
 from predcouncil.agents.imlepp.sampler import anneal
-from predcouncil.agents.imlepp.tasks import Plan, Run, Stored, Task, given
+from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Stored, Task, given
 from predcouncil.engines import hub
 from predcouncil.errors import UnitError
 from predcouncil.schemas.council import Model
@@ -44,7 +44,7 @@ class Settings(Record):
     predictor: Predictor = Predictor()
 
 
-def plan(run: Run[Settings]) -> Plan:
+def plan(run: ExperimentRequest[Settings]) -> Plan:
     settings, words = run.settings, natural_stories(run.data.require("natural-stories"))
     facts = word_facts(words, read_novels(run.data.require("novels"), settings.novels).counts())
     known = words.groupby("story").cumcount().to_numpy() >= HISTORY

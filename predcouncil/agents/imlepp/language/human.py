@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from predcouncil.agents import corpus
 from predcouncil.errors import InputError
+from predcouncil.files import corpus
 from predcouncil.files.tables import numbers, read_table
 
 CONSTRUCTIONS = {"MVRR": "MV/RR", "NPS": "NP/S", "NPZ": "NP/Z"}

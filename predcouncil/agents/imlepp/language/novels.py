@@ -8,9 +8,9 @@ from pathlib import Path
 
 from pydantic import Field
 
-from predcouncil.agents import corpus
 from predcouncil.agents.imlepp.language.alphabets import MARKS, Alphabet, tokens
 from predcouncil.errors import InputError
+from predcouncil.files import corpus
 from predcouncil.schemas.record import Record
 
 _FEWEST_SENTENCES = 100

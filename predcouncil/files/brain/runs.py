@@ -6,15 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from predcouncil.agents.encoder.recordings import Recording
-from predcouncil.agents.encoder.timeline import volume_of
-from predcouncil.agents.encoder.words import Text, Transcript
-from predcouncil.agents.speech.framing import RATE
 from predcouncil.errors import InputError
+from predcouncil.files.brain.recordings import Recording
+from predcouncil.files.brain.timeline import volume_of
+from predcouncil.files.brain.transcripts import Text, Transcript
 from predcouncil.schemas.array import Array
 from predcouncil.schemas.record import digest
-from predcouncil.schemas.space import StoredScan, StoredSound
-from predcouncil.schemas.sweep import Sense
+from predcouncil.schemas.space import SAMPLE_RATE, StoredScan, StoredSound
+from predcouncil.schemas.sweep import Modality
 
 _TR_RANGE = (0.05, 30)
 _MOST_WORDS_OUTSIDE = 0.1
@@ -29,7 +28,7 @@ _WORDING = {
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class ScanRun:
     """A scan that has been read, with what was heard in it."""
 
     recording: Recording
@@ -40,24 +39,24 @@ class Run:
     scan: StoredScan
     tr: float
 
-    def has(self, sense: Sense) -> bool:
-        return bool(self.transcript if sense == "words" else self.sound)
+    def has(self, modality: Modality) -> bool:
+        return bool(self.transcript if modality == "words" else self.sound)
 
     @property
     def text(self) -> Text:
         assert self.transcript
         return self.transcript.text
 
-    def onsets(self, sense: Sense) -> Array:
+    def onsets(self, modality: Modality) -> Array:
         """The stimulus time of each word, or of each second of audio."""
-        if sense == "words":
+        if modality == "words":
             assert self.transcript
             return self.transcript.onsets
         assert self.sound
-        return self.recording.audio_onset + np.arange(0, self.sound.samples / RATE)
+        return self.recording.audio_onset + np.arange(0, self.sound.samples / SAMPLE_RATE)
 
-    def volumes_of(self, sense: Sense) -> Array:
-        return volume_of(self.onsets(sense), self.tr, self.recording.offset, self.scan.volumes)
+    def volumes_of(self, modality: Modality) -> Array:
+        return volume_of(self.onsets(modality), self.tr, self.recording.offset, self.scan.volumes)
 
     @property
     def times(self) -> Array:
@@ -99,11 +98,13 @@ def agreed_tr(given: float | None, *stated: float | None) -> float:
     return tr
 
 
-def check_coverage(run: Run, siblings: Sequence[Run], sense: Sense, *, partial: bool) -> str:
+def check_coverage(run: ScanRun, siblings: Sequence[ScanRun], modality: Modality, *, partial: bool) -> str:
     """`siblings` are the subject's runs: a story may be spread over several."""
-    onsets, (units, running, ending) = run.onsets(sense), _WORDING[sense]
-    same = [other for other in siblings if getattr(other.recording, sense) == getattr(run.recording, sense)]
-    outside = np.isfinite(onsets) & np.all([other.volumes_of(sense) < 0 for other in same], axis=0)
+    onsets, (units, running, ending) = run.onsets(modality), _WORDING[modality]
+    same = [
+        other for other in siblings if getattr(other.recording, modality) == getattr(run.recording, modality)
+    ]
+    outside = np.isfinite(onsets) & np.all([other.volumes_of(modality) < 0 for other in same], axis=0)
     first, last = np.nanmin(onsets), np.nanmax(onsets)
     start, end = run.times[0], run.times[-1] + run.tr
     spans = (
@@ -111,7 +112,7 @@ def check_coverage(run: Run, siblings: Sequence[Run], sense: Sense, *, partial: 
         f" {run.tr:g} s from {start:.0f} to {end:.0f} s. Check tr and offset"
         + (", and that rows are volumes" if run.scan.space.kind == "columns" else "")
     )
-    if (run.volumes_of(sense) < 0).all():
+    if (run.volumes_of(modality) < 0).all():
         raise InputError(f"all {units} lie outside the scan: {spans}.")
     if outside.any() and not partial:
         found = f"{outside.sum():,} of {len(onsets):,} {units} lie outside the scan: {spans}."
@@ -123,7 +124,7 @@ def check_coverage(run: Run, siblings: Sequence[Run], sense: Sense, *, partial: 
     return ""
 
 
-def check_joins(run: Run, earlier: Sequence[Run]) -> None:
+def check_joins(run: ScanRun, earlier: Sequence[ScanRun]) -> None:
     """A subject's runs are fitted as one series."""
     for other in earlier:
         theirs = f"{other.recording.place}, of the same subject"
@@ -135,6 +136,6 @@ def check_joins(run: Run, earlier: Sequence[Run]) -> None:
             raise InputError(f"its {run.scan.space} are not the {other.scan.space} of {theirs}.")
 
 
-def check_length(runs: Sequence[Run], folds: int) -> None:
+def check_length(runs: Sequence[ScanRun], folds: int) -> None:
     if (volumes := sum(run.scan.volumes for run in runs)) < _VOLUMES_PER_FOLD * folds:
         raise InputError(f"{folds} folds need {_VOLUMES_PER_FOLD * folds} volumes, and it has {volumes}.")

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from predcouncil.agents.encoder.folds import Fold
+from predcouncil.analysis.folds import Fold
 from predcouncil.errors import UnitError
 from predcouncil.schemas.array import Array
 
 
-class Warper:
+class DtwComparer:
     """Takes each sound's frames, and groups of sounds. Gives `distances`: all groups' squares, end to end."""
 
     def __init__(self) -> None:
@@ -42,7 +42,7 @@ class Probe:
     components: int | None
 
 
-class Prober:
+class ProbeFitter:
     """Takes (span, feature) and each probe's (row, target). Gives `r` (fold), the mean over the targets."""
 
     def __init__(self) -> None:

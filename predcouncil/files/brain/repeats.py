@@ -23,7 +23,7 @@ Phrases = Mapping[Hashable, float]
 
 
 @dataclass(frozen=True, eq=False)
-class Heard:
+class StoryTiming:
     """A run, or one pass through a story within it, in a time that all hearings of that story share."""
 
     story: int

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from predcouncil.agents.speech.network import SpeechModel
 
 
-class Listener:
+class AudioFeatureExtractor:
     """With no model, it hears a log-mel spectrogram."""
 
     def __init__(self, model: SweepModel | None, seed: int, weights: Model | None = None) -> None:

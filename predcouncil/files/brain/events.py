@@ -3,9 +3,9 @@
 from collections.abc import Container
 from pathlib import Path, PurePosixPath
 
-from predcouncil.agents.encoder.words import FEWEST_WORDS
 from predcouncil.errors import InputError
 from predcouncil.files.audio import SUFFIXES
+from predcouncil.files.brain.transcripts import FEWEST_WORDS
 from predcouncil.files.tables import numbers, read_table
 
 

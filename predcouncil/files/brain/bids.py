@@ -6,11 +6,11 @@ from collections.abc import Container, Iterable, Mapping
 from pathlib import Path
 from typing import Any, get_args
 
-from predcouncil.agents.encoder.events import Events, is_sound
-from predcouncil.agents.encoder.recordings import Recording, hemispheres, is_there
 from predcouncil.errors import InputError
+from predcouncil.files.brain.events import Events, is_sound
+from predcouncil.files.brain.recordings import Recording, hemispheres, is_there
 from predcouncil.schemas.failure import Failure, leaving_out
-from predcouncil.schemas.sweep import Bids, Sense
+from predcouncil.schemas.sweep import Bids, Modality
 
 
 def derivatives_of(bids: Bids) -> Path:
@@ -23,7 +23,7 @@ def derivatives_of(bids: Bids) -> Path:
     )
 
 
-def find_recordings(bids: Bids, senses: Container[Sense]) -> tuple[list[Recording], list[Failure]]:
+def find_recordings(bids: Bids, modalities: Container[Modality]) -> tuple[list[Recording], list[Failure]]:
     derivatives, scans = derivatives_of(bids), _scans(bids)
     chosen = [file for file in scans if _is_wanted(_entities(file), bids)]
     for task in bids.task:
@@ -44,11 +44,11 @@ def find_recordings(bids: Bids, senses: Container[Sense]) -> tuple[list[Recordin
     for file in chosen:
         with leaving_out(file.name, failures):
             events = _events(file, bids)
-            recordings.append(_recording(file, events, bids, derivatives, senses))
+            recordings.append(_recording(file, events, bids, derivatives, modalities))
             heard[recordings[-1].story] += [events] if events else []
     for task, own in heard.items():
-        for sense in filter(senses.__contains__, get_args(Sense)):
-            _check_one_story(sense, getattr(bids, sense), task, own)
+        for modality in filter(modalities.__contains__, get_args(Modality)):
+            _check_one_story(modality, getattr(bids, modality), task, own)
     return recordings, failures
 
 
@@ -124,17 +124,17 @@ def _events(file: Path, bids: Bids) -> Events | None:
 
 
 def _recording(
-    file: Path, events: Events | None, bids: Bids, derivatives: Path, senses: Container[Sense]
+    file: Path, events: Events | None, bids: Bids, derivatives: Path, modalities: Container[Modality]
 ) -> Recording:
     entities, metadata = _entities(file), sidecar(file, bids.root, derivatives)
     task, played = entities["task"], events.played if events else {}
     if not (events or task in bids.words or task in bids.audio):
         raise InputError(f"{bids.root} has no events file for it. Name its task's `words` or `audio`.")
     words, words_onset = _given(bids.words, task, events)
-    if "words" in senses and events and not words and played and not events.may_hold_words:
+    if "words" in modalities and events and not words and played and not events.may_hold_words:
         raise InputError(f"its events hold no words, and `words` names no file for {' or '.join(played)}.")
-    audio, audio_onset = _given(bids.audio, task, events) if "audio" in senses else (None, 0)
-    if "audio" in senses and not audio and len(played) == 1:
+    audio, audio_onset = _given(bids.audio, task, events) if "audio" in modalities else (None, 0)
+    if "audio" in modalities and not audio and len(played) == 1:
         [(name, onset)] = played.items()
         audio, audio_onset = (bids.root / "stimuli" / name, onset) if is_sound(name) else (None, 0)
     bold = hemispheres(file)
@@ -170,7 +170,7 @@ def _given(files: Mapping[str, Path], task: str, events: Events | None) -> tuple
     return files[task], events.story_onset if events else 0
 
 
-def _check_one_story(key: Sense, files: Mapping[str, Path], task: str, scans: Iterable[Events]) -> None:
+def _check_one_story(key: Modality, files: Mapping[str, Path], task: str, scans: Iterable[Events]) -> None:
     """A file that is named for a whole task cannot serve several stimuli."""
     stories = {" + ".join(sorted(each.played)) for each in scans if each.played and not each.keys_in(files)}
     if task in files and len(stories) > 1:

@@ -15,14 +15,15 @@ from predcouncil.agents.training.objective import Objective
 from predcouncil.agents.training.speech import ContrastiveObjective, CtcObjective
 from predcouncil.engines import hub
 from predcouncil.errors import InputError
-from predcouncil.schemas.training import SAMPLE_RATE, Contrastive, Ctc, LongRange, Speech, Training
+from predcouncil.schemas.space import SAMPLE_RATE
+from predcouncil.schemas.training import Contrastive, Ctc, LongRange, Speech, Training
 
 # CTC's blank comes first. These are the names that transformers' tokenizers give them.
 _SPECIAL_LABELS = ("<pad>", "<unk>")
 
 
 @dataclass(frozen=True)
-class Blueprint:
+class ModelSpec:
     settings: Training
     config: Any
     # CTC's labels.
@@ -68,18 +69,18 @@ class Blueprint:
         return float(1 + 4 * (7 * weights + activations) / 2**30)
 
 
-def blueprint_of(settings: Training, labels: Iterable[str] = ()) -> Blueprint:
+def model_spec_of(settings: Training, labels: Iterable[str] = ()) -> ModelSpec:
     if isinstance(settings, LongRange):
-        return Blueprint(settings, _gpt2_config(settings))
+        return ModelSpec(settings, _gpt2_config(settings))
     assert isinstance(settings, Speech)
     vocabulary = (*_SPECIAL_LABELS, *sorted(set(labels) - set(_SPECIAL_LABELS)))
-    blueprint = Blueprint(settings, _wav2vec2_config(settings, vocabulary), vocabulary)
-    frames = blueprint.frames(int(settings.seconds * SAMPLE_RATE))
-    if frames < (fewest := blueprint.fewest_frames([0])):
+    spec = ModelSpec(settings, _wav2vec2_config(settings, vocabulary), vocabulary)
+    frames = spec.frames(int(settings.seconds * SAMPLE_RATE))
+    if frames < (fewest := spec.fewest_frames([0])):
         raise InputError(
             f"`seconds` is {settings.seconds}: that is {frames} frames, and {fewest} are needed."
         )
-    return blueprint
+    return spec
 
 
 def _saved_config(settings: Training, kind: str) -> Any:

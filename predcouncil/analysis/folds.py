@@ -7,8 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from predcouncil.agents.encoder.repeats import Heard
 from predcouncil.errors import InputError
+from predcouncil.files.brain.repeats import StoryTiming
 from predcouncil.schemas.array import Array
 from predcouncil.schemas.record import digest
 
@@ -31,7 +31,7 @@ def default_gap(tr: float) -> int:
     return math.ceil(round(_GAP_SECONDS / tr, 6))
 
 
-def folds_of(runs: Sequence[Heard], count: int, gap: int) -> list[Fold]:
+def folds_of(runs: Sequence[StoryTiming], count: int, gap: int) -> list[Fold]:
     """Each tests a stretch of the stories, in every run that holds it, and trains beyond `gap` volumes of it.
 
     With no gap they are the paper's: the rows are cut as they lie, as by scikit-learn's KFold.
@@ -55,7 +55,7 @@ def folds_of(runs: Sequence[Heard], count: int, gap: int) -> list[Fold]:
     return folds
 
 
-def _places(runs: Sequence[Heard]) -> Array:
+def _places(runs: Sequence[StoryTiming]) -> Array:
     """Each volume's rank when the stories are laid end to end. A repeat has the rank of what it repeats."""
     stories = list(dict.fromkeys(run.story for run in runs))
     starts = {story: min(run.times[0] for run in runs if run.story == story) for story in stories}

@@ -13,8 +13,8 @@ import numpy as np
 from praatio.utilities.errors import PraatioException
 from praatio.utilities.textgrid_io import parseTextgridStr
 
-from predcouncil.agents.encoder.repeats import Phrases, passes_of
 from predcouncil.errors import InputError, UnitError
+from predcouncil.files.brain.repeats import Phrases, passes_of
 from predcouncil.files.decoding import decode
 from predcouncil.files.documents import read_json
 from predcouncil.files.limits import MAX_DOCUMENT_BYTES, read_within

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from nibabel.freesurfer.io import read_annot
 
-from predcouncil.agents.encoder.recordings import hemispheres
-from predcouncil.agents.encoder.scans import on_grid, reading
 from predcouncil.errors import InputError
+from predcouncil.files.brain.recordings import hemispheres
+from predcouncil.files.brain.scans import on_grid, reading
 from predcouncil.files.tables import numbers, read_table
 from predcouncil.schemas.array import Array
 from predcouncil.schemas.space import FSAVERAGE, Space

@@ -12,7 +12,7 @@ from statistics import median_low
 
 import numpy as np
 
-from predcouncil.agents.encoder.repeats import Heard
+from predcouncil.files.brain.repeats import StoryTiming
 from predcouncil.schemas.array import Array
 
 # Hearings that differ by no more than this share of their length count as of the same stretch.
@@ -29,7 +29,7 @@ class _Hearing:
     tr: float
 
 
-def shifted_orders(subjects: Sequence[Sequence[Heard]], count: int) -> Iterator[Array]:
+def shifted_orders(subjects: Sequence[Sequence[StoryTiming]], count: int) -> Iterator[Array]:
     """For each subject, (shift, volume): the row that takes each row's place.
 
     With the story as it was heard, the shifts lie evenly round the circle, so none has a special place.
@@ -60,7 +60,7 @@ def _shared_rows(hearing: _Hearing, spans: Sequence[Sequence[float]]) -> Array:
     return np.asarray(hearing.rows[(hearing.times >= first - margin) & (hearing.times < last + margin)])
 
 
-def _hearings(runs: Sequence[Heard]) -> Iterator[_Hearing]:
+def _hearings(runs: Sequence[StoryTiming]) -> Iterator[_Hearing]:
     edges = np.cumsum([0, *(len(run.times) for run in runs)])
     groups: list[list[int]] = []
     for index, run in enumerate(runs):
@@ -75,7 +75,7 @@ def _hearings(runs: Sequence[Heard]) -> Iterator[_Hearing]:
         yield _Hearing(first.story, rows[order], times[order], first.tr)
 
 
-def _continues(run: Heard, other: Heard) -> bool:
+def _continues(run: StoryTiming, other: StoryTiming) -> bool:
     """Whether it is another part of the same story, and no repeat."""
     overlap = min(run.times[-1], other.times[-1]) - max(run.times[0], other.times[0])
     return run.story == other.story and bool(overlap < min(np.ptp(run.times), np.ptp(other.times)) / 2)

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from predcouncil.agents.encoder.words import NO_WORD, textgrid_tier
 from predcouncil.errors import InputError
+from predcouncil.files.brain.transcripts import NO_WORD, textgrid_tier
 from predcouncil.files.limits import MAX_DOCUMENT_BYTES, read_within
 from predcouncil.files.tables import numbers, read_table
 

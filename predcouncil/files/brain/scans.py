@@ -14,8 +14,8 @@ from nibabel.filebasedimages import ImageFileError
 from nibabel.spatialimages import HeaderDataError
 from scipy.linalg import orth
 
-from predcouncil.agents.encoder.recordings import Recording, is_there
 from predcouncil.errors import InputError
+from predcouncil.files.brain.recordings import Recording, is_there
 from predcouncil.files.tables import column_name, number_in, read_grid
 from predcouncil.schemas.array import Array
 from predcouncil.schemas.space import Space

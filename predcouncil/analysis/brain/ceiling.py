@@ -10,7 +10,7 @@ from predcouncil.analysis.arrays import Floats, Ints, defined, filled, mean, rat
 
 
 @dataclass(frozen=True)
-class Listening:
+class RunResponses:
     story: str
     # Of each volume, in the story's own seconds.
     times: Floats
@@ -19,13 +19,13 @@ class Listening:
 
 
 @dataclass(frozen=True)
-class Listener:
-    runs: Sequence[Listening]
+class SubjectResponses:
+    runs: Sequence[RunResponses]
     # Each fold's test rows.
     folds: Sequence[Ints]
 
 
-def noise_ceilings(listeners: Sequence[Listener], targets: Ints) -> Floats:
+def noise_ceilings(listeners: Sequence[SubjectResponses], targets: Ints) -> Floats:
     """(listener, target). They are matched by stimulus time, so their offsets and TRs may differ."""
     stories = defaultdict(list)
     for listener in listeners:
@@ -54,7 +54,7 @@ def share_of_ceiling(scores: Floats, ceilings: Floats, least: float) -> Floats:
     return scores / np.where(ceiling >= least, ceiling, np.nan)
 
 
-def _clock(runs: Sequence[Listening]) -> Floats:
+def _clock(runs: Sequence[RunResponses]) -> Floats:
     """The volume times of a story's first run, drawn out to cover them all."""
     origin, tr = runs[0].times[0], runs[0].times[1] - runs[0].times[0]
     first, last = min(run.times[0] for run in runs), max(run.times[-1] for run in runs)
@@ -62,7 +62,7 @@ def _clock(runs: Sequence[Listening]) -> Floats:
     return np.asarray(origin + tr * steps)
 
 
-def _total(runs: Sequence[Listening], clock: Floats, targets: Ints) -> Floats:
+def _total(runs: Sequence[RunResponses], clock: Floats, targets: Ints) -> Floats:
     """The sum of the runs' responses on the clock, and how many there are in it."""
     total = np.zeros((2, len(clock), len(targets)))
     for run in runs:

@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from predcouncil.agents.encoder.recordings import path_in, seconds_in
 from predcouncil.errors import InputError
 from predcouncil.files.audio import audio_files
+from predcouncil.files.brain.recordings import path_in, seconds_in
 from predcouncil.files.tables import read_table
 from predcouncil.schemas.failure import Failure, leaving_out
 

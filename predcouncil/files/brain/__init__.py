@@ -1,0 +1,1 @@
+"""Readers of scans, BIDS trees, transcripts and atlases."""

@@ -1,0 +1,1 @@
+"""Readers of speech clips, their alignments and listeners' answers."""

@@ -1,0 +1,73 @@
+"""What the other jobs return."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from predcouncil.schemas.cerebellum import (
+    CircuitResults,
+)
+from predcouncil.schemas.failure import Failure
+from predcouncil.schemas.imlepp import Prediction
+from predcouncil.schemas.reported import JobResult
+
+
+@dataclass(frozen=True)
+class SweepResult(JobResult):
+    """The tables are those of the same names in `folder`."""
+
+    summary: pd.DataFrame
+    group: pd.DataFrame
+    best: pd.DataFrame
+    permutations: pd.DataFrame
+    findings: tuple[str, ...]
+    cautions: tuple[str, ...]
+    failures: tuple[Failure, ...]
+
+
+@dataclass(frozen=True)
+class SpeechResult(JobResult):
+    """Each of `tables` is also the CSV file of its name in `folder`."""
+
+    tables: Mapping[str, pd.DataFrame]
+    findings: tuple[str, ...]
+    cautions: tuple[str, ...]
+    failures: tuple[Failure, ...]
+
+
+@dataclass(frozen=True)
+class TrainingResult(JobResult):
+    """`curves` is curves.csv. `model` is None if the run failed before its last step."""
+
+    model: Path | None
+    curves: pd.DataFrame
+    findings: tuple[str, ...]
+    cautions: tuple[str, ...]
+    failures: tuple[Failure, ...]
+
+
+@dataclass(frozen=True)
+class CerebellumResult(JobResult):
+    results: CircuitResults
+    findings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class WordPrediction:
+    circuit: Path
+    heard: tuple[str, ...]
+    unknown: tuple[str, ...]
+    # Each candidate and its probability. A module gives a word and no probability.
+    candidates: tuple[tuple[str, float | None], ...]
+
+
+@dataclass(frozen=True)
+class ExperimentResult(JobResult):
+    """`results` is the content of results.json. It is empty if failures left nothing to report."""
+
+    predictions: tuple[Prediction, ...]
+    results: dict[str, Any]
+    failures: tuple[Failure, ...]

@@ -1,0 +1,90 @@
+"""What the functions of the literature job return."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from predcouncil.actors.placement import Node
+from predcouncil.schemas.answer import Cell
+from predcouncil.schemas.failure import Failure
+from predcouncil.schemas.glossary import Factor
+from predcouncil.schemas.literature import MapSettings
+from predcouncil.schemas.metrics import Metrics
+from predcouncil.schemas.paper import Paper
+from predcouncil.schemas.reported import JobResult
+from predcouncil.schemas.summary import Summary
+from predcouncil.store.database import Tally
+from predcouncil.wording import counted
+
+
+@dataclass(frozen=True)
+class ReadResult:
+    """`studies` are those of the files that were given and could be read."""
+
+    folder: Path
+    studies: tuple[str, ...]
+    failures: tuple[Failure, ...]
+    # Those whose file had changed.
+    replaced: tuple[str, ...] = field(default=(), kw_only=True)
+
+
+@dataclass(frozen=True)
+class MapResult(ReadResult, JobResult):
+    metrics: Metrics
+    # The map as it stood before `add`.
+    before: Summary | None = None
+
+
+@dataclass(frozen=True)
+class ImportResult:
+    """What a file held. A row is one member's evaluation of one study."""
+
+    rows: int
+    empty_rows: int
+    scores: int
+    out_of_scope: int
+    metrics: Metrics
+
+    @property
+    def message(self) -> str:
+        return (
+            f"Imported {counted(self.scores, 'score')} from {counted(self.rows, 'row')} of study and model."
+            f" {counted(self.empty_rows, 'row was', 'rows were')} empty, and"
+            f" {counted(self.out_of_scope, 'score was', 'scores were')} out of scope and left out."
+        )
+
+
+@dataclass(frozen=True)
+class Status:
+    settings: MapSettings | None
+    studies: int
+    tallies: list[Tally]
+    failures: tuple[Failure, ...]
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """One member's cells for a factor. `trouble` says why any are missing."""
+
+    member: str
+    cells: tuple[Cell, ...] = ()
+    reasoning: str = ""
+    trouble: str = ""
+
+
+@dataclass(frozen=True)
+class Explanation:
+    study: str
+    paper: Paper | None
+    factor: Factor
+    opinions: list[Opinion]
+
+
+@dataclass
+class Diagnosis:
+    nodes: list[Node]
+    council: str
+    # Role, model, engine, memory, and where its weights are.
+    models: list[tuple[str, str, str, str, str]] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    # Each says what is wrong and what mends it. With none, the council can run.
+    problems: list[str] = field(default_factory=list)
