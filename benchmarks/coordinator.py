@@ -6,14 +6,16 @@ Run: PREDCOUNCIL_TEST_DATA=... python benchmarks/coordinator.py
 import os
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 from predcouncil.actors.coordinator import Coordinator
+from predcouncil.actors.graph import Task
 from predcouncil.actors.placement import Needs
+from predcouncil.actors.roles import Role, Scorer
 from predcouncil.actors.session import ray_session
-from predcouncil.actors.work import Batch, Observer, Role, Worker
 from predcouncil.agents.reader.read import read_paper
-from predcouncil.agents.scorer.member import MemberScorer, ScoringInputs
+from predcouncil.agents.scorer.member import ScoringInputs
 from predcouncil.agents.scorer.retrieval import PassageRetriever
 from predcouncil.ontology import load_glossary
 from predcouncil.pipelines.literature.councils import load_council
@@ -24,6 +26,10 @@ from predcouncil.store.studies import SCORE
 
 MEMBERS = 10
 GLOSSARY = load_glossary()
+
+
+def constant(value, _items):
+    return value
 
 
 def share_of_a_real_run(folder: Path) -> None:
@@ -38,22 +44,21 @@ def share_of_a_real_run(folder: Path) -> None:
             print(time.perf_counter() - start, file=times)
         return result
 
-    def build() -> Worker:
-        scorer = clocked(MemberScorer, light.members[0])
-        return lambda *batch: clocked(scorer, *batch)
+    class ClockedScorer(Scorer):
+        def load(self):
+            scorer = clocked(super().load)
+            return lambda *batch: clocked(scorer, *batch)
 
-    role, batches = Role("member", build, lambda: Needs(5)), []
+    role, tasks = ClockedScorer(light.members[0]), []
     for file in sorted(Path(os.environ["PREDCOUNCIL_TEST_DATA"], "papers/pdf").glob("*.pdf"))[:5]:
         paper = read_paper(file.name, file.read_bytes(), render=False).paper
         found = zip(GLOSSARY.factors, retriever(paper, GLOSSARY.factors), strict=True)
         inputs = ScoringInputs(paper, GLOSSARY, {factor.number: each for factor, each in found})
-        units = {digest(file.name, factor): factor for factor in GLOSSARY.factors}
-        batches.append(Batch(role, units, lambda inputs=inputs: inputs))
+        payload = partial(constant, inputs)
+        tasks += [Task(role, digest(file.name, factor), factor, payload) for factor in GLOSSARY.factors]
     with open_store(folder, create=True) as store:
-        coordinator, start = Coordinator(store, Observer()), time.perf_counter()
-        for batch in batches:
-            coordinator.submit(batch)
-        coordinator.run([role])
+        start = time.perf_counter()
+        Coordinator(store).run(tasks)
         wall = time.perf_counter() - start
     work = sum(map(float, clock.read_text().split()))
     print(f"Five papers: {work:.1f} s of work, {wall:.1f} s in all, {wall / work - 1:.1%} added", flush=True)
@@ -62,21 +67,37 @@ def share_of_a_real_run(folder: Path) -> None:
 def cost_per_unit(folder: Path, pairs: int) -> None:
     """Workers that answer at once, so that all the time is keys, slots, transport and the store."""
     answer = Answer(cells=(Cell(context="LO", factor=1), Cell(context="GO", factor=1)))
-    roles = [
-        Role(f"m{number}", lambda: lambda shared, items: [answer] * len(items), lambda: Needs(0.1))
-        for number in range(MEMBERS)
-    ]
+
+    class Instant(Role):
+        activity = "Answering"
+
+        def load(self):
+            return lambda _, items: [answer] * len(items)
+
+        def needs(self):
+            return Needs(0.1)
+
+    roles = [Instant() for _ in range(MEMBERS)]
+    for number, role in enumerate(roles):
+        role.name = f"m{number}"
+
+    def study_plan(study):
+        slots, tasks = {}, []
+        for role in roles:
+            payload = partial(constant, None)
+            own = [
+                Task(role, digest(study, role.name, each.number), each, payload) for each in GLOSSARY.factors
+            ]
+            slots |= {(role.name, task.item.code): task.key for task in own}
+            tasks += own
+        store.set_slots(study, SCORE, slots)
+        yield tasks
+
     with open_store(folder, create=True) as store:
-        coordinator, start = Coordinator(store, Observer()), time.perf_counter()
+        coordinator, start = Coordinator(store), time.perf_counter()
         with store.transaction():
-            for study in map(str, range(pairs // MEMBERS)):
-                slots = {}
-                for role in roles:
-                    units = {digest(study, role.name, factor.number): factor for factor in GLOSSARY.factors}
-                    slots |= {(role.name, factor.code): key for key, factor in units.items()}
-                    coordinator.submit(Batch(role, units))
-                store.set_slots(study, SCORE, slots)
-        coordinator.run(roles)
+            coordinator.graph.add([study_plan(str(study)) for study in range(pairs // MEMBERS)])
+        coordinator.run()
         seconds, done = time.perf_counter() - start, sum(tally.done for tally in store.tallies())
     print(
         f"{pairs:,} pairs: {done:,} units in {seconds:.1f} s, {seconds / done * 1e6:.0f} µs each", flush=True

@@ -13,7 +13,7 @@ from interface.inputs import made_up_table
 
 JOB = """
 import resource, sys, time
-from predcouncil.pipelines.literature.importing import import_scores
+from predcouncil.api.importing import import_scores
 import_scores(sys.argv[1], sys.argv[2], permutations=int(sys.argv[3]))
 peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
 print(f"{time.process_time():.1f} s CPU, {peak:.2f} GB")

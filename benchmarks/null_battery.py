@@ -11,20 +11,20 @@ import os
 import sys
 from itertools import product
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+import pytest
 import soundfile
 from scipy.stats import binom
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from predcouncil.actors.coordinator import Coordinator
 from predcouncil.analysis.significance import q_values
 from predcouncil.files.brain.transcripts import read_words
 from tests.brain.nulls import DESIGNS, NOISES, TR, noisy_scans, null_sweep, reported
-from tests.brain.studies import GPT2, run_here
+from tests.brain.studies import GPT2
+from tests.in_process import run_in_process
 from tests.speech.reference import RATE, WAV2VEC2, real_speech
 
 DATA = Path(os.environ["PREDCOUNCIL_TEST_DATA"])
@@ -102,7 +102,8 @@ def sweeps(folder, rounds):
 
 def main(folder, rounds):
     folder.mkdir(parents=True, exist_ok=True)
-    with patch.object(Coordinator, "run", lambda *given: list(run_here(*given))):
+    with pytest.MonkeyPatch.context() as patch:
+        run_in_process(patch)
         found = pd.DataFrame(sweeps(folder, rounds), columns=["scans", "design", "test", "where", "rejects"])
     found.to_csv(folder / "verdicts.csv", index=False)
     counts = found.groupby(["test", "where"], sort=False).rejects.agg(["sum", "size", "mean"])

@@ -15,3 +15,7 @@ class RayStoppedError(InputError):
 
 class StallError(InputError):
     """A model server has gone silent. Asking it about the next item would only mean waiting again."""
+
+
+class CrashError(Exception):
+    """An actor died or stopped answering. The coordinator tries its tasks again."""

@@ -1,18 +1,17 @@
 """A judge that answers by a script, and jobs that run it in the test's own process."""
 
 import json
-from contextlib import contextmanager
 from functools import cache
 
 import numpy as np
 
-from predcouncil.actors.coordinator import Coordinator
 from predcouncil.agents.scorer.evidence import quotable_spans
 from predcouncil.agents.scorer.prompts import LABELS, about, in_context, question
 from predcouncil.agents.scorer.retrieval import PassageRetriever
 from predcouncil.engines.base import Reply
 from predcouncil.ontology.exam import calibration_cases
 from predcouncil.schemas.answer import Retrieved, Shortlist
+from tests.in_process import run_in_process
 
 # The answers to a factor's claim and to its opposite.
 FOR, AGAINST, MENTIONED = ("Yes", "No"), ("No", "Yes"), ("Mentioned", "Mentioned")
@@ -94,28 +93,9 @@ def run_here(patch, engine, cache_folder):
     """
     from huggingface_hub.constants import HF_HOME
 
-    from predcouncil.actors.host import Host
-
     loaded = []
-
-    @contextmanager
-    def ready(coordinator, roles):
-        hosts = {}
-
-        def run():
-            while role := next((each for each in roles if coordinator.queues.get(each)), None):
-                if role not in hosts:
-                    hosts[role] = Host()
-                    loaded.append(role.name)
-                    assert hosts[role].load(role.build) is None
-                ticket = coordinator.queues[role].popleft()
-                items = list(ticket.batch.units.values())
-                coordinator.settle(ticket, hosts[role].run(ticket.batch.shared(), items, 1))
-
-        yield run
-
-    patch.setattr(Coordinator, "ready", ready)
-    patch.setattr("predcouncil.pipelines.literature.scoring.Retriever", real_retriever)
+    run_in_process(patch, on_load=lambda role: loaded.append(role.name))
+    patch.setattr("predcouncil.agents.scorer.retrieval.PassageRetriever", real_retriever)
     for module in ("scorer.member", "reader.describe"):
         patch.setattr(f"predcouncil.agents.{module}.load_engine", lambda *_, **__: engine)
     # No scripted exam may be left in the user's cache. Models still come from theirs.

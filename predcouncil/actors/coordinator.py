@@ -1,97 +1,148 @@
-"""The coordinator: it skips finished work, hands out the rest, and is the store's only writer."""
+"""The coordinator: it hands a graph's tasks to actors, stores their results, and retries after a crash."""
 
-from collections import Counter, deque
-from collections.abc import Callable, Iterator, Sequence
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING
 
-from predcouncil.actors.session import ray_session
-from predcouncil.actors.work import Batch, Observer, Role
-from predcouncil.schemas.names import readable
-from predcouncil.store.database import Fault, Store
+from predcouncil.actors.graph import Batch, TaskGraph, Work
+from predcouncil.actors.roles import AnyRole
+from predcouncil.actors.session import ray_session, require_ray
+from predcouncil.actors.work import Observer
+from predcouncil.engines.registry import engine_of
+from predcouncil.engines.server_address import address_of
+from predcouncil.errors import CrashError, StallError
+from predcouncil.store.database import Store
 
-# How often a unit may see its actor die before it is recorded as failed.
-TRIES = 3
+if TYPE_CHECKING:
+    from predcouncil.actors.pool import ActorPool
+    from predcouncil.actors.replica import Replica
 
-
-@dataclass(frozen=True)
-class Ticket:
-    """A batch in a queue. `owed` holds the unsettled keys of the batch that it was split from."""
-
-    batch: Batch
-    owed: set[str]
-    deaths: int = 0
+# How many crashes a task or a model's loading may cause before it is recorded as failed.
+_TRIES = 3
+# A first stall may be the fault of one paper, or of another member that kept the server busy.
+_STALLS = 2
+# How long a call may take before the job says what it waits for. Each time that it says so, this doubles.
+_QUIET_SECONDS = 600
+_QUIET_SECONDS_FOR_A_SERVER = 60
 
 
 class Coordinator:
-    """Takes batches, then runs them. Ray starts only if something is missing."""
+    """The store's only writer while a job runs. Ray starts only if some task is missing."""
 
-    def __init__(self, store: Store, observer: Observer) -> None:
-        self.store = store
-        self.observer = observer
-        self.queues: dict[Role, deque[Ticket]] = {}
-        self.done: Counter[Role] = Counter()
-        self.total: Counter[Role] = Counter()
+    def __init__(self, store: Store, observer: Observer | None = None, roles: Iterable[AnyRole] = ()) -> None:
+        self.store, self.observer = store, observer or Observer()
+        self.graph = TaskGraph(store, self.observer, roles)
+        self._load_crashes, self._stalls = Counter[AnyRole](), Counter[AnyRole]()
+        # The servers that have stalled. Each is then given one batch at a time.
+        self._stalled: set[str | None] = set()
 
-    def submit(self, batch: Batch) -> None:
-        missing = {key: item for key, item in batch.units.items() if not self.store.has(key)}
-        if not missing:
-            batch.then()
-            return
-        ticket = Ticket(replace(batch, units=missing), set(missing))
-        self.queues.setdefault(batch.role, deque()).append(ticket)
-        self.total[batch.role] += len(missing)
-        self._tell(batch.role)
-
-    @property
-    def has_work(self) -> bool:
-        return any(self.queues.values())
-
-    def run(self, roles: Sequence[Role]) -> None:
-        """Do all work, and any that it leads to. Each of `roles` comes after those that it waits for."""
-        with self.ready(roles) as run:
+    def run(self, work: Work = ()) -> None:
+        """Do whatever is missing of `work`, and all that it leads to."""
+        self.graph.add(work)
+        with self.connected() as run:
             run()
 
     @contextmanager
-    def ready(self, roles: Sequence[Role]) -> Iterator[Callable[[], None]]:
-        """The first half of `run`: connect, and refuse a role that fits nowhere. Yields the second half."""
-        if not self.has_work:
+    def connected(self) -> Iterator[Callable[[], None]]:
+        """Connect to Ray, and refuse a role that fits nowhere. Yields the function that runs the graph."""
+        if not self.graph.unfinished_roles():
             yield lambda: None
             return
         with ray_session():
-            from predcouncil.actors.fleet import Fleet
+            from predcouncil.actors.pool import ActorPool
 
-            yield Fleet(self, roles).run
+            with ActorPool(self.graph, self.observer) as pool:
+                yield partial(self._dispatch, pool)
 
-    def settle(self, ticket: Ticket, outcomes: Sequence[Any]) -> None:
-        """Store a batch's results and faults, all or none."""
-        batch = ticket.batch
-        with self.store.transaction():
-            for key, outcome in zip(batch.units, outcomes, strict=True):
-                if isinstance(outcome, Fault):
-                    self.store.save(key, outcome._replace(cause=readable(outcome.cause)))
-                else:
-                    self.store.save(key, batch.keep(outcome))
-        self.done[batch.role] += len(batch.units)
-        self._tell(batch.role)
-        ticket.owed.difference_update(batch.units)
-        if not ticket.owed:
-            batch.then()
+    def _dispatch(self, pool: ActorPool) -> None:
+        while self.graph.unfinished_roles():
+            pool.scale()
+            self._feed(pool)
+            pool.load_ahead()
+            finished = pool.wait()
+            require_ray()
+            for replica in pool.replicas:
+                self._say_if_slow(replica)
+            if finished:
+                self._collect(pool, finished)
+            for role, cause in pool.broken.items():
+                while self.graph.queues[role] and not pool.of(role):
+                    self.graph.fail(self.graph.queues[role].popleft(), cause)
 
-    def fail(self, ticket: Ticket, cause: str) -> None:
-        self.settle(ticket, [Fault(cause, lasting=False)] * len(ticket.batch.units))
+    def _feed(self, pool: ActorPool) -> None:
+        queues = self.graph.queues
+        active = Counter(each.node.id for each in pool.replicas if each.batch or queues[each.role])
+        for replica in pool.replicas:
+            if replica.is_idle and queues[replica.role] and self._has_turn(pool, replica.role):
+                threads = max(1, replica.node.cores // active[replica.node.id])
+                replica.send(queues[replica.role].popleft(), threads)
 
-    def retry(self, ticket: Ticket, cause: str) -> None:
-        """Requeue a batch whose actor died. Its last try is unit by unit, so only the culprit fails."""
-        batch, deaths = ticket.batch, ticket.deaths + 1
-        if deaths == TRIES:
-            self.fail(ticket, f"its worker died {TRIES} times: {cause}")
-            return
-        parts = [dict([unit]) for unit in batch.units.items()] if deaths == TRIES - 1 else [batch.units]
-        self.queues[batch.role].extend(
-            Ticket(replace(batch, units=part), ticket.owed, deaths) for part in parts
+    def _has_turn(self, pool: ActorPool, role: AnyRole) -> bool:
+        return (
+            not self._stalled
+            or (server := _server_of(role)) not in self._stalled
+            or not any(each.batch and _server_of(each.role) == server for each in pool.replicas)
         )
 
-    def _tell(self, role: Role) -> None:
-        self.observer.progress(role.name, self.done[role], self.total[role])
+    def _say_if_slow(self, replica: Replica) -> None:
+        if not replica.is_working:
+            return
+        server, waited = _server_of(replica.role), replica.seconds_waited
+        if waited >= (_QUIET_SECONDS_FOR_A_SERVER if server else _QUIET_SECONDS) * 2**replica.reminders:
+            replica.reminders += 1
+            work = "a batch to finish" if replica.batch else "its model to download or load"
+            what = f"the server at {server}" if server else work
+            self.observer.notice(f"{replica.role.name}: waiting for {what} ({waited / 60:.0f} min).")
+
+    def _collect(self, pool: ActorPool, replica: Replica) -> None:
+        batch = replica.batch
+        try:
+            outcome = replica.result()
+        except StallError as error:
+            assert batch, "a stall while loading is returned as a fault"
+            self._handle_stall(pool, replica, batch, str(error))
+        except CrashError as error:
+            self._handle_crash(pool, replica, batch, str(error))
+        else:
+            if batch:
+                self._stalls[replica.role] = 0
+                self.graph.settle(batch, outcome)
+            elif outcome:
+                pool.stop(replica)
+                pool.broken[replica.role] = f"it could not be loaded: {outcome.cause}"
+
+    def _handle_stall(self, pool: ActorPool, replica: Replica, batch: Batch, cause: str) -> None:
+        """Send the batch to the back. A role that stalls again at once fails all that it has left."""
+        role = replica.role
+        self.graph.queues[role].append(batch)
+        self._stalled |= {_server_of(role)} - {None}
+        self._stalls[role] += 1
+        if gives_up := self._stalls[role] >= _STALLS:
+            pool.stop(replica)
+            pool.broken[role] = cause
+        self.observer.notice(f"{role.name}: {cause}. {'Giving up' if gives_up else 'Trying again'}.")
+
+    def _handle_crash(self, pool: ActorPool, replica: Replica, batch: Batch | None, cause: str) -> None:
+        """Ray can repeat a call but not split it. The last try is task by task: only the culprit fails."""
+        role = replica.role
+        pool.stop(replica)
+        if node_is_lost := not pool.is_alive(replica.node):
+            cause = "its node was lost"
+        self.observer.notice(f"A worker for {role.name} died: {cause}")
+        if not batch:
+            self._load_crashes[role] += not node_is_lost
+            if self._load_crashes[role] >= _TRIES:
+                pool.broken[role] = f"it could not be loaded: {cause}"
+        elif (crashes := batch.crashes + 1) == _TRIES:
+            self.graph.fail(batch, f"its worker died {_TRIES} times: {cause}")
+        else:
+            parts = [[task] for task in batch.tasks] if crashes == _TRIES - 1 else [batch.tasks]
+            self.graph.queues[role].extend(Batch(part, crashes) for part in parts)
+
+
+def _server_of(role: AnyRole) -> str | None:
+    return address_of(role.model) if role.model and engine_of(role.model).is_server else None

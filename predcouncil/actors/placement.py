@@ -6,16 +6,18 @@ import shutil
 import subprocess
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from importlib.util import find_spec
 
 import psutil
+
+from predcouncil.engines import hub
+from predcouncil.engines.registry import ENGINES, engine_of, installed_engines
+from predcouncil.schemas.council import Model
 
 GB = 2**30
 # The share of a machine's memory that its own Ray hands out.
 USABLE_MEMORY = 0.8
-
-# The package that each optional engine needs, and the extra that installs it.
-ENGINE_PACKAGES = {"mlx": ("mlx_lm", "mlx"), "vllm": ("vllm", "cuda")}
+# Python, torch and a batch's activations.
+_RUNTIME_GB = 0.8
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class Node:
     gpu_gb: float = 0
     apple: bool = False
     is_head: bool = True
+    name: str = ""
 
     def __str__(self) -> str:
         gpus = f", {self.gpus} × {self.gpu_gb:.0f} GB GPU" if self.gpus else ""
@@ -55,9 +58,16 @@ class Claim:
     gpus: float = 0
 
 
+def needs_of(model: Model) -> Needs:
+    engine = engine_of(model)
+    if engine.is_server:
+        return Needs(memory_gb=0.2, head_only=not model.allow_remote)
+    memory = model.memory_gb or _RUNTIME_GB + engine.memory_factor * hub.weight_bytes(model) / GB
+    return Needs(memory, model.engine, gpus=model.gpus if engine.uses_cuda else 0)
+
+
 def this_machine() -> Node:
     """This machine as a node."""
-    missing = {engine for engine, (package, _) in ENGINE_PACKAGES.items() if not find_spec(package)}
     gpu_sizes = []
     if shutil.which("nvidia-smi"):
         query = ["nvidia-smi", "--query-gpu=memory.total", "--format=csv,noheader,nounits"]
@@ -65,9 +75,10 @@ def this_machine() -> Node:
         gpu_sizes = [int(size) / 1024 for size in mebibytes if size.strip().isdigit()]
     return Node(
         id=platform.node(),
+        name=platform.node(),
         cores=psutil.cpu_count() or 1,
         memory_gb=USABLE_MEMORY * psutil.virtual_memory().total / GB,
-        engines=frozenset({"transformers", "server", *ENGINE_PACKAGES} - missing),
+        engines=installed_engines(),
         gpus=len(gpu_sizes),
         gpu_gb=min(gpu_sizes, default=0),
         apple=(platform.system(), platform.machine()) == ("Darwin", "arm64"),
@@ -85,23 +96,22 @@ def possible_claims(needs: Needs, nodes: Sequence[Node]) -> list[Claim]:
     return [claim for claim in claims if claim.gpus] or claims
 
 
-def place(needs: Needs, nodes: Sequence[Node], held: Sequence[Claim]) -> Claim | None:
-    """Room for a role's first actor, on the node with the fewest actors."""
+def place(needs: Needs, nodes: Sequence[Node], held: Sequence[Claim]) -> list[Claim]:
+    """Where a role's first actor fits beside the job's others, starting with the node that has the fewest."""
     free = [claim for claim in possible_claims(needs, nodes) if _fits(claim, held)]
-    return min(free, key=lambda claim: len(_beside(claim, held)), default=None)
+    return sorted(free, key=lambda claim: len(_beside(claim, held)))
 
 
-def place_replica(needs: Needs, nodes: Sequence[Node], held: Sequence[Claim]) -> Claim | None:
-    """Room for one more actor, on a node, GPU or core that would otherwise be idle."""
-    for claim in possible_claims(needs, nodes):
+def place_replica(needs: Needs, nodes: Sequence[Node], held: Sequence[Claim]) -> list[Claim]:
+    """Where one more actor would use a node, GPU or core that is otherwise idle."""
+
+    def is_idle(claim: Claim) -> bool:
         others = _beside(claim, held)
         if claim.gpus:
-            idle = claim.node.gpus - sum(math.ceil(other.gpus) for other in others) >= claim.gpus
-        else:
-            idle = len(others) < (claim.node.cores if needs.single_threaded else 1)
-        if idle and _fits(claim, held):
-            return claim
-    return None
+            return claim.node.gpus - sum(math.ceil(other.gpus) for other in others) >= claim.gpus
+        return len(others) < (claim.node.cores if needs.single_threaded else 1)
+
+    return list(filter(is_idle, place(needs, nodes, held)))
 
 
 def misfit(needs: Needs, nodes: Sequence[Node]) -> str | None:
@@ -109,8 +119,7 @@ def misfit(needs: Needs, nodes: Sequence[Node]) -> str | None:
     if possible_claims(needs, nodes):
         return None
     able = [node for node in nodes if needs.engine is None or needs.engine in node.engines]
-    if not able and needs.engine in ENGINE_PACKAGES:
-        extra = ENGINE_PACKAGES[needs.engine][1]
+    if not able and needs.engine and (extra := ENGINES[needs.engine].extra):
         return (
             f"no node has the {needs.engine} engine. In the project's folder, run: pip install '.[{extra}]'"
         )

@@ -7,7 +7,7 @@ import secrets
 import signal
 import site
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, chdir, contextmanager, nullcontext, suppress
 from functools import cache
 from pathlib import Path
@@ -15,7 +15,7 @@ from typing import Any
 
 import psutil
 
-from predcouncil.actors.placement import USABLE_MEMORY, Node, this_machine
+from predcouncil.actors.placement import USABLE_MEMORY
 from predcouncil.actors.scratch import scratch_folder
 from predcouncil.errors import InputError, RayStoppedError
 from predcouncil.schemas.names import is_readable, readable
@@ -67,7 +67,7 @@ def restore_home() -> None:
         os.environ["HOME"] = os.environ[_REAL_HOME]
 
 
-def settle_in() -> None:
+def prepare_process() -> None:
     """The first step of a process that is ours alone: the command, or an actor."""
     restore_home()
     if _REAL_DIRECTORY in os.environ:
@@ -95,17 +95,27 @@ def _is_alive(process: psutil.Process) -> bool:
 @contextmanager
 def ray_session() -> Iterator[None]:
     """Connect to Ray for a block. A connection that the caller already has is used, and left open."""
-    # It brings in asyncio, which would double the time that any command takes to start.
-    from unittest.mock import patch
-
     with ExitStack() as stack:
         folder = None if on_cluster() else stack.enter_context(scratch_folder())
-        with patch.dict(os.environ, _QUIET | (_own_environment(folder) if folder else {})):
+        with _environment(_QUIET | (_own_environment(folder) if folder else {})):
             import ray
 
             if not ray.is_initialized():
                 stack.enter_context(_own_ray(folder) if folder else _connection())
         yield
+
+
+@contextmanager
+def _environment(changes: Mapping[str, str]) -> Iterator[None]:
+    """Ray passes the environment on to what it starts, and adds variables of its own. All is put back."""
+    before = dict(os.environ)
+    os.environ.update(changes)
+    try:
+        yield
+    finally:
+        for name in os.environ.keys() - before:
+            del os.environ[name]
+        os.environ.update(before)
 
 
 def _own_environment(folder: Path) -> dict[str, str]:
@@ -204,13 +214,3 @@ def _keeping_sigterm() -> Iterator[None]:
         raise
     finally:
         signal.signal(signal.SIGTERM, handler)
-
-
-def visible_nodes() -> list[Node]:
-    """The nodes that a job would run on. Starts nothing."""
-    if not on_cluster():
-        return [this_machine()]
-    with ray_session():
-        from predcouncil.actors.host import live_nodes
-
-        return live_nodes()

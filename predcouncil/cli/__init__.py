@@ -7,7 +7,7 @@ import signal
 import sys
 from typing import NoReturn
 
-from predcouncil.actors.session import settle_in
+from predcouncil.actors.session import prepare_process
 from predcouncil.cli.commands import app
 from predcouncil.errors import InputError
 from predcouncil.schemas.names import is_readable
@@ -27,7 +27,7 @@ def main() -> None:
         raise KeyboardInterrupt
 
     signal.signal(signal.SIGTERM, terminate)
-    settle_in()
+    prepare_process()
     # As stderr does, where the terminal's encoding lacks a letter.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

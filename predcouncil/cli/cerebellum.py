@@ -37,7 +37,7 @@ def cerebellum(
         list[Path] | None, typer.Option(help="CoNLL-U files or folders to test on too. May be repeated.")
     ] = None,
 ) -> None:
-    """Train the cerebellar language circuit, and probe it. Run again, it does only what is missing."""
+    """Train the cerebellar language circuit, and probe it. Finished work is reused."""
     from predcouncil.cli import output, progress
 
     with progress.watching() as observer:

@@ -32,10 +32,13 @@ Council = Annotated[
         help="A preset or a YAML file. Default: the map's own, else by hardware.", metavar="NAME|FILE"
     ),
 ]
-Ontology = Annotated[
+_GLOSSARY_NAMES = "--glossary", "--ontology"
+Glossary = Annotated[
     str | None,
     typer.Option(
-        help="A glossary, YAML or spreadsheet. Default: the map's own, else hpc-36.", metavar="NAME|FILE"
+        *_GLOSSARY_NAMES,
+        help="A glossary, YAML or spreadsheet. Default: the map's own, else hpc-36.",
+        metavar="NAME|FILE",
     ),
 ]
 Permutations = Annotated[int | None, typer.Option(help="Shuffles for each permutation test.")]
@@ -62,15 +65,15 @@ def map_(
     papers: Papers,
     out: Out,
     council: Council = None,
-    ontology: Ontology = None,
+    glossary: Glossary = None,
     figures: Annotated[bool | None, _FIGURES] = None,
 ) -> None:
-    """Read, score, analyse and report. Run again, it does only what is missing."""
+    """Read, score, analyse and report. If you run it again, finished work is reused."""
     from predcouncil.cli import output, progress
 
     with progress.watching() as observer:
         mapped = jobs.map_papers(
-            papers, out, council=council, ontology=ontology, figures=figures, observer=observer
+            papers, out, council=council, glossary=glossary, figures=figures, observer=observer
         )
     output.findings(mapped.metrics, mapped.folder)
     output.finish(mapped.failures)
@@ -104,8 +107,8 @@ def import_(
         Path, typer.Argument(help="A wide or long score table, or a folder of JSON evaluations.")
     ],
     out: Out,
-    ontology: Annotated[
-        str, typer.Option(help="The glossary that was scored.", metavar="NAME|FILE")
+    glossary: Annotated[
+        str, typer.Option(*_GLOSSARY_NAMES, help="The glossary that was scored.", metavar="NAME|FILE")
     ] = "hpc-36",
     permutations: Permutations = None,
     seed: Seed = 0,
@@ -113,7 +116,7 @@ def import_(
     """Take scores made elsewhere, then analyse and report."""
     from predcouncil.cli import output
 
-    imported = jobs.import_scores(table, out, ontology=ontology, permutations=permutations, seed=seed)
+    imported = jobs.import_scores(table, out, glossary=glossary, permutations=permutations, seed=seed)
     output.say(imported.message)
     output.findings(imported.metrics, out)
 
@@ -196,7 +199,7 @@ def review_export(
     seed: Seed = 0,
 ) -> None:
     """Write a blind, stratified sample of cells for an expert to score."""
-    from predcouncil.pipelines.shared.places import output_folder
+    from predcouncil.pipelines.shared.output import output_folder
 
     count = jobs.export_review(folder, file, cells=cells, seed=seed)
     typer.echo(f"Wrote {count} cells to {output_folder(file)}. Fill in `score`: -1 to 1, or `not addressed`.")
@@ -218,7 +221,7 @@ def brain(
     sweep: Annotated[Path, typer.Argument(help="A YAML file that names the scans and the models.")],
     out: Annotated[Path, typer.Option(help="The sweep's folder.", metavar="DIR")],
 ) -> None:
-    """Score language and speech models against fMRI. Run again, it does only what is missing."""
+    """Score language and speech models against fMRI. If you run it again, finished work is reused."""
     from predcouncil.cli import output, progress
 
     with progress.watching() as observer:

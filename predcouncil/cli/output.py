@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from predcouncil.pipelines.shared.places import output_folder
+from predcouncil.pipelines.shared.output import output_folder
 from predcouncil.schemas.names import readable
 from predcouncil.schemas.reported import REPORT_FILE
 from predcouncil.wording import EARLIER_METHOD

@@ -53,6 +53,15 @@ def read_json(path: Path, each_object: Callable[[list[tuple[str, Any]]], Any] | 
         raise InputError(f"{path} cannot be read as JSON: {error}.") from error
 
 
+def from_object(record: type[R], given: object, source: str, **defaults: str) -> R:
+    """A record, or a dictionary with the keys that its YAML file would have."""
+    if isinstance(given, record):
+        return given
+    if not isinstance(given, Mapping):
+        raise InputError(f"{source} must be a file, a {record.__name__} or a dictionary, not {given!r:.60}.")
+    return validated(record, defaults | dict(given), source)
+
+
 def validated(record: type[R], content: Mapping[str, Any], source: Path | str) -> R:
     """The record, or an error that names the place of each fault."""
     try:

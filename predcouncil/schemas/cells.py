@@ -31,3 +31,6 @@ def by_studies(cells: pd.DataFrame) -> Iterator[pd.DataFrame]:
     plain = {name: kind.categories.dtype for name, kind in cells.dtypes.items() if kind == "category"}
     for first in range(0, max(len(studies.categories), 1), STUDIES_AT_ONCE):
         yield cells[studies.codes.between(first, first + STUDIES_AT_ONCE - 1).to_numpy()].astype(plain)
+
+
+CELL = ["study", "context", "factor"]

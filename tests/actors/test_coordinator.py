@@ -1,15 +1,17 @@
 """The coordinator on real Ray, with workers that inject faults. Nested functions travel to Ray by value."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from predcouncil.actors.cluster import visible_nodes
 from predcouncil.actors.coordinator import Coordinator
+from predcouncil.actors.graph import Task
 from predcouncil.actors.placement import Needs
-from predcouncil.actors.session import ray_session, visible_nodes
-from predcouncil.actors.work import Batch, Observer, Role
+from predcouncil.actors.roles import Role
+from predcouncil.actors.session import ray_session
+from predcouncil.actors.work import Observer
 from predcouncil.errors import InputError, StallError, UnitError
 from predcouncil.schemas.council import Model
 from predcouncil.schemas.literature import Study
@@ -41,21 +43,42 @@ def coordinator(tmp_path):
         yield Coordinator(store, Loads())
 
 
+def built(name, build, memory=0.1, after=()):
+    class Echo(Role):
+        activity = "Echoing"
+
+        def load(self):
+            return build()
+
+        def needs(self):
+            return Needs(self.memory_gb, head_only=bool(self.model))
+
+    Echo.name, Echo.after = name, tuple(map(type, after))
+    return Echo(memory_gb=memory)
+
+
 def role(name="echo", before=lambda item: None, memory=0.1, after=()):
     def work(shared, items):
         return [before(item) or Study(id=item) for item in items]
 
-    return Role(name, lambda: work, lambda: Needs(memory), after)
+    return built(name, lambda: work, memory, after)
 
 
 def served(member, url):
-    needs = Needs(0.1, "server", head_only=True)
-    return replace(member, model=Model(engine="server", model="judge", url=url), needs=lambda: needs)
+    member.model = Model(engine="server", model="judge", url=url)
+    return member
+
+
+def batch(echo, *items):
+    def payload(_):
+        return None
+
+    return [Task(echo, item, item, payload) for item in items]
 
 
 def run(coordinator, echo, *items):
-    coordinator.submit(Batch(echo, {item: item for item in items}))
-    coordinator.run([echo])
+    """As a job of its own."""
+    Coordinator(coordinator.store, coordinator.observer).run(batch(echo, *items))
     return [item for item in items if coordinator.store.has(item)]
 
 
@@ -94,8 +117,12 @@ def test_a_unit_whose_actor_died_is_retried(coordinator, tmp_path):
 
 def test_a_unit_that_always_kills_its_actor_fails_alone(coordinator):
     echo, followed = role(before=lambda item: item == "b" and os._exit(1)), []
-    coordinator.submit(Batch(echo, {item: item for item in "abc"}, then=lambda: followed.append(True)))
-    coordinator.run([echo])
+
+    def plan():
+        yield batch(echo, *"abc")
+        followed.append(True)
+
+    coordinator.run(plan())
     assert [coordinator.store.has(item) for item in "abc"] == [True, False, True]
     assert "died 3 times: its process died by a crash or a kill" in coordinator.store.fault("b").cause
     assert followed == [True]
@@ -105,10 +132,7 @@ def test_a_unit_that_always_kills_its_actor_fails_alone(coordinator):
     ("build", "cause"), [(lambda: 1 / 0, "ZeroDivisionError"), (lambda: os._exit(1), "died")]
 )
 def test_a_role_that_cannot_load_fails_without_stopping_the_others(coordinator, build, cause):
-    broken, echo = Role("broken", build, lambda: Needs(0.1)), role()
-    coordinator.submit(Batch(broken, {"x": "x"}))
-    coordinator.submit(Batch(echo, {"a": "a"}))
-    coordinator.run([broken, echo])
+    coordinator.run([batch(built("broken", build), "x"), batch(role(), "a")])
     assert coordinator.store.has("a")
     assert "could not be loaded" in coordinator.store.fault("x").cause
     assert cause in coordinator.store.fault("x").cause
@@ -117,9 +141,8 @@ def test_a_role_that_cannot_load_fails_without_stopping_the_others(coordinator, 
 def test_a_role_that_fits_nowhere_is_refused_before_any_work(coordinator):
     first = role("first")
     huge = role("huge", memory=1e6, after=(first,))
-    coordinator.submit(Batch(first, {"a": "a"}))
     with pytest.raises(InputError, match="huge cannot run: it needs 1000000"):
-        coordinator.run([first, huge])
+        Coordinator(coordinator.store, coordinator.observer, [first, huge]).run(batch(first, "a"))
     assert coordinator.observer.roles == []
 
 
@@ -128,15 +151,16 @@ def test_roles_that_do_not_fit_together_take_turns_and_load_once(coordinator):
     reader = role("reader")
     large = [role(name, memory=0.6 * visible_nodes()[0].memory_gb, after=(reader,)) for name in "xy"]
 
-    def score(paper):
-        order.append("reader")
-        for each in large:
-            key = each.name + paper
-            coordinator.submit(Batch(each, {key: key}, then=lambda name=each.name: order.append(name)))
+    def score(each, paper):
+        yield batch(each, each.name + paper)
+        order.append(each.name)
 
-    for paper in "123":
-        coordinator.submit(Batch(reader, {paper: paper}, then=lambda paper=paper: score(paper)))
-    coordinator.run([reader, *large])
+    def plan(paper):
+        yield batch(reader, paper)
+        order.append("reader")
+        yield [score(each, paper) for each in large]
+
+    Coordinator(coordinator.store, coordinator.observer, [reader, *large]).run(list(map(plan, "123")))
     assert coordinator.observer.roles == ["reader", "x", "y"]
     assert [name for name in order if name != "reader"] == list("xxxyyy")
 
@@ -152,11 +176,8 @@ def test_a_later_role_starts_while_the_earlier_one_still_works(coordinator, tmp_
 
     reader = role("reader", before=wait_for_scoring)
     scorer = role("scorer", before=lambda item: (tmp_path / "scored").touch(), after=(reader,))
-    coordinator.submit(
-        Batch(reader, {"first": "first"}, then=lambda: coordinator.submit(Batch(scorer, {"s": "s"})))
-    )
-    coordinator.submit(Batch(reader, {"second": "second"}))
-    coordinator.run([reader, scorer])
+    first, second = batch(reader, "first"), batch(reader, "second")
+    coordinator.run([first, second, Task(scorer, "s", "s", inputs=first)])
     assert coordinator.store.has("second")
 
 
@@ -166,7 +187,7 @@ def test_a_library_that_comes_with_a_role_finds_the_real_model_cache(coordinator
     def build():
         return lambda shared, items: [Study(id=constants.HF_HUB_CACHE)]
 
-    assert run(coordinator, Role("cache", build, lambda: Needs(0.1)), "cache")
+    assert run(coordinator, built("cache", build), "cache")
     assert coordinator.store.result("cache", Study).id == constants.HF_HUB_CACHE
 
 
@@ -178,13 +199,10 @@ def test_a_stalled_server_is_named_and_fails_only_its_member(coordinator, monkey
         time.sleep(1.2)
         raise StallError("the server made no progress")
 
-    monkeypatch.setattr("predcouncil.actors.fleet._QUIET_SECONDS_FOR_A_SERVER", 0.5)
+    monkeypatch.setattr("predcouncil.actors.coordinator._QUIET_SECONDS_FOR_A_SERVER", 0.5)
     url = "http://127.0.0.1:8080/v1"
     stalled = served(role("stalled", before=stall), url)
-    for item in "wxyz":
-        coordinator.submit(Batch(stalled, {item: item, item * 2: item * 2}))
-    coordinator.submit(Batch(echo := role(), {"a": "a"}))
-    coordinator.run([stalled, echo])
+    coordinator.run([[batch(stalled, item, item * 2) for item in "wxyz"], batch(role(), "a")])
     assert coordinator.store.has("a")
     assert {coordinator.store.fault(item) for item in "wxyz"} == {("the server made no progress", False)}
     assert len(list(tmp_path.glob("asked-*"))) == 2
@@ -209,9 +227,7 @@ def test_members_that_stall_by_sharing_a_server_take_turns(coordinator, tmp_path
 
     members = [served(role(name, before=one_at_a_time), "http://127.0.0.1:8080/v1") for name in "xy"]
     keys = {member.name + paper: member for member in members for paper in "12"}
-    for key, member in keys.items():
-        coordinator.submit(Batch(member, {key: key}))
-    coordinator.run(members)
+    coordinator.run([batch(member, key) for key, member in keys.items()])
     assert all(map(coordinator.store.has, keys))
     assert sum("Trying again" in notice for notice in coordinator.observer.notices) == 1
 
@@ -231,7 +247,41 @@ def test_a_spare_core_loads_the_next_role_before_its_work_comes(coordinator, tmp
         raise InputError("it has no work, so this troubles no one")
 
     reader = role("reader", before=wait_for_loading)
-    coordinator.submit(Batch(reader, {"a": "a"}))
-    coordinator.run([reader, Role("scorer", build, lambda: Needs(0.1), (reader,))])
+    roles = [reader, built("scorer", build, after=(reader,))]
+    Coordinator(coordinator.store, coordinator.observer, roles).run(batch(reader, "a"))
     assert coordinator.store.has("a")
     assert coordinator.observer.roles == ["reader", "scorer"]
+
+
+def test_a_new_role_needs_only_its_class_and_ray_shows_it_by_name(coordinator):
+    class Capitaliser(Role):
+        name, activity = "capitals", "Capitalising"
+
+        def load(self):
+            import psutil
+
+            title = " ".join(psutil.Process().cmdline())
+            return lambda _, words: [Study(id=word.upper(), title=title) for word in words]
+
+    coordinator.run(Task(Capitaliser(memory_gb=0.1), "key", "word"))
+    result = coordinator.store.result("key", Study)
+    assert result.id == "WORD"
+    assert result.title.startswith("ray::Capitaliser")
+
+
+def test_a_job_says_that_it_waits_for_another_and_then_goes_on(ray, coordinator, monkeypatch):
+    monkeypatch.setattr("predcouncil.actors.pool._RESERVATION_SECONDS", 2)
+    memory = 0.6 * visible_nodes()[0].memory_gb
+    other_job = ray.util.placement_group([{"memory": int(memory * 2**30)}])
+    ray.get(other_job.ready())
+    notices = []
+
+    def end_the_other_job(message):
+        notices.append((message, coordinator.store.has("small"), coordinator.store.has("large")))
+        ray.util.remove_placement_group(other_job)
+
+    coordinator.observer.notice = end_the_other_job
+    small = batch(role("small"), "small")
+    coordinator.run(Task(role("large", memory=memory), "large", "large", inputs=small))
+    assert notices == [("large is waiting for memory or a GPU that another job is using.", True, False)]
+    assert coordinator.store.has("large")

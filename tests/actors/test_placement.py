@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from predcouncil.actors.placement import Needs, Node, misfit, place, place_replica
+from predcouncil.actors import placement
+from predcouncil.actors.placement import Needs, Node, misfit
 from predcouncil.pipelines.literature.councils import preset_for
 
 BASIC = frozenset({"transformers", "server"})
@@ -12,6 +13,14 @@ HEAD = Node("head", cores=8, memory_gb=200, engines=BASIC)
 CUDA = Node("cuda", cores=16, memory_gb=100, engines=BASIC | {"vllm"}, gpus=4, gpu_gb=80, is_head=False)
 MAC = Node("mac", cores=24, memory_gb=150, engines=BASIC | {"mlx"}, apple=True, is_head=False)
 NODES = [HEAD, CUDA, MAC]
+
+
+def place(*given):
+    return next(iter(placement.place(*given)), None)
+
+
+def place_replica(*given):
+    return next(iter(placement.place_replica(*given)), None)
 
 
 def test_a_role_goes_to_the_node_with_its_engine():

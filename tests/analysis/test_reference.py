@@ -10,8 +10,8 @@ from scipy.stats import ttest_rel
 from predcouncil.analysis.arrays import mean
 from predcouncil.analysis.literature.consistency import pairwise_lc
 from predcouncil.analysis.literature.scores import council_means
-from predcouncil.pipelines.literature.importing import import_scores
-from predcouncil.pipelines.literature.reporting import report_map
+from predcouncil.api.importing import import_scores
+from predcouncil.api.reporting import report_map
 
 OUTLIER = "Westerberg&Xiong2025"
 

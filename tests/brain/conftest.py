@@ -2,10 +2,10 @@ import pytest
 import torch
 from transformers import AutoTokenizer, GPT2Config, GPT2LMHeadModel
 
-from predcouncil.actors.coordinator import Coordinator
 from predcouncil.engines import hub
 from predcouncil.schemas.council import Model
-from tests.brain.studies import GPT2, run_here
+from tests.brain.studies import GPT2
+from tests.in_process import run_in_process
 
 
 @pytest.fixture(scope="session")
@@ -23,5 +23,5 @@ def tiny_model(tmp_path_factory):
 def sent(monkeypatch):
     """Runs the real workers in this process, which saves starting Ray. Lists each batch's role and size."""
     batches = []
-    monkeypatch.setattr(Coordinator, "run", lambda *given: batches.extend(run_here(*given)))
+    run_in_process(monkeypatch, on_batch=lambda role, _, items: batches.append((role.name, len(items))))
     return batches

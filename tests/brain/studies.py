@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 import yaml
 
-from predcouncil.actors.host import Host
 from predcouncil.actors.work import Observer
 
 GPT2 = "openai-community/gpt2"
@@ -22,18 +21,6 @@ class Notices(Observer):
 
     def notice(self, message):
         self.heard.append(message)
-
-
-def run_here(coordinator, roles):
-    """A coordinator's work, done by the real workers in this process. Yields each batch's role and size."""
-    for role in roles:
-        host, queue = Host(), coordinator.queues.get(role, ())
-        assert not queue or (role.needs().memory_gb > 0 and host.load(role.build) is None)
-        while queue:
-            ticket = queue.popleft()
-            items = list(ticket.batch.units.values())
-            yield role.name, len(items)
-            coordinator.settle(ticket, host.run(ticket.batch.shared(), items, 1))
 
 
 def write_story(path, volumes, seed=0):

@@ -11,7 +11,7 @@ from predcouncil import InputError, brain_sweep, map_papers, report_map
 from predcouncil.agents.encoder.fitter import RidgeFitter
 from predcouncil.agents.encoder.language import LanguageModel
 from predcouncil.files.brain.transcripts import read_words
-from predcouncil.pipelines.brain import fitting
+from predcouncil.pipelines.brain import cohorts, plan
 from predcouncil.schemas.artifacts import Fingerprint
 from predcouncil.schemas.sweep import SweepModel
 from predcouncil.store.database import open_store
@@ -27,7 +27,8 @@ def activations(name, path, layers):
 
 @pytest.mark.parametrize(("asked", "gap"), [({}, 6), ({"gap": 0}, 0)])
 def test_two_stories_and_a_forecast_equal_scikit_learn(tmp_path, tiny_model, sent, monkeypatch, asked, gap):
-    monkeypatch.setattr(fitting, "BATCH_VALUES", 2000)
+    for module in (cohorts, plan):
+        monkeypatch.setattr(module, "BATCH_VALUES", 2000)
     rng, rows, present, future, responses = np.random.default_rng(0), [], [], [], []
     for seed, (volumes, offset) in enumerate([(90, 0), (70, -3)]):
         write_story(tmp_path / f"{seed}.tsv", volumes, seed)

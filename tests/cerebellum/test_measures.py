@@ -15,10 +15,10 @@ from predcouncil.agents.cerebellum.probes import labels_of, probe
 from predcouncil.agents.cerebellum.text import number, sentences_of, split_corpus, targets
 from predcouncil.agents.cerebellum.word_classes import listed_tags, word_classes
 from predcouncil.agents.one_hot import one_hot
-from predcouncil.pipelines.cerebellum import intake
-from predcouncil.pipelines.cerebellum.intake import read_treebanks
-from predcouncil.pipelines.shared.shelf import Shelf
+from predcouncil.pipelines.cerebellum import inputs
+from predcouncil.pipelines.cerebellum.inputs import read_treebanks
 from predcouncil.schemas.cerebellum import CerebellumSettings, find_probe
+from predcouncil.store.artifacts import ArtifactStore
 from predcouncil.store.database import open_store
 
 ENGLISH = {word for words in roles._WORD_CLASSES.values() for word in words}
@@ -191,8 +191,8 @@ def test_a_book_that_comes_again_within_another_file_is_not_both_learned_and_tes
     for name, lines in texts.items():
         (tmp_path / name).write_text(" ".join(lines))
     with open_store(tmp_path / "out", create=True) as store:
-        books = intake.distinct_books([tmp_path / name for name in texts], Shelf(store))
+        books = inputs.distinct_books([tmp_path / name for name in texts], ArtifactStore(store))
         settings = CerebellumSettings.model_construct(vocabulary=3000, sentences=None)
-        _, corpus, remark = intake.prepared_corpus(books, settings, Shelf(store))
+        _, corpus, remark = inputs.prepared_corpus(books, settings, ArtifactStore(store))
     assert remark.startswith("200 sentences")
     assert len(corpus.training) + len(corpus.held_sentences) == 204

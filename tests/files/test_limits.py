@@ -24,8 +24,8 @@ from predcouncil.files.brain.transcripts import read_words
 from predcouncil.files.corpus import read_book
 from predcouncil.files.evaluations import read_evaluations
 from predcouncil.ontology import load_glossary
-from predcouncil.pipelines.shared.shelf import Shelf
 from predcouncil.schemas.artifacts import Arrays
+from predcouncil.store.artifacts import ArtifactStore
 from predcouncil.store.database import open_store
 
 MB = 2**20
@@ -170,7 +170,7 @@ def test_no_file_runs_code(tmp_path):
     with open_store(tmp_path, create=True) as store:
         store.save("key", Arrays(file="checkpoint.npz"))
         with pytest.raises((InputError, ValueError)):
-            Shelf(store).load_all("key")
+            ArtifactStore(store).load_all("key")
     assert not sprung.exists()
     np.load(tmp_path / "scan.npy", allow_pickle=True)
     assert sprung.exists()

@@ -2,24 +2,14 @@ import pytest
 import torch
 
 from predcouncil import imlepp
-from predcouncil.actors.coordinator import Coordinator
-from predcouncil.agents.imlepp.tasks import sampler
+from tests.in_process import run_in_process
 
 
 @pytest.fixture
 def performed(monkeypatch):
     """Runs the samplers' tasks in this process, which saves starting Ray. Lists the functions called."""
     names, threads = [], torch.get_num_threads()
-
-    def run(coordinator, roles):
-        queue = coordinator.queues.get(roles[0], ())
-        while queue:
-            ticket = queue.popleft()
-            call = ticket.batch.shared()
-            names.append(call.function.__name__)
-            coordinator.settle(ticket, sampler()(call, [None]))
-
-    monkeypatch.setattr(Coordinator, "run", run)
+    run_in_process(monkeypatch, on_batch=lambda _role, call, _items: names.append(call.function.__name__))
     yield names
     torch.set_num_threads(threads)
 

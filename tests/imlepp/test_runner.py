@@ -12,8 +12,8 @@ from typer.testing import CliRunner
 from predcouncil import InputError, imlepp
 from predcouncil.agents.imlepp.data import Data
 from predcouncil.agents.imlepp.tasks import Task, sampler
+from predcouncil.api import imlepp as experimenting
 from predcouncil.cli.commands import app
-from predcouncil.pipelines.imlepp import experimenting
 from predcouncil.report.imlepp.outcome import exceeds, falls_below
 from tests.imlepp import toy
 

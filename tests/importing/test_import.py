@@ -6,11 +6,12 @@ import sys
 import pandas as pd
 import pytest
 
+from predcouncil.api.importing import import_scores
+from predcouncil.api.inspection import explain
+from predcouncil.api.reporting import report_map
 from predcouncil.errors import InputError
 from predcouncil.files.tables import write_table
-from predcouncil.pipelines.literature.importing import import_scores
-from predcouncil.pipelines.literature.inspecting import explain
-from predcouncil.pipelines.literature.reporting import report_map, snapshot
+from predcouncil.pipelines.literature.publish import snapshot
 from predcouncil.store.database import open_store
 from predcouncil.store.literature import load_literature
 from predcouncil.store.studies import remove_study

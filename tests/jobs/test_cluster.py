@@ -139,7 +139,7 @@ def finished(job):
 
 
 def loads(log):
-    return Counter(re.findall(r"^(m\d): starting on node (\w+)", log, re.MULTILINE))
+    return Counter(re.findall(r"^Starting a worker for (m\d) on node (\d+)", log, re.MULTILINE))
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ import pytest
 import soundfile
 
 import predcouncil as jobs
-from predcouncil.pipelines.imlepp import experimenting
+from predcouncil.api import imlepp as experimenting
 from predcouncil.store.database import open_store
 from predcouncil.store.studies import load_studies
 from tests.brain.studies import array_study, write_sweep

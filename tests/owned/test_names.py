@@ -12,7 +12,7 @@ import soundfile
 import yaml
 
 import predcouncil as jobs
-from predcouncil.pipelines.imlepp import experimenting
+from predcouncil.api import imlepp as experimenting
 from tests.brain.studies import array_study, write_sweep
 from tests.cerebellum.conftest import write_sentences
 from tests.imlepp import toy

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from predcouncil.agents.reader.read import read_paper
-from predcouncil.agents.reader.rendering import to_markdown
 from predcouncil.errors import UnitError
+from predcouncil.files.markdown import to_markdown
 from predcouncil.schemas.paper import Figure, Paper, Passage
 
 ABSTRACT = "We recorded from naïve mice while they heard tones. Rare tones drove the larger response."

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.reading import broken, letters, true_sentences, words
 from predcouncil.agents.reader.read import read_paper
-from predcouncil.agents.reader.versions import same_study
+from predcouncil.analysis.literature.versions import same_study
 
 
 @pytest.fixture(scope="module")

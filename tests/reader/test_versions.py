@@ -2,11 +2,11 @@ import random
 
 import pytest
 
-from predcouncil.agents.reader.versions import opening, same_study
-from predcouncil.pipelines.literature.reading import flag_versions
+from predcouncil.analysis.literature.versions import opening, same_study
 from predcouncil.schemas.literature import Study
 from predcouncil.schemas.paper import Paper, Passage
 from predcouncil.store.database import open_store
+from predcouncil.store.replacements import flag_versions
 from predcouncil.store.studies import load_paper, load_studies, remove_study, save_study
 from tests.stored import unpack
 

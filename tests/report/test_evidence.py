@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from predcouncil.pipelines.literature.reporting import report_map
+from predcouncil.api.reporting import report_map
 from predcouncil.schemas.answer import Answer, Cell, Evidence, OtherEvidence
 from predcouncil.schemas.paper import Paper, Passage
 from predcouncil.store.database import open_store

@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from predcouncil.api.reporting import report_map
 from predcouncil.files.tables import read_table
-from predcouncil.pipelines.literature.reporting import report_map
 from predcouncil.schemas.answer import Evidence
 from predcouncil.schemas.paper import Figure, Paper
 from tests.maps import exam_of, glossary_of, random_scores, write_map

@@ -7,8 +7,8 @@ import pytest
 from predcouncil.analysis.literature.intervals import resample
 from predcouncil.analysis.literature.metrics import _agreement, analyse
 from predcouncil.analysis.literature.shuffles import shuffle_test
+from predcouncil.api.reporting import report_map
 from predcouncil.errors import InputError
-from predcouncil.pipelines.literature.reporting import report_map
 from predcouncil.report.literature.findings import findings
 from predcouncil.schemas.calibration import LabelScaling
 from predcouncil.schemas.council import Council, Member

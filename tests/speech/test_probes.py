@@ -11,10 +11,10 @@ from transformers import AutoModel
 from predcouncil import InputError, speech_probe
 from predcouncil.agents.speech.folds import probe_folds
 from predcouncil.analysis.significance import above_zero_p
+from predcouncil.analysis.speech.tables import by_source
 from predcouncil.files.audio import audio_files
 from predcouncil.files.speech.alignments import read_intervals
 from predcouncil.files.speech.clips import read_clips
-from predcouncil.pipelines.speech.jobs import by_source
 from predcouncil.report.speech import probe_sheet
 from predcouncil.schemas.speech import SpeechSettings
 from tests.brain.reference import ridge_cv

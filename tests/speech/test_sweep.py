@@ -13,7 +13,7 @@ from predcouncil.agents.speech.framing import Excerpt, Framing, moments_of
 from predcouncil.agents.speech.response import ResponseExtractor, Stimulus, at_volumes, glover_response
 from predcouncil.files.audio import audio_files
 from predcouncil.files.brain.bids import find_recordings
-from predcouncil.pipelines.brain import hearing
+from predcouncil.pipelines.brain import audio_features
 from predcouncil.schemas.sweep import Bids
 from tests.brain.reference import reference_score
 from tests.brain.studies import example, write_story
@@ -81,7 +81,7 @@ def test_two_recordings_equal_transformers_scipy_and_scikit_learn(tmp_path, tiny
 def test_a_worker_holds_one_excerpt_and_scores_do_not_depend_on_it(tmp_path, tiny_speech, sent, monkeypatch):
     rows, model = study(tmp_path, 1), {"name": str(tiny_speech), "label": "ear", "window": 5, "margin": 1}
     whole, sizes, call = sweep(tmp_path, rows, [model]).summary, [], ResponseExtractor.__call__
-    monkeypatch.setattr(hearing, "_EXCERPT_SECONDS", 20)
+    monkeypatch.setattr(audio_features, "_EXCERPT_SECONDS", 20)
     monkeypatch.setattr(
         ResponseExtractor,
         "__call__",

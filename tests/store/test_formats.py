@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 import predcouncil as jobs
-from predcouncil.actors.coordinator import Coordinator
 from predcouncil.store.database import FILE_NAME, FORMAT_VERSION
+from tests.in_process import run_in_process
 from tests.stored import unpack
 
 
@@ -21,14 +21,11 @@ def released(request, tmp_path_factory):
 
 @pytest.fixture
 def copy(released, tmp_path, monkeypatch):
-    def refuse(coordinator, batch):
+    def refuse(role):
         # Brain fits of format 1 had no test against chance.
-        if batch.role.name != "fits":
-            assert all(map(coordinator.store.has, batch.units)), f"{batch.role.name} would be done again"
-        submit(coordinator, batch)
+        assert role.name == "fits", f"{role.name} would be done again"
 
-    submit = Coordinator.submit
-    monkeypatch.setattr(Coordinator, "submit", refuse)
+    run_in_process(monkeypatch, on_load=refuse)
     # The papers were read where Tesseract was installed, and that is part of their keys.
     monkeypatch.setenv("TESSDATA_PREFIX", "unused")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))

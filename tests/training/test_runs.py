@@ -16,7 +16,7 @@ from transformers import AutoFeatureExtractor, AutoModelForCTC, AutoTokenizer
 from predcouncil import InputError, brain_sweep, train
 from predcouncil.actors.work import Observer
 from predcouncil.agents.training.model_spec import model_spec_of
-from predcouncil.pipelines.training import stretches
+from predcouncil.pipelines.training import plan
 from predcouncil.pipelines.training.settings import PRESETS, load_settings
 from tests.brain.studies import array_study, write_sweep
 from tests.jobs.commands import COMMAND, predcouncil, wait_until, write_yaml
@@ -136,7 +136,7 @@ def test_a_run_whose_checkpoint_is_lost_begins_again_in_stretches_that_fit_a_mes
 ):
     path = write_settings(tmp_path, "long_range", gpt2)
     train(path, tmp_path / "whole")
-    monkeypatch.setattr(stretches, "_MOST_BYTES", 2 * 4 * 15 * 4)
+    monkeypatch.setattr(plan, "_MOST_BYTES", 2 * 4 * 15 * 4)
     with pytest.raises(KeyboardInterrupt):
         train(path, tmp_path / "out", observer=StopAt(4))
     shutil.rmtree(tmp_path / "out/work")
@@ -161,8 +161,8 @@ def test_long_sounds_are_cut_short_ones_named_and_held_out_ones_never_trained_on
     soundfile.write(tmp_path / "tunes/long.flac", np.random.default_rng(0).uniform(-1, 1, (88200, 2)), 44100)
     soundfile.write(tmp_path / "tunes/click.wav", np.ones(100) / 2, 16000)
     shutil.copy(tmp_path / "tunes/0.wav", tmp_path / "tunes/copy.wav")
-    seen, real = [], stretches.Stretch
-    monkeypatch.setattr(stretches, "Stretch", lambda *parts: seen.append(real(*parts)) or seen[-1])
+    seen, real = [], plan.TrainingSegment
+    monkeypatch.setattr(plan, "TrainingSegment", lambda *parts: seen.append(real(*parts)) or seen[-1])
     [caution, *_] = train(path, tmp_path / "out").cautions
     assert "1 of 26 files (click.wav)" in caution
     trained = {each.values.tobytes() for step in seen[0].steps for each in step}

@@ -5,9 +5,8 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from predcouncil.schemas.cells import CELL
 from predcouncil.schemas.review import Concord
-
-CELL = ["study", "context", "factor"]
 
 
 def stratified_sample(cells: pd.DataFrame, size: int, seed: int) -> pd.DataFrame:

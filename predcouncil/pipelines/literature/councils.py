@@ -1,34 +1,38 @@
 """Choosing a council, and fixing its models' revisions."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-from predcouncil.actors.placement import Node, possible_claims
-from predcouncil.actors.session import visible_nodes
+from predcouncil.actors.cluster import visible_nodes
+from predcouncil.actors.placement import Node, needs_of, possible_claims
 from predcouncil.engines import hub
 from predcouncil.engines.registry import engine_of
 from predcouncil.engines.server_address import require_local
 from predcouncil.errors import InputError
-from predcouncil.files.documents import find_named, read_yaml
-from predcouncil.pipelines.shared.roles import needs_of
+from predcouncil.files.documents import find_named, from_object, read_yaml
 from predcouncil.schemas.council import Council, Model, head_file
 
 PRESETS = Path(__file__).parents[2] / "councils"
+CouncilLike = str | Path | Council | Mapping[str, Any]
 
 
-def load_council(name: str | Path | None = None) -> Council:
-    """A preset by name, or a file. With neither, the largest preset that the hardware can run."""
-    path = find_named(name or preset_for(visible_nodes()), PRESETS, "council")
-    council = read_yaml(path, Council, name=path.stem)
+def load_council(given: CouncilLike | None = None) -> Council:
+    """With none given, the largest preset that the hardware can run. Paths in a file are taken from there."""
+    if given is None or isinstance(given, str | Path):
+        path = find_named(given or preset_for(visible_nodes()), PRESETS, "council")
+        council, folder, source = read_yaml(path, Council, name=path.stem), path.parent, str(path)
+    else:
+        council, folder, source = from_object(Council, given, "The council"), Path(), "The council"
 
     def located(model: Model) -> Model:
         require_local(model)
-        beside = path.parent / model.model
+        beside = folder / model.model
         is_folder = not engine_of(model).is_server and beside.is_dir()
         changes = {"model": str(beside.resolve())} if is_folder else {}
         if model.head and not head_file(model.head).is_file():
-            if not (own := path.parent / Path(model.head).expanduser()).is_file():
-                raise InputError(f"{path}: the head {model.head!r} is neither a shipped one nor a file.")
+            if not (own := folder / Path(model.head).expanduser()).is_file():
+                raise InputError(f"{source}: the head {model.head!r} is neither a shipped one nor a file.")
             changes["head"] = str(own.resolve())
         return model.model_copy(update=changes)
 

@@ -3,21 +3,21 @@
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal, TypeVar, get_args
 
 from predcouncil.files.documents import find_named
 from predcouncil.files.owned import file_digest
+from predcouncil.files.paths import file_at, place_of
 from predcouncil.ontology import SHIPPED
 from predcouncil.ontology.exam import exam_beside
 from predcouncil.pipelines.literature.councils import PRESETS
-from predcouncil.pipelines.shared.places import file_at, place_of
 from predcouncil.schemas.literature import MapSettings, SettingsFile, SettingsFiles
 from predcouncil.schemas.record import digest
 from predcouncil.store.database import Store
 
+T = TypeVar("T")
 Kind = Literal["glossary", "council"]
 _PRESETS = {"glossary": SHIPPED, "council": PRESETS}
-_OPTIONS = {"glossary": "--ontology", "council": "--council"}
 _RECORD = "settings files"
 
 
@@ -28,11 +28,11 @@ class SettingsTracker:
         self.store, self.notice = store, notice
         self._files = dict((store.record(_RECORD, SettingsFiles) or SettingsFiles()).files)
 
-    def choose(self, kind: Kind, given: str | Path | None) -> str | Path | None:
+    def choose(self, kind: Kind, given: T | None) -> T | Path | None:
         """What to load: the option that was given, else the map's own file if it was edited."""
         if given:
-            path = find_named(given, _PRESETS[kind], kind)
-            self._files[kind] = None if path.parent == _PRESETS[kind] else self._seen(kind, path)
+            path = find_named(given, _PRESETS[kind], kind) if isinstance(given, str | Path) else None
+            self._files[kind] = self._seen(kind, path) if path and path.parent != _PRESETS[kind] else None
             return given
         if not (known := self._files.get(kind)):
             self._warn_of_unknown_file(kind)
@@ -82,7 +82,7 @@ class SettingsTracker:
         ):
             self.notice(
                 f"This map does not know the file of its {kind} {held.name}."
-                f" Give {_OPTIONS[kind]} once, and later edits are followed."
+                f" Give --{kind} once, and later edits are followed."
             )
 
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from predcouncil.engines import hub
 from predcouncil.errors import InputError
-from predcouncil.pipelines.shared.shelf import Shelf
 from predcouncil.schemas.names import require_readable
 from predcouncil.schemas.record import digest
 from predcouncil.schemas.sweep import Architecture, SweepModel
+from predcouncil.store.artifacts import ArtifactStore
 from predcouncil.store.database import Store
 
 # Those that run convolutions over the waveform, and then a transformer over their frames.
@@ -35,12 +35,14 @@ def located(model: SweepModel, folder: Path) -> SweepModel:
     return model.model_copy(update={"name": str(own), "label": model.title})
 
 
-def pinned(models: Iterable[SweepModel], before: Iterable[SweepModel], shelf: Shelf) -> Iterator[SweepModel]:
+def pinned(
+    models: Iterable[SweepModel], before: Iterable[SweepModel], artifacts: ArtifactStore
+) -> Iterator[SweepModel]:
     """A model that the job has used keeps the revision that it had. A local one's follows its files."""
     earlier = {model.name: model.revision for model in before}
     for model in models:
         revision = (
-            shelf.fingerprint(Path(model.name))
+            artifacts.fingerprint(Path(model.name))
             if model.is_circuit
             else hub.pin(model.weights, earlier.get(model.name)).revision
         )

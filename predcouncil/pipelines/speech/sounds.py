@@ -11,10 +11,10 @@ from predcouncil.agents.speech.spans import Span
 from predcouncil.errors import InputError
 from predcouncil.files.audio import audio_seconds
 from predcouncil.files.speech.clips import Clip
-from predcouncil.pipelines.shared.omissions import announce, nothing_left
-from predcouncil.pipelines.shared.sound_shelf import SoundShelf
+from predcouncil.pipelines.shared.skipped_inputs import announce, nothing_left
 from predcouncil.schemas.failure import Failure, leaving_out
 from predcouncil.schemas.space import SAMPLE_RATE, StoredSound
+from predcouncil.store.artifacts import ArtifactStore
 
 # A worker holds all layers of a file at once: 2.7 MB a second for a base model.
 LONGEST_SECONDS = 300
@@ -24,14 +24,15 @@ _SLACK_SECONDS = 0.05
 
 @dataclass
 class Sounds:
-    shelf: SoundShelf
+    artifacts: ArtifactStore
     observer: Observer
     failures: list[Failure]
     of: dict[Clip, StoredSound] = field(default_factory=dict)
 
     def read(self, clips: Sequence[Clip]) -> None:
+        self.observer.stage("clips", "Reading clips")
         sound = cache(self._sound)
-        with self.shelf.store.transaction():
+        with self.artifacts.store.transaction():
             for done, clip in enumerate(clips, start=1):
                 with self.leaving_out(clip):
                     self.of[clip] = sound(clip.audio)
@@ -47,7 +48,7 @@ class Sounds:
     def span(self, clip: Clip) -> Span:
         return clip.onset, min(clip.offset, self.of[clip].samples / SAMPLE_RATE)
 
-    def settle(self) -> None:
+    def announce_skipped(self) -> None:
         """Names what was left out, before any long work."""
         if not self.of:
             raise nothing_left("No clip can be used.", self.failures)
@@ -67,4 +68,4 @@ class Sounds:
             raise InputError(
                 f"{path} lasts {seconds:.0f} s, over the limit of {LONGEST_SECONDS} s. Cut it up."
             )
-        return self.shelf.sound(path)
+        return self.artifacts.sound(path)

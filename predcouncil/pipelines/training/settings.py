@@ -7,9 +7,9 @@ from typing import Any
 from predcouncil.engines import hub
 from predcouncil.errors import InputError
 from predcouncil.files.documents import find_named, read_yaml, validated
-from predcouncil.pipelines.shared.shelf import Shelf
 from predcouncil.schemas.record import digest
 from predcouncil.schemas.training import SETTINGS, SettingsHeader, Training, TrainingRun
+from predcouncil.store.artifacts import ArtifactStore
 
 PRESETS = Path(__file__).parents[2] / "trainings"
 
@@ -36,14 +36,16 @@ def load_settings(name: str | Path, given: Mapping[str, Any]) -> Training:
     return settings.model_copy(update=whole)
 
 
-def pinned(settings: Training, before: TrainingRun | None, shelf: Shelf) -> Training:
+def pinned(settings: Training, before: TrainingRun | None, artifacts: ArtifactStore) -> Training:
     """A folder is known by its content. A hub model keeps the revision with which the run began."""
     if not settings.weights:
         return settings
     if (folder := Path(settings.weights.model)).is_dir():
         if not (weights := sorted(folder.glob("*.safetensors"))):
             raise InputError(f"{folder} has no safetensors weights, the only kind that is loaded.")
-        revision = digest([shelf.fingerprint(file) for file in [*weights, *sorted(folder.glob("*.json"))]])
+        revision = digest(
+            [artifacts.fingerprint(file) for file in [*weights, *sorted(folder.glob("*.json"))]]
+        )
         return settings.model_copy(update={"revision": revision})
     if before and before.model == settings.model and not hub.is_commit(settings.revision or ""):
         return settings.model_copy(update={"revision": before.settings["revision"]})

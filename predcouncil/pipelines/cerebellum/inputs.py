@@ -1,0 +1,98 @@
+"""What a user asks for and hands in, checked before any training."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from predcouncil.agents.cerebellum.roles import Sentence, distinct, read_treebank
+from predcouncil.agents.cerebellum.text import (
+    NOTHING,
+    UNKNOWN,
+    Corpus,
+    is_target,
+    sentences_of,
+    split_corpus,
+    without_repeats,
+)
+from predcouncil.errors import InputError
+from predcouncil.files.corpus import read_book
+from predcouncil.schemas.cerebellum import VARIANTS, CerebellumSettings, CircuitDesign, CorpusFacts
+from predcouncil.schemas.names import readable
+from predcouncil.schemas.record import digest
+from predcouncil.store.artifacts import ArtifactStore
+
+# Raised when a change in the code would give other sentences.
+_VERSION = 1
+_PAPER_SENTENCES, _PAPER_EPOCHS = 70_000, 8
+
+
+def chosen_variants(names: Iterable[str]) -> tuple[str, ...]:
+    asked = [part.strip().lower().replace("_", "-") for name in names for part in name.split(",")]
+    if unknown := [name for name in asked if name not in (*VARIANTS, "all")]:
+        raise InputError(f"There is no variant {unknown[0]!r}. Choose from {', '.join(VARIANTS)}, or all.")
+    return tuple(name for name in VARIANTS if name in asked or "all" in asked)
+
+
+def design_of(variant: str, settings: CerebellumSettings, sentences: int) -> CircuitDesign:
+    """Unless told, as many epochs as fit in the paper's training, and no more than it had."""
+    design = VARIANTS[variant]
+    epochs = settings.epochs or min(max(_PAPER_EPOCHS * _PAPER_SENTENCES // sentences, 1), _PAPER_EPOCHS)
+    # The feedback converges by the same factor at any size.
+    narrowing = settings.cells / design.anatomy.purkinje_cells
+    relay = design.anatomy.relay_cells and max(1, round(design.anatomy.relay_cells * narrowing))
+    return CircuitDesign(
+        anatomy=design.anatomy.model_copy(update={"purkinje_cells": settings.cells, "relay_cells": relay}),
+        learning=design.learning.model_copy(
+            update={"epochs": epochs, "rate": settings.rate, "decay": settings.decay}
+        ),
+    )
+
+
+def read_treebanks(paths: Iterable[Path]) -> list[Sentence]:
+    files: set[Path] = set()
+    for path in paths:
+        inside = list(path.rglob("[!.]*.conllu")) if path.is_dir() else [path]
+        if not inside:
+            raise InputError(f"{path} holds no .conllu file.")
+        files.update(inside)
+    return distinct(sentence for file in sorted(files) for sentence in read_treebank(file))
+
+
+def distinct_books(paths: Sequence[Path], artifacts: ArtifactStore) -> dict[str, tuple[Path, str]]:
+    """Each title's file and fingerprint. A copy is left out, since it could land on both sides of a split."""
+    firsts = {artifacts.fingerprint(path): path for path in reversed(paths)}
+    books: dict[str, tuple[Path, str]] = {}
+    for fingerprint, path in sorted(firsts.items(), key=lambda book: (book[1].name, book[0])):
+        title = readable(path.name)
+        books[f"{title} ({fingerprint[:6]})" if title in books else title] = (path, fingerprint)
+    return books
+
+
+def prepared_corpus(
+    books: dict[str, tuple[Path, str]], settings: CerebellumSettings, artifacts: ArtifactStore
+) -> tuple[str, Corpus, str]:
+    """The corpus's key, the corpus, and a remark if repeated passages were left out of it."""
+    contents = {title: fingerprint for title, (_, fingerprint) in books.items()}
+    key = digest("corpus", _VERSION, contents, settings.vocabulary, settings.sentences)
+    sifted = digest(key, "without repeats")
+    if not (stored := artifacts.find(sifted)):
+        read = {title: sentences_of(read_book(path)) for title, (path, _) in books.items()}
+        kept = without_repeats(read)
+        repeats = sum(len(read[title]) - len(kept[title]) for title in read)
+        remark = f"{repeats:,} sentences lie in passages that occur again, and count once." if repeats else ""
+        split = split_corpus(kept, settings.vocabulary, settings.sentences)
+        artifacts.store.save(sifted, stored := artifacts.save(vars(split), remark))
+    # Texts with no repeats keep their plain key, and with it the circuits that were trained on them.
+    return sifted if stored.remark else key, Corpus(**artifacts.load_all(sifted) or {}), stored.remark
+
+
+def facts_of(split: Corpus, books: int) -> CorpusFacts:
+    held = split.held_sentences
+    return CorpusFacts(
+        books=books,
+        held_out_books=split.held_titles.tolist(),
+        training_sentences=len(split.training),
+        training_targets=int(is_target(split.training).sum()),
+        held_out_sentences=len(held),
+        vocabulary=len(split.vocabulary) - 1,
+        unknown=float((held[held != NOTHING] == UNKNOWN).mean()),
+    )
