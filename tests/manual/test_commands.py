@@ -49,9 +49,12 @@ NOT_RUN = {
 }
 
 
+def blocks(page, language):
+    return [token.content for token in MarkdownIt().parse(page.read_text()) if token.info == language]
+
+
 def commands(page):
-    blocks = [token.content for token in MarkdownIt().parse(page.read_text()) if token.info == "sh"]
-    lines = "".join(blocks).replace("\\\n", " ").replace("&&", "\n").splitlines()
+    lines = "".join(blocks(page, "sh")).replace("\\\n", " ").replace("&&", "\n").splitlines()
     return [words for line in lines if (words := shlex.split(line, comments=True))]
 
 
@@ -90,6 +93,8 @@ def desk(tmp_path_factory, hpc, judge):
         run_here(patch, judge, folder / "cache")
         jobs.map_papers(folder / "papers", folder / "map", council=council, ontology=glossary)
     pd.read_csv(folder / "map/table.csv").to_excel(folder / "scores.xlsx", index=False)
+    [tutorial_glossary] = blocks(ROOT / "docs/tutorial.md", "csv")
+    (folder / "glossary.csv").write_text(tutorial_glossary)
     return folder
 
 
@@ -162,7 +167,7 @@ def check(words):
         case ["predcouncil", *arguments] | ["python", "-m", "predcouncil", *arguments]:
             parse(get_command(app), arguments)
             for option, value in pairwise(arguments):
-                if option in ("--council", "--ontology") and "." not in value:
+                if option in ("--council", "--glossary", "--ontology") and "." not in value:
                     (load_council if option == "--council" else load_glossary)(value)
         case ["ray", *arguments]:
             from ray.scripts.scripts import cli
