@@ -9,7 +9,7 @@ TORCH := $(shell grep '^torch==' constraints.txt)
 demo: $(VENV)/installed
 	$(BIN)/python examples/demo/typeset.py out/demo-papers
 	$(BIN)/python examples/demo/glossary.py out/demo-glossary.yaml
-	$(BIN)/predcouncil map out/demo-papers --out out/demo --council light --ontology out/demo-glossary.yaml
+	$(BIN)/predcouncil map out/demo-papers --out out/demo --council light --glossary out/demo-glossary.yaml
 
 test: $(VENV)/installed
 	$(BIN)/pytest -m "not heavy" --numprocesses 2 --dist loadfile

@@ -6,13 +6,13 @@ from predcouncil.actors.actor import RoleActor
 from predcouncil.actors.coordinator import Coordinator
 
 
-def run_in_process(patch, *, on_load=None, on_batch=None, can_run=lambda role: True):
+def run_in_process(patch, *, on_load=None, on_batch=None, can_run=lambda role: True, last_first=False):
     """`on_batch` gets each batch's role, payload and items. The tasks of a role that cannot run fail."""
 
     def run(graph):
         actors = {}
         while role := next((each for each, queue in graph.queues.items() if queue), None):
-            batch = graph.queues[role].popleft()
+            batch = graph.queues[role].pop() if last_first else graph.queues[role].popleft()
             if not can_run(role):
                 graph.fail(batch, "no model in this test")
                 continue

@@ -8,9 +8,9 @@ from types import SimpleNamespace
 import pytest
 
 import predcouncil as jobs
-from predcouncil.pipelines.literature import scoring
 from predcouncil.store.database import FILE_NAME, open_store
 from predcouncil.store.studies import load_origins, load_paper, load_studies, save_origin
+from tests.in_process import run_in_process
 from tests.jobs.commands import YEAST, demo_script, few_factors, scores, write_yaml
 from tests.jobs.test_method import RATER, Notices
 from tests.scripted import Scripted, all_of, calibration_script, run_here
@@ -31,7 +31,8 @@ def project(tmp_path, monkeypatch, hpc):
     engine = Scripted(demo_script(hpc) | calibration_script())
     loaded, notices = run_here(monkeypatch, engine, tmp_path / "cache"), Notices()
     monkeypatch.setattr(
-        scoring, "Retriever", lambda _: lambda paper, factors: [all_of(paper, -1)] * len(factors)
+        "predcouncil.agents.scorer.retrieval.PassageRetriever",
+        lambda _: lambda paper, factors: [all_of(paper, -1)] * len(factors),
     )
     (tmp_path / "project/papers").mkdir(parents=True)
     monkeypatch.chdir(tmp_path / "project")
@@ -209,3 +210,43 @@ def test_a_broken_file_is_refused_and_a_missing_or_unknown_one_is_named(mapped):
     mapped.run()
     assert "Give --council once" in mapped.heard[-1]
     assert jobs.status("out") == before
+
+
+@pytest.mark.parametrize("last_first", [False, True])
+def test_the_first_of_two_files_with_one_text_names_the_study_whichever_is_read_first(
+    project, monkeypatch, last_first
+):
+    Path("papers/smith again.md").write_text(SUPPORTS + "\n\n")
+    run_in_process(monkeypatch, last_first=last_first)
+    files = ["papers/smith.md", "papers/smith again.md"]
+    assert project.run(papers=files, council="council.yaml", glossary="few.yaml").studies == ("smith",)
+    assert "smith again.md is the same paper as smith." in project.heard
+
+
+def test_objects_give_the_scores_of_their_files_and_take_their_place(mapped):
+    before = scores(Path("out"))
+    settings = jobs.status("out").settings
+    for glossary, council in [
+        (settings.glossary, {"members": [RATER]}),
+        (settings.glossary.model_dump(), settings.council),
+    ]:
+        mapped.run(glossary=glossary, council=council)
+        assert mapped.loaded == []
+    Path("few.yaml").write_text("no longer a glossary")
+    mapped.run()
+    assert scores(Path("out")).equals(before)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"glossary": {"factor": []}}, "The glossary: factor: unknown key .did you mean 'factors'"),
+        ({"council": {}}, "The council: members: Field required"),
+        ({"council": [RATER]}, "must be a file, a Council or a dictionary"),
+        ({"glossary": "few.yaml", "ontology": "few.yaml"}, "only one of them"),
+    ],
+)
+def test_a_faulty_object_is_refused_before_a_folder_is_made(project, options, message):
+    with pytest.raises(jobs.InputError, match=message):
+        project.run(**options)
+    assert not Path("out").exists()

@@ -1,5 +1,8 @@
 """The reference and the benchmark keep up with the product."""
 
+import ast
+import doctest
+import inspect
 import re
 import runpy
 from pathlib import Path
@@ -51,3 +54,23 @@ def test_the_benchmark_times_each_command_and_each_function():
         name for name in leaves(get_command(app)) if not any(c.startswith(f"{name} ") for c in commands)
     ] == []
     assert {case.function.partition("(")[0] for case in cases if case.function} == FUNCTIONS
+
+
+def test_each_function_documents_each_parameter_and_has_an_example_that_fits_it():
+    for name in FUNCTIONS:
+        function = getattr(predcouncil, name)
+        text, signature = inspect.getdoc(function), inspect.signature(function)
+        section = text.partition("Parameters\n----------\n")[2].partition("\n\n")[0]
+        listed = [
+            each for line in re.findall(r"^\w[\w, ]*", section, re.MULTILINE) for each in line.split(",")
+        ]
+        assert [each.strip() for each in listed] == list(signature.parameters), name
+        example = ast.parse("".join(each.source for each in doctest.DocTestParser().get_examples(text)))
+        calls = [
+            node
+            for node in ast.walk(example)
+            if isinstance(node, ast.Call) and ast.unparse(node.func).removeprefix("predcouncil.") == name
+        ]
+        assert calls, name
+        for call in calls:
+            signature.bind(*call.args, **{each.arg: None for each in call.keywords})
