@@ -7,15 +7,14 @@ from typing import Any
 
 import pandas as pd
 
-from predcouncil.schemas.cerebellum import (
-    CircuitResults,
-)
+from predcouncil.schemas.cerebellum import CircuitResults
+from predcouncil.schemas.display import Displayed
 from predcouncil.schemas.failure import Failure
 from predcouncil.schemas.imlepp import Prediction
 from predcouncil.schemas.reported import JobResult
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class SweepResult(JobResult):
     """The tables are those of the same names in `folder`."""
 
@@ -28,7 +27,7 @@ class SweepResult(JobResult):
     failures: tuple[Failure, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class SpeechResult(JobResult):
     """Each of `tables` is also the CSV file of its name in `folder`."""
 
@@ -38,7 +37,7 @@ class SpeechResult(JobResult):
     failures: tuple[Failure, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class TrainingResult(JobResult):
     """`curves` is curves.csv. `model` is None if the run failed before its last step."""
 
@@ -49,14 +48,14 @@ class TrainingResult(JobResult):
     failures: tuple[Failure, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class CerebellumResult(JobResult):
     results: CircuitResults
     findings: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class WordPrediction:
+@dataclass(frozen=True, repr=False)
+class WordPrediction(Displayed):
     circuit: Path
     heard: tuple[str, ...]
     unknown: tuple[str, ...]
@@ -64,7 +63,7 @@ class WordPrediction:
     candidates: tuple[tuple[str, float | None], ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class ExperimentResult(JobResult):
     """`results` is the content of results.json. It is empty if failures left nothing to report."""
 

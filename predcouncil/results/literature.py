@@ -5,6 +5,7 @@ from pathlib import Path
 
 from predcouncil.actors.placement import Node
 from predcouncil.schemas.answer import Cell
+from predcouncil.schemas.display import Displayed
 from predcouncil.schemas.failure import Failure
 from predcouncil.schemas.glossary import Factor
 from predcouncil.schemas.literature import MapSettings
@@ -13,11 +14,11 @@ from predcouncil.schemas.paper import Paper
 from predcouncil.schemas.reported import JobResult
 from predcouncil.schemas.summary import Summary
 from predcouncil.store.database import Tally
-from predcouncil.wording import counted
+from predcouncil.wording import counted, signed
 
 
-@dataclass(frozen=True)
-class ReadResult:
+@dataclass(frozen=True, repr=False)
+class ReadResult(Displayed):
     """`studies` are those of the files that were given and could be read."""
 
     folder: Path
@@ -27,15 +28,21 @@ class ReadResult:
     replaced: tuple[str, ...] = field(default=(), kw_only=True)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class MapResult(ReadResult, JobResult):
     metrics: Metrics
     # The map as it stood before `add`.
     before: Summary | None = None
 
+    def _shown(self) -> dict[str, object]:
+        # The findings come before the list of studies, which may fill a screen.
+        return {"report": self.report, "metrics": self.metrics} | {
+            name: getattr(self, name) for name in ("failures", "studies", "replaced")
+        }
 
-@dataclass(frozen=True)
-class ImportResult:
+
+@dataclass(frozen=True, repr=False)
+class ImportResult(Displayed):
     """What a file held. A row is one member's evaluation of one study."""
 
     rows: int
@@ -53,16 +60,29 @@ class ImportResult:
         )
 
 
-@dataclass(frozen=True)
-class Status:
+@dataclass(frozen=True, repr=False)
+class Status(Displayed):
     settings: MapSettings | None
     studies: int
     tallies: list[Tally]
     failures: tuple[Failure, ...]
 
+    def _shown(self) -> dict[str, object]:
+        council = self.settings and self.settings.council
+        return {
+            "glossary": self.settings and self.settings.glossary.name,
+            "council": council and council.name,
+            "studies": self.studies,
+            "tallies": [
+                f"{each.role} {each.model}: {each.done} done, {each.failed} failed, {each.pending} pending"
+                for each in self.tallies
+            ],
+            "failures": self.failures,
+        }
 
-@dataclass(frozen=True)
-class Opinion:
+
+@dataclass(frozen=True, repr=False)
+class Opinion(Displayed):
     """One member's cells for a factor. `trouble` says why any are missing."""
 
     member: str
@@ -71,16 +91,30 @@ class Opinion:
     trouble: str = ""
 
 
-@dataclass(frozen=True)
-class Explanation:
+@dataclass(frozen=True, repr=False)
+class Explanation(Displayed):
     study: str
     paper: Paper | None
     factor: Factor
     opinions: list[Opinion]
 
+    def _shown(self) -> dict[str, object]:
+        def line(cell: Cell) -> str:
+            score = "not addressed" if cell.score is None else signed(cell.score)
+            return f"{cell.context}: {score}" + (f" “{cell.evidence.quote}”" if cell.evidence else "")
 
-@dataclass
-class Diagnosis:
+        return {
+            "study": self.study,
+            "factor": f"{self.factor.code} {self.factor.name}",
+            "claim": self.factor.claim,
+            "opinions": {
+                each.member: [*map(line, each.cells), *filter(None, [each.trouble])] for each in self.opinions
+            },
+        }
+
+
+@dataclass(repr=False)
+class Diagnosis(Displayed):
     nodes: list[Node]
     council: str
     # Role, model, engine, memory, and where its weights are.

@@ -211,3 +211,16 @@ class Metrics(Summary):
     with_all_members: Variant | None
     empirical: Subset
     by_year: dict[int, dict[str, Cloud]] = Field(description="The studies published up to each year.")
+
+    def _shown(self) -> dict[str, object]:
+        def rounded(figures: dict[str, float | None]) -> dict[str, float | None]:
+            return {name: value and float(f"{value:.3g}") for name, value in figures.items()}
+
+        return {
+            "studies": len(self.selection.studies),
+            "members": len(self.selection.members),
+            **rounded({"ac": self.ac, "lc": self.lc, "lac": self.lac}),
+            "temperature": rounded(self.temperature),
+            "cautions": self.cautions,
+            "findings": self.findings,
+        }

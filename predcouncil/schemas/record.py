@@ -7,12 +7,17 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
+from predcouncil.schemas.display import Displayed
 
-class Record(BaseModel):
+
+class Record(Displayed, BaseModel):
     """Immutable, and strict about unknown keys, so that a typo is never dropped in silence."""
 
     # Defaults are validated so that a 1 is the 1.0 that it will be when read back, and hashes the same.
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, validate_default=True)
+
+    def __str__(self) -> str:
+        return repr(self)
 
     def model_dump_json(self, *, indent: int | None = None, **options: Any) -> str:
         """Pydantic's own JSON cannot hold a path that is not UTF-8. Python's escapes its stray bytes."""

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from predcouncil.schemas.display import Displayed
+
 REPORT_FILE = "report.html"
 
 
-@dataclass(frozen=True)
-class JobResult:
+@dataclass(frozen=True, repr=False)
+class JobResult(Displayed):
     folder: Path
 
     @property
