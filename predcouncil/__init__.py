@@ -3,35 +3,46 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from predcouncil.version import __version__ as __version__
+from predcouncil.version import __version__
 
 if TYPE_CHECKING:
-    from predcouncil.agents.encoder.scoring import brain_score as brain_score
-    from predcouncil.errors import InputError as InputError
-    from predcouncil.pipelines.brain.sweeping import brain_sweep as brain_sweep
-    from predcouncil.pipelines.cerebellum.predicting import next_words as next_words
-    from predcouncil.pipelines.cerebellum.simulating import cerebellum as cerebellum
-    from predcouncil.pipelines.imlepp.experimenting import imlepp as imlepp
-    from predcouncil.pipelines.literature.calibrating import calibrate as calibrate
-    from predcouncil.pipelines.literature.diagnosing import doctor as doctor
-    from predcouncil.pipelines.literature.importing import import_scores as import_scores
-    from predcouncil.pipelines.literature.inspecting import explain as explain
-    from predcouncil.pipelines.literature.inspecting import status as status
-    from predcouncil.pipelines.literature.mapping import add_papers as add_papers
-    from predcouncil.pipelines.literature.mapping import map_papers as map_papers
-    from predcouncil.pipelines.literature.mapping import read_papers as read_papers
-    from predcouncil.pipelines.literature.removing import remove as remove
-    from predcouncil.pipelines.literature.reporting import report_map as report_map
-    from predcouncil.pipelines.literature.reviewing import export_review as export_review
-    from predcouncil.pipelines.literature.reviewing import import_review as import_review
-    from predcouncil.pipelines.speech.abx import speech_abx as speech_abx
-    from predcouncil.pipelines.speech.linking import speech_link as speech_link
-    from predcouncil.pipelines.speech.probing import speech_probe as speech_probe
-    from predcouncil.pipelines.training.training import train as train
+    from predcouncil.actors.work import Observer
+    from predcouncil.agents.encoder.scoring import brain_score
+    from predcouncil.errors import InputError
+    from predcouncil.pipelines.brain.sweeping import brain_sweep
+    from predcouncil.pipelines.cerebellum.predicting import next_words
+    from predcouncil.pipelines.cerebellum.simulating import cerebellum
+    from predcouncil.pipelines.imlepp.experimenting import imlepp
+    from predcouncil.pipelines.literature.calibrating import calibrate
+    from predcouncil.pipelines.literature.diagnosing import doctor
+    from predcouncil.pipelines.literature.importing import import_scores
+    from predcouncil.pipelines.literature.inspecting import explain, status
+    from predcouncil.pipelines.literature.mapping import add_papers, map_papers, read_papers
+    from predcouncil.pipelines.literature.removing import remove
+    from predcouncil.pipelines.literature.reporting import report_map
+    from predcouncil.pipelines.literature.reviewing import export_review, import_review
+    from predcouncil.pipelines.speech.abx import speech_abx
+    from predcouncil.pipelines.speech.linking import speech_link
+    from predcouncil.pipelines.speech.probing import speech_probe
+    from predcouncil.pipelines.training.training import train
+    from predcouncil.results.stored_map import load_map
+    from predcouncil.results.stored_sweep import load_sweep
+    from predcouncil.schemas.council import Council, Member, Model
+    from predcouncil.schemas.glossary import Context, Factor, Glossary, Hypothesis
+    from predcouncil.schemas.sweep import Sweep
 
 # Imported on first use, so that the command starts at once.
 _MODULES = {
+    "Context": "schemas.glossary",
+    "Council": "schemas.council",
+    "Factor": "schemas.glossary",
+    "Glossary": "schemas.glossary",
+    "Hypothesis": "schemas.glossary",
     "InputError": "errors",
+    "Member": "schemas.council",
+    "Model": "schemas.council",
+    "Observer": "actors.work",
+    "Sweep": "schemas.sweep",
     "add_papers": "pipelines.literature.mapping",
     "brain_score": "agents.encoder.scoring",
     "brain_sweep": "pipelines.brain.sweeping",
@@ -43,6 +54,8 @@ _MODULES = {
     "imlepp": "pipelines.imlepp.experimenting",
     "import_review": "pipelines.literature.reviewing",
     "import_scores": "pipelines.literature.importing",
+    "load_map": "results.stored_map",
+    "load_sweep": "results.stored_sweep",
     "map_papers": "pipelines.literature.mapping",
     "next_words": "pipelines.cerebellum.predicting",
     "read_papers": "pipelines.literature.mapping",
@@ -55,6 +68,44 @@ _MODULES = {
     "train": "pipelines.training.training",
 }
 
+# Written out, since type checkers and editors read this list without running it.
+__all__ = [
+    "Context",
+    "Council",
+    "Factor",
+    "Glossary",
+    "Hypothesis",
+    "InputError",
+    "Member",
+    "Model",
+    "Observer",
+    "Sweep",
+    "__version__",
+    "add_papers",
+    "brain_score",
+    "brain_sweep",
+    "calibrate",
+    "cerebellum",
+    "doctor",
+    "explain",
+    "export_review",
+    "imlepp",
+    "import_review",
+    "import_scores",
+    "load_map",
+    "load_sweep",
+    "map_papers",
+    "next_words",
+    "read_papers",
+    "remove",
+    "report_map",
+    "speech_abx",
+    "speech_link",
+    "speech_probe",
+    "status",
+    "train",
+]
+
 
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
@@ -63,4 +114,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*_MODULES, "__version__"]
+    return list(__all__)

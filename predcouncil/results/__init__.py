@@ -1,1 +1,1 @@
-"""What the public functions return."""
+"""What the public functions return, and stored maps and sweeps as tables and plots."""

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from predcouncil.results.sweep_tables import COLUMNS, typed
 from predcouncil.schemas.cerebellum import CircuitResults
 from predcouncil.schemas.display import Displayed
 from predcouncil.schemas.failure import Failure
@@ -25,6 +26,11 @@ class SweepResult(JobResult):
     findings: tuple[str, ...]
     cautions: tuple[str, ...]
     failures: tuple[Failure, ...]
+
+    def __post_init__(self) -> None:
+        # So that they have the same types as when `load_sweep` reads them back.
+        for name in COLUMNS:
+            object.__setattr__(self, name, typed(getattr(self, name), name))
 
 
 @dataclass(frozen=True, repr=False)

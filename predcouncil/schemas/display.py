@@ -60,7 +60,7 @@ def _fields(value: Any) -> dict[str, object]:
     """Of a dataclass, a named tuple or a pydantic model."""
     if is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in fields(value)}
-    return dict(value._asdict() if isinstance(value, tuple) else value)
+    return dict(value._asdict() if hasattr(value, "_asdict") else value)
 
 
 def _named_parts(value: object) -> Mapping[str, object] | None:
