@@ -3,35 +3,43 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from predcouncil.version import __version__ as __version__
+from predcouncil.version import __version__
 
 if TYPE_CHECKING:
-    from predcouncil.agents.encoder.scoring import brain_score as brain_score
-    from predcouncil.api.brain import brain_sweep as brain_sweep
-    from predcouncil.api.calibration import calibrate as calibrate
-    from predcouncil.api.cerebellum import cerebellum as cerebellum
-    from predcouncil.api.diagnosis import doctor as doctor
-    from predcouncil.api.imlepp import imlepp as imlepp
-    from predcouncil.api.importing import import_scores as import_scores
-    from predcouncil.api.inspection import explain as explain
-    from predcouncil.api.inspection import status as status
-    from predcouncil.api.literature import add_papers as add_papers
-    from predcouncil.api.literature import map_papers as map_papers
-    from predcouncil.api.literature import read_papers as read_papers
-    from predcouncil.api.prediction import next_words as next_words
-    from predcouncil.api.reporting import remove as remove
-    from predcouncil.api.reporting import report_map as report_map
-    from predcouncil.api.review import export_review as export_review
-    from predcouncil.api.review import import_review as import_review
-    from predcouncil.api.speech import speech_abx as speech_abx
-    from predcouncil.api.speech import speech_link as speech_link
-    from predcouncil.api.speech import speech_probe as speech_probe
-    from predcouncil.api.training import train as train
-    from predcouncil.errors import InputError as InputError
+    from predcouncil.actors.work import Observer
+    from predcouncil.agents.encoder.scoring import brain_score
+    from predcouncil.api.brain import brain_sweep
+    from predcouncil.api.calibration import calibrate
+    from predcouncil.api.cerebellum import cerebellum
+    from predcouncil.api.diagnosis import doctor
+    from predcouncil.api.imlepp import imlepp
+    from predcouncil.api.importing import import_scores
+    from predcouncil.api.inspection import explain, status
+    from predcouncil.api.literature import add_papers, map_papers, read_papers
+    from predcouncil.api.prediction import next_words
+    from predcouncil.api.reporting import remove, report_map
+    from predcouncil.api.review import export_review, import_review
+    from predcouncil.api.speech import speech_abx, speech_link, speech_probe
+    from predcouncil.api.training import train
+    from predcouncil.errors import InputError
+    from predcouncil.results.stored_map import load_map
+    from predcouncil.results.stored_sweep import load_sweep
+    from predcouncil.schemas.council import Council, Member, Model
+    from predcouncil.schemas.glossary import Context, Factor, Glossary, Hypothesis
+    from predcouncil.schemas.sweep import Sweep
 
 # Imported on first use, so that the command starts at once.
 _MODULES = {
+    "Context": "schemas.glossary",
+    "Council": "schemas.council",
+    "Factor": "schemas.glossary",
+    "Glossary": "schemas.glossary",
+    "Hypothesis": "schemas.glossary",
     "InputError": "errors",
+    "Member": "schemas.council",
+    "Model": "schemas.council",
+    "Observer": "actors.work",
+    "Sweep": "schemas.sweep",
     "add_papers": "api.literature",
     "brain_score": "agents.encoder.scoring",
     "brain_sweep": "api.brain",
@@ -43,6 +51,8 @@ _MODULES = {
     "imlepp": "api.imlepp",
     "import_review": "api.review",
     "import_scores": "api.importing",
+    "load_map": "results.stored_map",
+    "load_sweep": "results.stored_sweep",
     "map_papers": "api.literature",
     "next_words": "api.prediction",
     "read_papers": "api.literature",
@@ -55,6 +65,44 @@ _MODULES = {
     "train": "api.training",
 }
 
+# Written out, since type checkers and editors read this list without running it.
+__all__ = [
+    "Context",
+    "Council",
+    "Factor",
+    "Glossary",
+    "Hypothesis",
+    "InputError",
+    "Member",
+    "Model",
+    "Observer",
+    "Sweep",
+    "__version__",
+    "add_papers",
+    "brain_score",
+    "brain_sweep",
+    "calibrate",
+    "cerebellum",
+    "doctor",
+    "explain",
+    "export_review",
+    "imlepp",
+    "import_review",
+    "import_scores",
+    "load_map",
+    "load_sweep",
+    "map_papers",
+    "next_words",
+    "read_papers",
+    "remove",
+    "report_map",
+    "speech_abx",
+    "speech_link",
+    "speech_probe",
+    "status",
+    "train",
+]
+
 
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
@@ -63,4 +111,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*_MODULES, "__version__"]
+    return list(__all__)

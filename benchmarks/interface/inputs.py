@@ -144,6 +144,11 @@ class Inputs:
         (place / "sweep.yaml").write_text(f"recordings: recordings.csv\n{settings}")
         return "sweep.yaml"
 
+    def swept(self, place):
+        import predcouncil
+
+        predcouncil.brain_sweep(self["sweep"], place)
+
     def recording(self, place):
         import numpy as np
 

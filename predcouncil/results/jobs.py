@@ -7,15 +7,15 @@ from typing import Any
 
 import pandas as pd
 
-from predcouncil.schemas.cerebellum import (
-    CircuitResults,
-)
+from predcouncil.results.sweep_tables import COLUMNS, typed
+from predcouncil.schemas.cerebellum import CircuitResults
+from predcouncil.schemas.display import Displayed
 from predcouncil.schemas.failure import Failure
 from predcouncil.schemas.imlepp import Prediction
 from predcouncil.schemas.reported import JobResult
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class SweepResult(JobResult):
     """The tables are those of the same names in `folder`."""
 
@@ -27,8 +27,13 @@ class SweepResult(JobResult):
     cautions: tuple[str, ...]
     failures: tuple[Failure, ...]
 
+    def __post_init__(self) -> None:
+        # So that they have the same types as when `load_sweep` reads them back.
+        for name in COLUMNS:
+            object.__setattr__(self, name, typed(getattr(self, name), name))
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, repr=False)
 class SpeechResult(JobResult):
     """Each of `tables` is also the CSV file of its name in `folder`."""
 
@@ -38,7 +43,7 @@ class SpeechResult(JobResult):
     failures: tuple[Failure, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class TrainingResult(JobResult):
     """`curves` is curves.csv. `model` is None if the run failed before its last step."""
 
@@ -49,14 +54,14 @@ class TrainingResult(JobResult):
     failures: tuple[Failure, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class CerebellumResult(JobResult):
     results: CircuitResults
     findings: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class WordPrediction:
+@dataclass(frozen=True, repr=False)
+class WordPrediction(Displayed):
     circuit: Path
     heard: tuple[str, ...]
     unknown: tuple[str, ...]
@@ -64,7 +69,7 @@ class WordPrediction:
     candidates: tuple[tuple[str, float | None], ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class ExperimentResult(JobResult):
     """`results` is the content of results.json. It is empty if failures left nothing to report."""
 
