@@ -38,6 +38,12 @@ def look_up(folder):
     print(cells_of(folder).query("study in ('null-results', 'Study1') and factor == 6"))
 
 
+def sweep_tables(folder):
+    import pandas as pd
+
+    print([len(pd.read_csv(file)) for file in Path(folder).glob("*.csv")])
+
+
 def notebook_ac(cells):
     import numpy as np
 

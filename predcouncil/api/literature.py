@@ -65,8 +65,9 @@ def map_papers(
     files, failures = find_sources(given_paths(papers))
     # Faulty settings are refused before a folder is made.
     if (glossary := given_glossary(glossary, ontology)) is not None:
-        exam_for(glossary)
         load_glossary(glossary)
+    if isinstance(glossary, str | Path):
+        exam_for(glossary)
     if council is not None:
         load_council(council)
     with open_store(output_folder(out), create=True) as store:

@@ -6,7 +6,7 @@ from pydantic import TypeAdapter
 
 from predcouncil.errors import InputError
 from predcouncil.files.documents import find_named, validated
-from predcouncil.ontology import DEFAULT_GLOSSARY, SHIPPED, GlossaryLike, load_glossary
+from predcouncil.ontology import DEFAULT_GLOSSARY, SHIPPED, load_glossary
 from predcouncil.schemas.cases import Exam, LabelledCase, LabelledPassage
 from predcouncil.schemas.glossary import Glossary
 from predcouncil.schemas.names import readable
@@ -30,10 +30,10 @@ def exam_beside(glossary: Path) -> Path:
     return glossary.with_suffix(".exam.csv")
 
 
-def exam_for(name: GlossaryLike = DEFAULT_GLOSSARY) -> Exam:
+def exam_for(name: str | Path = DEFAULT_GLOSSARY) -> Exam:
     """The cases in NAME.exam.csv beside a glossary's file, or else those of hpc-36."""
-    table = exam_beside(find_named(name, SHIPPED, "glossary")) if isinstance(name, str | Path) else None
-    if not (table and table.is_file()):
+    table = exam_beside(find_named(name, SHIPPED, "glossary"))
+    if not table.is_file():
         return exam_for(DEFAULT_GLOSSARY)
     exam = load_cases(table, load_glossary(name))
     shipped = {"source": f"{_SHIPPED_SOURCE}{name}", "pass_mark": PASS_MARK}

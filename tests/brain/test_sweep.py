@@ -5,9 +5,10 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from scipy.stats import pearsonr, zscore
 
-from predcouncil import InputError, brain_sweep, map_papers, report_map
+from predcouncil import InputError, Sweep, brain_sweep, map_papers, report_map
 from predcouncil.agents.encoder.fitter import RidgeFitter
 from predcouncil.agents.encoder.language import LanguageModel
 from predcouncil.files.brain.transcripts import read_words
@@ -281,3 +282,16 @@ def test_gpt2_predicts_the_listeners_of_alice(data, tmp_path, sent):
     y = zscore(alice["bold_10mm"], axis=1)
     folds = [pearsonr(part, part.sum(0) - part, axis=1).statistic for part in np.array_split(y, 5, axis=1)]
     assert r["ceiling"][alice["rois"]].tolist() == pytest.approx(np.mean(folds, axis=(0, 1)), abs=1e-4)
+
+
+def test_a_dictionary_and_an_object_are_the_same_sweep_as_their_file(tmp_path, tiny_model, sent, monkeypatch):
+    file = write_sweep(tmp_path, tiny_model, array_study(tmp_path, 2))
+    summary = brain_sweep(file, tmp_path / "out").summary
+    sent.clear()
+    monkeypatch.chdir(tmp_path)
+    settings = yaml.safe_load(file.read_text())
+    for given in (settings, Sweep(**settings)):
+        assert brain_sweep(given, "out").summary.equals(summary)
+    assert not sent
+    with pytest.raises(InputError, match=r"The sweep: model: unknown key .did you mean 'models'"):
+        brain_sweep({"model": []}, "out")

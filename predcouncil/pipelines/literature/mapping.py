@@ -3,6 +3,7 @@
 from contextlib import ExitStack
 from importlib.metadata import version
 from importlib.util import find_spec
+from pathlib import Path
 
 from predcouncil.actors.coordinator import Coordinator
 from predcouncil.actors.roles import AnyRole
@@ -36,9 +37,11 @@ def run_map(
     store = papers.store
     before, tracker = stored_settings(store), SettingsTracker(store, observer.notice)
     if chosen := tracker.choose("glossary", given_glossary):
-        glossary, cases = load_glossary(chosen), exam_for(chosen)
+        glossary = load_glossary(chosen)
     else:
-        glossary, cases = method.current_glossary(before) if before else load_glossary(), stored_exam(store)
+        glossary = method.current_glossary(before) if before else load_glossary()
+    # An exam lies beside a glossary's file. A glossary that is given as an object keeps the map's.
+    cases = exam_for(chosen) if isinstance(chosen, str | Path) else stored_exam(store)
     given_council = tracker.choose("council", given_council)
     kept = method.current_council(before) if before and not given_council else None
     figures = figures if figures is not None else before.figures if before else True
