@@ -1,1 +1,1 @@
-"""What each role does, as plain Python that never imports Ray."""
+"""The computation behind each actor, as plain Python that never imports Ray."""

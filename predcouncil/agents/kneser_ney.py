@@ -1,4 +1,4 @@
-"""Interpolated Kneser-Ney n-grams: the counting baseline for every learned predictor of words or letters."""
+"""Interpolated Kneser-Ney n-grams: the count-based baseline for models that predict words or letters."""
 
 from typing import NamedTuple
 
@@ -22,7 +22,11 @@ class _Level(NamedTuple):
 
 
 class KneserNey:
-    """A gram is a number in `base`, with a digit for each symbol. Those past `symbols` are only context."""
+    """An n-gram model.
+
+    An n-gram is an integer in `base` with one digit for each symbol. Digits from `symbols` upward occur only
+    as context.
+    """
 
     def __init__(self, grams: Array, order: int, symbols: int, base: int) -> None:
         self.symbols, self.base, self.levels = symbols, base, list[_Level]()
@@ -38,7 +42,7 @@ class KneserNey:
             grams, counts = np.unique(grams % base**length, return_counts=True)
 
     def probabilities(self, contexts: Array) -> Array:
-        """(context, symbol)."""
+        """The next symbol's probabilities, as (context, symbol)."""
         lowest, *higher = self.levels
         found = np.tile(lowest.kept.toarray()[0] + lowest.spare[0] / self.symbols, (len(contexts), 1))
         for length, level in enumerate(higher, 1):

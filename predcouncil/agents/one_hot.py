@@ -1,4 +1,4 @@
-"""Categories as rows of numbers, for a probe."""
+"""One-hot encoding of categories, for probes."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -7,6 +7,6 @@ from predcouncil.schemas.array import Array
 
 
 def one_hot(values: ArrayLike) -> Array:
-    """(value, kind)."""
+    """Encode values as (value, category), with the categories in sorted order."""
     kinds, columns = np.unique(values, return_inverse=True)
     return np.asarray(columns[:, None] == np.arange(len(kinds)), np.float32)

@@ -1,4 +1,4 @@
-"""Sentence boundaries in scientific prose."""
+"""Find sentence boundaries in scientific prose."""
 
 import re
 

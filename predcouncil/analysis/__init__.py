@@ -1,1 +1,1 @@
-"""Statistics as pure functions. Those that several jobs use lie here, and the rest under the job's name."""
+"""Statistics as pure functions. Shared ones are here, and the rest are in a package for each job."""

@@ -16,7 +16,7 @@ NOISE = 1e-12
 
 
 class UndefinedError(ValueError):
-    """The data leave a figure undefined. The message is the reason."""
+    """The data leave a metric undefined. The message gives the reason."""
 
 
 def ratio(numerator: Any, denominator: Any) -> Floats:
@@ -33,7 +33,7 @@ def any_defined(values: Floats, axis: Axes) -> Mask:
 
 
 def filled(values: Floats) -> Floats:
-    """Zeros in place of NaN, for sums whose terms are counted apart."""
+    """Replace NaN with 0, for sums whose terms are counted separately."""
     return np.where(np.isnan(values), 0.0, values)
 
 
@@ -60,5 +60,5 @@ def correlation(a: Floats, b: Floats) -> float:
 
 
 def number(value: Any) -> float | None:
-    """A figure as records hold it: None where it is undefined."""
+    """A metric as records store it: a float, or None where it is undefined."""
     return None if math.isnan(value) else float(value)

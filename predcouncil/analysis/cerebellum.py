@@ -1,4 +1,4 @@
-"""A cerebellar circuit's figures over seeds: medians and quartiles, as the paper gives them."""
+"""Summarise a cerebellar circuit's metrics over seeds by medians and quartiles, as the paper does."""
 
 from collections.abc import Callable, Iterable, Sequence
 

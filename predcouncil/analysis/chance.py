@@ -1,4 +1,4 @@
-"""Whether scores lie above chance, which is what they come to when the story is shifted in time.
+"""Test whether scores exceed chance, which is estimated by shifting the story in time.
 
 A test against 0 would not do. Filtering moves chance away from 0, and listeners share their response to a
 story, so that features which match it by luck do so in all of them.
@@ -12,16 +12,16 @@ from predcouncil.analysis.significance import FEWEST_SUBJECTS
 
 
 class ShiftTest:
-    """Takes a subject at a time, and tests each column's mean over them."""
+    """Accumulates one subject at a time, and tests each column's mean over subjects."""
 
     def __init__(self, shifts: int, columns: int) -> None:
         self.totals = np.zeros((1 + shifts, columns))
-        # Of each subject's score less its own chance.
+        # The sum of squares of each subject's score minus its own chance level.
         self.squares = np.zeros(columns)
         self.subjects = np.zeros(columns, int)
 
     def add(self, scores: Floats, columns: Ints | None = None) -> None:
-        """`scores` is (1 + shift, column): as heard, and then under each shift."""
+        """Add one subject. `scores` is (1 + shift, column): unshifted, and then under each shift."""
         known = defined(scores).all(0)
         scores, columns = scores[:, known], np.flatnonzero(known) if columns is None else columns[known]
         self.totals[:, columns] += scores
@@ -33,7 +33,7 @@ class ShiftTest:
         return ratio(self.totals[1:].mean(0), self.subjects)
 
     def p(self, sign: int = 1) -> Floats:
-        """One-sided, that `sign` × the mean lies above both chance and 0.
+        """The one-sided p that `sign` × the mean lies above both chance and 0.
 
         It is the largest p of three tests: by rank among the shifts, by t against their spread, and with
         enough subjects by t across them. A rank cannot go below 1 / (shifts + 1), so t goes on from there.
@@ -50,10 +50,10 @@ class ShiftTest:
 
 
 def lead_p(difference: ShiftTest, leader: ShiftTest, sign: int = 1) -> Floats:
-    """One-sided. Only a model that is itself above chance can lead another, however badly that one does."""
+    """The one-sided p that one model beats another. The better model must also be above chance itself."""
     return np.asarray(np.maximum(difference.p(sign), leader.p()))
 
 
 def contrast_p(difference: ShiftTest, first: ShiftTest, second: ShiftTest) -> Floats:
-    """Two-sided: that either leads the other."""
+    """The two-sided p that either model beats the other."""
     return np.asarray(2 * np.fmin(lead_p(difference, first), lead_p(difference, second, -1))).clip(max=1)

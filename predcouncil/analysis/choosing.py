@@ -1,4 +1,4 @@
-"""The best layer or distance, scored on data that had no part in choosing it."""
+"""Select the best layer or distance, and score it on data that did not take part in the selection."""
 
 import numpy as np
 

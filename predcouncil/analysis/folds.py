@@ -1,4 +1,4 @@
-"""Folds cut by stimulus time, with a gap between their test and training rows. Needs no torch."""
+"""Cross-validation folds by stimulus time, with a gap between test and training rows. Needs no torch."""
 
 import math
 from collections.abc import Sequence
@@ -32,7 +32,7 @@ def default_gap(tr: float) -> int:
 
 
 def folds_of(runs: Sequence[StoryTiming], count: int, gap: int) -> list[Fold]:
-    """Each tests a stretch of the stories, in every run that holds it, and trains beyond `gap` volumes of it.
+    """Make folds. Each tests one segment of the stories in every run, and trains beyond `gap` volumes of it.
 
     With no gap they are the paper's: the rows are cut as they lie, as by scikit-learn's KFold.
     """

@@ -1,4 +1,4 @@
-"""How a simulation's figure varies over seeds."""
+"""Summarise a simulation's metric over seeds."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,10 @@ from predcouncil.analysis.arrays import defined, mean, standard_error
 
 
 class Spread(NamedTuple):
-    """`low` and `high` bound Student's 95% interval of the mean. They are NaN for one seed."""
+    """A metric's mean and quartiles.
+
+    `low` and `high` bound Student's 95% interval, and are NaN for one seed.
+    """
 
     mean: float
     low: float
@@ -26,7 +29,7 @@ class Spread(NamedTuple):
 
 
 def over_seeds(values: ArrayLike) -> Spread:
-    """One value for each seed. NaN and None mean undefined, and are skipped."""
+    """Summarise one value for each seed. NaN and None mean undefined, and are skipped."""
     known = np.asarray(values, dtype=float).ravel()
     known = known[defined(known)]
     centre = float(mean(known))

@@ -1,4 +1,4 @@
-"""A test across subjects, and the false discovery rate. NaN is a subject or a target with no score."""
+"""Significance tests across subjects, and the false discovery rate. NaN marks a missing score."""
 
 import numpy as np
 from scipy.stats import false_discovery_control, rankdata, ttest_1samp
@@ -41,6 +41,6 @@ def q_values(p: Floats) -> Floats:
 
 
 def simes_p(p: Floats) -> Floats:
-    """From (test, column): Simes's test that any of a column's hypotheses is false."""
+    """Simes's p for each column of (test, column): the test that any of its null hypotheses is false."""
     ranks = np.arange(1, len(p) + 1)[:, None]
     return np.asarray(np.fmin.reduce(np.sort(p, axis=0) * defined(p).sum(0) / ranks, axis=0))

@@ -1,4 +1,4 @@
-"""Refusing a member that cannot read a prompt, before its weights are downloaded."""
+"""Reject a member that is not a chat model, before its weights are downloaded."""
 
 import json
 

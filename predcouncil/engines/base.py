@@ -1,4 +1,4 @@
-"""What every engine does: label probabilities behind a shared prefix, and constrained generation."""
+"""The engine interface: label probabilities after a shared prefix, and constrained generation."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -36,7 +36,7 @@ class Reply:
     reasoning: str = ""
     # False when the token limit cut the text short.
     finished: bool = True
-    # Why this request was not answered, in a batch whose others were. With none answered, it is raised.
+    # Why this request failed, if others in its batch succeeded. If all fail, the error is raised instead.
     refusal: str = ""
 
 

@@ -1,4 +1,4 @@
-"""Generation for runtimes that hand over logits: free reasoning, then JSON held to a schema."""
+"""Generation for runtimes that expose logits: free reasoning, then JSON constrained to a schema."""
 
 from collections.abc import Callable, Mapping
 from functools import cached_property
@@ -23,7 +23,7 @@ _MARK_TOKENS = 12
 
 
 def json_grammar(schema: Mapping[str, Any]) -> str:
-    """White space is fixed, so a model cannot loop on it."""
+    """The grammar for a JSON Schema. White space is fixed, so that a model cannot loop on it."""
     return LLMatcher.grammar_from_json_schema(
         dict(schema), overrides={"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
     )

@@ -1,4 +1,4 @@
-"""Where torch computes, and in which number format."""
+"""Choose torch's device and number format."""
 
 import torch
 
@@ -8,5 +8,5 @@ def best_device() -> torch.device:
 
 
 def is_bfloat16_cpu(device: torch.device) -> bool:
-    """bfloat16 products are several times faster on a CPU that has them, and slower on any other."""
+    """Whether this is a CPU with native bfloat16, which is several times faster there and slower on others."""
     return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))

@@ -1,4 +1,4 @@
-"""A model's files: pinned to a revision, and taken from the cache without asking the hub."""
+"""Find a model's files on the Hugging Face hub: pin its revision, and prefer the local cache."""
 
 import json
 import logging
@@ -38,7 +38,7 @@ def pin(model: Model, earlier: str | None = None) -> Model:
 
 
 def is_commit(revision: str) -> bool:
-    """Whether a revision is fixed, as a branch or a tag is not."""
+    """Whether a revision is a commit hash, and not a branch or a tag."""
     return re.fullmatch("[0-9a-f]{40}", revision) is not None
 
 
@@ -105,7 +105,7 @@ def _cached(model: Model) -> Path | None:
 
 
 def _unnamed_snapshots(model: Model) -> list[Path]:
-    """The whole ones that no branch or tag is known to name."""
+    """The complete cached snapshots that no known branch or tag points to."""
     from huggingface_hub import constants
 
     folder = Path(constants.HF_HUB_CACHE).expanduser() / f"models--{model.model.replace('/', '--')}"
@@ -153,7 +153,7 @@ def _recall(model: Model) -> tuple[str, int] | None:
 
 
 def _answer_file(model: Model, revision: str | None) -> Path:
-    """Beside the model cache, where Hugging Face lets libraries keep their own files."""
+    """The file that caches a revision lookup, in Hugging Face's folder for other libraries' assets."""
     from huggingface_hub import constants
 
     name = digest(model.model, revision or "main")

@@ -1,4 +1,4 @@
-"""A request's image, for the runtimes that take one."""
+"""Decode a request's image, for the engines that accept one."""
 
 from io import BytesIO
 

@@ -1,4 +1,4 @@
-"""A model's context, and the refusal of whatever does not fit it."""
+"""Find a model's context length, and reject requests that do not fit in it."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar

@@ -1,4 +1,4 @@
-"""Matrix products. On AMD's processors torch's BLAS leaves AVX-512 unused: its oneDNN is twice as fast."""
+"""Matrix multiplication. On AMD processors torch's BLAS does not use AVX-512, and oneDNN is twice as fast."""
 
 import torch
 from torch import Tensor

@@ -34,7 +34,7 @@ def set_precision(network: Any, model: Model) -> None:
 
 
 def _fork(cache: list[Any]) -> list[Any]:
-    """A layer that only appends lends its buffer: each branch in turn writes past its end."""
+    """Copy a cache. Append-only layers share their buffer, since each branch in turn writes past its end."""
     return [copy(layer) if type(layer) in (KVCache, QuantizedKVCache) else deepcopy(layer) for layer in cache]
 
 

@@ -16,7 +16,7 @@ from predcouncil.schemas.council import Model
 
 
 class MlxVisionEngine:
-    """It describes images in free text, and is no council member."""
+    """Describes images in free text. It cannot be a council member."""
 
     def __init__(self, model: Model) -> None:
         folder = hub.files(model)

@@ -111,7 +111,7 @@ class ServerEngine:
         )
         if found := _last_object(reply.text):
             return Reply(found, f"{reasoning}\n\n{reply.reasoning}".strip())
-        # Some servers file the whole of a constrained answer under reasoning.
+        # Some servers return the whole of a constrained answer in the reasoning field.
         if reply.finished and not reply.text and (found := _last_object(reply.reasoning)):
             return Reply(found, f"{reasoning}\n\n{reply.reasoning.replace(found, '')}".strip())
         return Reply(reply.text, reasoning, reply.finished)
@@ -138,7 +138,7 @@ class ServerEngine:
             sent = self.count_tokens(prompt)
             require_fit(sent, room, self.context)
             return sent
-        # Its count of a longer prompt must be higher by what was added: a cut prompt's count stands still.
+        # Detect truncation: the server's token count must rise by what was added to the prompt.
         counted, padded = (
             _tokens_counted(self._ask(text, image, max_tokens=1))
             for text in (prompt, prompt + " and" * _PADDING)
@@ -171,7 +171,7 @@ class ServerEngine:
                 {"type": "text", "text": content},
             ]
         try:
-            # A long prompt earns a long wait, so a server must first show on a short one that it works.
+            # A long prompt gets a long timeout, so first check with a short one that the server responds.
             if not self._is_responsive:
                 self._send("Hello.", 0, max_tokens=1)
             extras = {"min_p": min_p, "chat_template_kwargs": {"enable_thinking": think}}

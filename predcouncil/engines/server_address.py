@@ -1,4 +1,4 @@
-"""Where a model's server is, and whether papers may be sent there."""
+"""Resolve a model server's address, and check that papers may be sent there."""
 
 from ipaddress import ip_address
 from urllib.parse import urlsplit

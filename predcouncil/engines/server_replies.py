@@ -1,4 +1,4 @@
-"""One request to a chat server, which may take any time so long as the server makes progress."""
+"""Send one request to a chat server, with a timeout that restarts whenever the server makes progress."""
 
 import asyncio
 from collections.abc import AsyncIterable, Callable
@@ -9,7 +9,7 @@ from openai.types.chat import ChatCompletion, ChatCompletionChunk
 
 from predcouncil.errors import StallError, UnitError
 
-# Ollama loads a model on its first request, and gives that as long.
+# Ollama loads a model on its first request, and allows this long for that.
 _PATIENCE_SECONDS = 300
 # Most servers say nothing while they read a prompt. A large model on a CPU reads ten tokens a second.
 _SLOWEST_CHARACTERS_A_SECOND = 40

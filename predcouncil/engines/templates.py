@@ -1,4 +1,4 @@
-"""A user turn as a chat model's tokens, by the model's own template."""
+"""Turn a user message into tokens with the model's own chat template."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -15,7 +15,7 @@ from predcouncil.errors import InputError, UnitError
 
 @dataclass(frozen=True)
 class Thinking:
-    """How a family of models marks its reasoning. `sign` gives the family away in a chat template."""
+    """How a family of models marks its reasoning. `sign` identifies the family in a chat template."""
 
     sign: str
     opens: str
@@ -52,7 +52,7 @@ _OVERLAP = 200
 
 
 def defuse(text: str, control: re.Pattern[str]) -> str:
-    """The text with a zero-width space in each control token that it spells, so that it stays text."""
+    """Insert a zero-width space into each control token in the text, so that it is read as plain text."""
     return control.sub(lambda match: f"{match[0][0]}\u200b{match[0][1:]}", text)
 
 
@@ -165,7 +165,7 @@ class Template:
         head, _, tail = self._rendered(think).rpartition(_SLOT)
         style = self.thinking
         if not think and self._rendered(False) != self._rendered(True):
-            # Its publisher gave it a switch, and it was trained on what that switch writes.
+            # The template has its own thinking switch, and the model was trained on that output.
             return head, tail
         if style is not PROSE and (think or style.ends not in tail.partition(style.opens.strip())[2]):
             # Many thinking models have no switch, so their reasoning is opened, or closed empty, here.

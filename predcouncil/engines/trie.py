@@ -1,4 +1,4 @@
-"""Token sequences arranged so that an opening which several of them share is computed once."""
+"""Arrange token sequences in a trie, so that a shared prefix is computed once."""
 
 from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy

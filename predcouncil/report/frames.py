@@ -1,4 +1,4 @@
-"""From pandas' frames to a report's sentences and tables."""
+"""Helpers that select rows of DataFrames and turn them into a report's tables."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -25,6 +25,6 @@ def cells_of(frame: pd.DataFrame) -> list[list[Any]]:
 
 
 def frame_table(title: str, frame: pd.DataFrame, note: str, headings: Headings) -> Table:
-    """Without the columns that are empty."""
+    """Make a table from a DataFrame, without its empty columns."""
     frame = frame.dropna(axis="columns", how="all")
     return Table(title, dict(headings[column] for column in frame), cells_of(frame), note)

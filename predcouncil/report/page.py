@@ -1,4 +1,4 @@
-"""The frame of every report: one HTML file that holds its own styles, scripts and data.
+"""Render a report as one HTML file that contains its own styles, scripts and data.
 
 A report is a template that extends frame.html, which gives it sortable tables and figures that export as SVG.
 """

@@ -1,4 +1,4 @@
-"""The pages of probes, ABX, and the link to human answers."""
+"""The report pages for probes, ABX discrimination, and the comparison with human listeners."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""A training run's curves, and the page that shows them."""
+"""The learning curves of a training run, and their report page."""
 
 from collections.abc import Sequence
 

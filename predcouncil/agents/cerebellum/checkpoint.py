@@ -1,4 +1,4 @@
-"""A circuit as one self-contained .npz file. Reading it runs no code and needs no torch."""
+"""Save and load a circuit as one self-contained .npz file. Loading runs no code and needs no torch."""
 
 import zipfile
 from collections.abc import Mapping
@@ -12,12 +12,12 @@ from predcouncil.schemas.array import Array
 from predcouncil.schemas.cerebellum import Anatomy, CircuitDesign
 
 _FORMAT = 1
-# Under `signed_input` these synapses only excite, and each has an inhibitory twin through interneurons.
+# Under `signed_input` these synapses only excite. Each has an inhibitory counterpart through interneurons.
 TWINS = {"input": "input_interneurons", "feedback": "feedback_interneurons"}
 
 
 def shapes(anatomy: Anatomy, words: int) -> dict[str, tuple[int, int, int]]:
-    """Each set of weights is (module, sending cell, receiving cell)."""
+    """The shape of each weight array: (module, sending cell, receiving cell)."""
     cells, outputs = anatomy.purkinje_cells, anatomy.code_size or words
     found = {
         "input": (words, cells),

@@ -26,22 +26,22 @@ Weights = dict[str, Tensor]
 
 @dataclass(frozen=True)
 class Packed:
-    """Sentences without padding: all first words, then all second words, the longest sentence first."""
+    """Sentences packed without padding: all first words, then all second words, longest sentence first."""
 
     words: Tensor
-    # How many sentences reach each place.
+    # The number of sentences that have a word at each position.
     sizes: list[int]
-    # Where each word stands in its grid.
+    # The row and position of each word in the padded grid.
     rows: Array
     places: Array
 
 
 @dataclass(frozen=True)
 class Activity:
-    """(module, word, cell), in packed order."""
+    """The cells' activations as (module, word, cell), in packed order."""
 
     purkinje: Tensor
-    # What reached the Purkinje cells from the word before. First words have none, and are left out.
+    # The feedback that Purkinje cells received from the previous word. First words have none and are omitted.
     granule: Tensor
     relayed: list[Tensor]
 
@@ -80,7 +80,7 @@ def initial_weights(anatomy: Anatomy, words: int, seed: int) -> Weights:
 
 
 def synapses(weights: Mapping[str, Tensor], dtype: torch.dtype) -> Weights:
-    """The net weights that products use. Input weights are only looked up, so they are left out."""
+    """The net weights for matrix products. Input weights are omitted, since they are only indexed."""
     net = {name: value for name, value in weights.items() if not name.startswith("input")}
     if TWINS["feedback"] in net:
         net["feedback"] = net["feedback"] + net.pop(TWINS["feedback"])
@@ -88,7 +88,7 @@ def synapses(weights: Mapping[str, Tensor], dtype: torch.dtype) -> Weights:
 
 
 def word_drive(weights: Mapping[str, Tensor], words: Tensor) -> Tensor:
-    """A one-hot input's product with the weights is a row of them."""
+    """The input that each word gives the Purkinje cells: for a one-hot word, one row of the weights."""
     drive = weights["input"].index_select(1, words)
     if TWINS["input"] in weights:
         drive += weights[TWINS["input"]].index_select(1, words)

@@ -1,4 +1,7 @@
-"""Common English words that keep to one class, model-labelled, for word classes and probe sentences."""
+"""Lists of common English words with one word class each, for word-class scores and probe sentences.
+
+A language model assigned the classes.
+"""
 
 
 def _words(text: str) -> tuple[str, ...]:
@@ -6,7 +9,7 @@ def _words(text: str) -> tuple[str, ...]:
 
 
 def _verbs(text: str) -> tuple[tuple[str, ...], ...]:
-    """(plain, past, participle). The participle is the past unless it is given."""
+    """Parse verbs into (infinitive, past, participle). The participle defaults to the past form."""
     forms = [entry.split("/") for entry in text.split()]
     return tuple((plain, past, (participle or [past])[0]) for plain, past, *participle in forms)
 
@@ -89,6 +92,6 @@ _CLASSES = {
     "ADJ": (*ADJECTIVES, *OTHER_ADJECTIVES),
     "VERB": (*(form for verb in (*TRANSITIVE, *INTRANSITIVE) for form in verb), *OTHER_VERBS),
 }
-# These serve in a probe sentence, but running text uses them as often in another class.
+# These can be used in probe sentences, but ordinary text uses them as often in another class.
 _AMBIGUOUS = _words("like love help watch touch notice visit kiss walk smile laugh sleep talk return look")
 CLASS_OF = {word: name for name, words in _CLASSES.items() for word in words if word not in _AMBIGUOUS}

@@ -1,4 +1,4 @@
-"""A trained circuit's activations for each word of a story, so that a brain sweep can score it."""
+"""Extract a trained circuit's activations for each word of a story, as features for a brain sweep."""
 
 import re
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ _WORDS_AT_ONCE = 512
 
 
 class CircuitModel:
-    """With a `seed`, the same circuit as it was before training."""
+    """A circuit as a feature extractor. With a `seed`, it has untrained weights from that seed."""
 
     def __init__(self, path: Path, seed: int | None = None) -> None:
         checkpoint = read_checkpoint(path)
@@ -29,7 +29,7 @@ class CircuitModel:
         self.vocabulary = checkpoint.vocabulary
 
     def activations(self, text: Text, layers: Sequence[int]) -> Array:
-        """(layer, word, feature), for indices into LAYERS. Modules stand side by side."""
+        """Activations (layer, word, feature), for indices into LAYERS. Modules are concatenated."""
         heard = _histories(text)
         parts = [
             self._last_states(heard[start : start + _WORDS_AT_ONCE])[list(layers)]
@@ -53,7 +53,7 @@ class CircuitModel:
 
 
 def _histories(text: Text) -> list[list[str]]:
-    """What the circuit has heard at the end of each word: its sentence so far.
+    """The context of each word: its sentence up to and including that word.
 
     Transcripts often have no full stops, so this reaches back no further than a training sentence does.
     """

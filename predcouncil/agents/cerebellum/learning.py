@@ -1,4 +1,4 @@
-"""How the circuit learns: the climbing fibres' error, its way back through the circuit, and Adam.
+"""Train the circuit: the climbing fibres' error, backpropagation through time, and Adam.
 
 The loss is summed over a sentence's targets and averaged over a batch's sentences. Its gradient is written
 out, since autograd spends longer on a sentence's many small steps than the products take.
@@ -31,7 +31,7 @@ from predcouncil.schemas.cerebellum import CircuitDesign
 _MOMENTS = ("step", "exp_avg", "exp_avg_sq")
 # Within this distance of its target a module's loss is the squared error. Codes have length 1.
 NEAR = 0.1
-# A bfloat16 product is compiled anew for each shape, so targets come in multiples of this.
+# A bfloat16 matrix product is recompiled for each shape, so targets are padded to a multiple of this.
 _ROWS = 16
 _through_leak = torch.ops.aten.leaky_relu_backward.default
 
@@ -62,14 +62,14 @@ def code_error(miss: Tensor, distances: Tensor, chosen: Tensor) -> Tensor:
 
 
 def _outer(before: Tensor, error: Tensor) -> Tensor:
-    """A synapse's gradient: the activity before it times the error after it, summed over words."""
+    """A weight's gradient: presynaptic activity times postsynaptic error, summed over words."""
     return before.mT.contiguous().bmm(error)
 
 
 def backpropagate(
     design: CircuitDesign, net: Weights, packed: Packed, activity: Activity, error: Tensor
 ) -> tuple[Tensor, Weights]:
-    """From the error of each Purkinje cell's firing to that of its drive, and the feedback's gradients."""
+    """Turn the error of the Purkinje cells' output into that of their input, and the feedback gradients."""
     anatomy, leak = design.anatomy, design.anatomy.leak
     if not activity.relayed:
         return _through_leak(error, activity.purkinje, leak, True), {}
@@ -103,7 +103,7 @@ def backpropagate(
 
 
 class Learner:
-    """Trains `weights` in place. `codes` are the words' vectors, for a circuit that predicts those."""
+    """Trains `weights` in place. `codes` are the word vectors, if the circuit predicts vectors."""
 
     def __init__(
         self,
@@ -118,14 +118,14 @@ class Learner:
         self.signs = signs(design.anatomy)
         self.gradients = {name: torch.zeros_like(value) for name, value in weights.items()}
         self.gradients |= {twin: self.gradients[name] for name, twin in TWINS.items() if twin in weights}
-        # Adam sees each module apart, so that momentum cannot move one that was never chosen.
+        # Each module is a separate parameter, so that momentum cannot move one that was never chosen.
         self.parts = {
             (name, module): part for name, value in weights.items() for module, part in enumerate(value)
         }
         self.adam = torch.optim.Adam(self.parts.values(), design.learning.rate, fused=True)
 
     def epoch(self, grid: Grid, seed: int, done: int) -> None:
-        """One pass in an order of its own, after `done` others."""
+        """Train for one shuffled pass over the sentences. `done` is the number of earlier epochs."""
         learning, rng = self.design.learning, np.random.default_rng([seed, done])
         shuffled = grid[rng.permutation(np.flatnonzero(is_target(grid).any(1)))]
         for start in range(0, len(shuffled), learning.batch):
@@ -134,7 +134,7 @@ class Learner:
             self.update(learning.rate * left, chosen)
 
     def find_gradients(self, batch: Grid, rng: np.random.Generator, done: int = 0) -> list[int]:
-        """Fills `gradients`, summed over the batch, and gives the modules that learn from it."""
+        """Fill `gradients`, summed over the batch, and return the modules that learn from it."""
         anatomy, net = self.design.anatomy, synapses(self.weights, self.dtype)
         packed = pack(contexts(batch), self.device)
         following = torch.from_numpy(batch[packed.rows, packed.places + 1]).to(self.device, torch.long)
@@ -170,7 +170,7 @@ class Learner:
         return learners
 
     def update(self, rate: float, modules: list[int]) -> None:
-        """A clipped step of Adam, after which a synapse that crossed zero falls silent."""
+        """Take one clipped Adam step, then set to zero any sign-restricted weight that changed sign."""
         distinct = [value for name, value in self.gradients.items() if name not in TWINS.values()]
         # Row by row, since the rounding of one long sum would depend on the number of threads.
         rows = torch.cat([torch.linalg.vector_norm(each, dim=-1).view(-1) for each in distinct])
@@ -188,7 +188,7 @@ class Learner:
             self.weights[name].clamp_(*((0, None) if sign > 0 else (None, 0)))
 
     def moments(self) -> dict[str, Array]:
-        """Adam's memory, with which training goes on as if it had never stopped."""
+        """Adam's state as arrays, so that training can resume exactly."""
         return {
             f"{name}.{module}.{moment}": value.cpu().numpy()
             for (name, module), part in self.parts.items()

@@ -1,4 +1,4 @@
-"""Everything that is measured of a trained circuit, and the controls that stand beside it."""
+"""Evaluate a trained circuit and its baselines: top-5 accuracy, role probes and weight histograms."""
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -50,7 +50,7 @@ class _Probed:
 
 
 class Examiner:
-    """The tests, which are the same for every circuit of a corpus."""
+    """Holds the test sets, which all circuits trained on one corpus share."""
 
     def __init__(self, corpus: Corpus, treebank: Sequence[Sentence]) -> None:
         self.corpus, vocabulary = corpus, corpus.vocabulary
@@ -139,7 +139,7 @@ def _circuit_probes(checkpoint: Checkpoint, probed: _Probed) -> Iterator[Probe]:
     layers["feedback blocked"], _ = _activity(checkpoint, grid, blocked=True)
     layers["untrained circuit"], _ = _activity(checkpoint, grid, untrained=checkpoint.seed)
     if checkpoint.codes is not None:
-        # A sentence's last word has no teaching signal: NOTHING picks the row of zeros.
+        # A sentence's last word has no teaching signal: the index NOTHING selects the row of zeros.
         layers["teaching signal"] = np.pad(checkpoint.codes, ((0, 1), (0, 0)))[probed.following]
     # libsvm uses one core, so the layers share out the cores that this worker was given.
     with threadpool_limits(1, "blas"), ThreadPoolExecutor(torch.get_num_threads()) as pool:
@@ -167,7 +167,7 @@ def _trajectories(checkpoint: Checkpoint, probed: _Probed) -> list[Trajectory]:
 
 
 def histogram(weights: Array) -> Histogram:
-    """Over all but the largest thousandth, with a bin centred on zero."""
+    """A histogram of the weights without the largest 0.1%, with one bin centred on zero."""
     sizes = np.abs(weights)
     reach = float(np.quantile(sizes, 0.999)) or 1
     counts, edges = np.histogram(weights, _BINS, (-reach, reach))

@@ -1,4 +1,4 @@
-"""The counting baselines: word frequency, and interpolated Kneser-Ney n-grams."""
+"""Count-based baselines for the circuit: word frequency and interpolated Kneser-Ney n-grams."""
 
 import numpy as np
 
@@ -11,7 +11,10 @@ _CONTEXTS_AT_ONCE = 512
 
 
 class Ngram:
-    """Its grams have a digit for each word, and one more for a sentence's start."""
+    """An n-gram model of words.
+
+    An n-gram is one integer, with an extra digit value for a sentence's start.
+    """
 
     def __init__(self, training: Grid, words: int, order: int) -> None:
         self.base, self.order = words + 1, order
@@ -27,7 +30,7 @@ class Ngram:
         return np.asarray(found[is_target(grid)])
 
     def candidates(self, grid: Grid) -> Array:
-        """(target, candidate), in reading order."""
+        """The most likely next words as (target, candidate), in reading order."""
         contexts, rows = np.unique(self.contexts(grid), return_inverse=True)
         best = np.empty((len(contexts), CANDIDATES), np.int16)
         for start in range(0, len(contexts), _CONTEXTS_AT_ONCE):

@@ -1,4 +1,4 @@
-"""A circuit that has stopped learning: its cells' activity, and the words that it expects."""
+"""Run a trained circuit to get its cells' activity and its next-word predictions."""
 
 from collections.abc import Iterator, Sequence
 
@@ -24,7 +24,11 @@ _SENTENCES_AT_ONCE = 128
 
 
 class Circuit:
-    """`untrained` is the seed of weights to use in place of the learned ones. `blocked` cuts the feedback."""
+    """A circuit with fixed weights.
+
+    `untrained` is a seed for random weights to use instead of the learned ones, and `blocked` cuts the
+    feedback.
+    """
 
     def __init__(
         self,
@@ -47,7 +51,7 @@ class Circuit:
         return run(self.anatomy, self.weights, self.net, packed).purkinje
 
     def activity(self, grid: Grid) -> tuple[Array, Array]:
-        """The Purkinje cells and the output cells, as (word, cell) in reading order."""
+        """The activity of Purkinje cells and of output cells, each (word, cell) in reading order."""
         packed = pack(grid, self.device)
         purkinje = self.purkinje(packed)[:, np.lexsort((packed.places, packed.rows))]
         output = output_cells(self.net, purkinje).float()
@@ -57,17 +61,17 @@ class Circuit:
         return first, second
 
     def expected(self, purkinje: Tensor, count: int = CANDIDATES) -> Tensor:
-        """(word, candidate): the most active output cells, or else the word nearest to each module's code."""
+        """Predicted words (word, candidate): the most active output cells, or each module's nearest word."""
         output = output_cells(self.net, purkinje)
         if self.codes is None:
             return output[0, :, UNKNOWN + 1 :].topk(min(count, self.words - 1)).indices + UNKNOWN + 1
-        # Codes are of one length, so the nearest has the greatest product.
+        # Codes have equal length, so the nearest one has the largest dot product.
         known = self.codes[UNKNOWN + 1 :].T
         nearest = [(each.float() @ known).cpu().numpy().argmax(1) for each in output[:count]]
         return torch.from_numpy(np.stack(nearest, 1)) + UNKNOWN + 1
 
     def candidates(self, grid: Grid, count: int = CANDIDATES) -> Array:
-        """(target, candidate), in reading order."""
+        """The most likely next words as (target, candidate), in reading order."""
         if not self.anatomy.feedback:
             alone = np.arange(self.words, dtype=np.int16)[:, None]
             after = self.expected(self.purkinje(pack(alone, self.device)), count).cpu().numpy()

@@ -1,4 +1,4 @@
-"""How well support vector machines read a word's role from a layer, on sentences that they never saw."""
+"""Decode each word's grammatical role from a layer with support vector machines, on held-out sentences."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ WORD_FOLDS = 5
 
 @dataclass(frozen=True)
 class Labels:
-    """For each word, in reading order."""
+    """The labels of each word, in reading order."""
 
     words: Array
     places: Array
@@ -26,11 +26,12 @@ class Labels:
     is_tested: Array
 
     def splits(self, held_out: HeldOut) -> Iterator[tuple[Array, Array]]:
-        """The words to fit and the words to test. Every word of a test sentence is tested once."""
+        """Yield masks of training words and test words. Every word of a test sentence is tested once."""
         if held_out == "sentences":
             yield ~self.is_tested, self.is_tested
             return
-        # Words are dealt out by frequency, so that the few common ones do not leave together.
+        # Words are assigned to folds in order of frequency, so that the common ones are spread over the
+        # folds.
         _, kinds, counts = np.unique(self.words, return_inverse=True, return_counts=True)
         folds = (np.argsort(-counts, kind="stable").argsort() % WORD_FOLDS)[kinds]
         for fold in range(WORD_FOLDS):
@@ -38,13 +39,13 @@ class Labels:
 
 
 def sample(sentences: Sequence[Sentence], most_words: int) -> list[Sentence]:
-    """Sentences in a random order, as many as a probe can afford: its cost grows with their square."""
+    """Draw random sentences up to `most_words` in total, since a probe's cost is quadratic in its words."""
     drawn = [sentences[index] for index in np.random.default_rng(0).permutation(len(sentences))]
     return drawn[: np.searchsorted(np.cumsum([len(each) for each in drawn]), most_words, side="right")]
 
 
 def labels_of(sentences: Sequence[Sentence]) -> Labels:
-    """Every other sentence is a test."""
+    """Label every word, and hold out every other sentence for testing."""
     rows = [
         (word.text, place, word.role, index % 2 == 1)
         for index, sentence in enumerate(sentences)
@@ -54,7 +55,7 @@ def labels_of(sentences: Sequence[Sentence]) -> Labels:
 
 
 def principal_axes(activity: Array, count: int) -> Array:
-    """(cell, component)."""
+    """The first principal axes of the activity, as (cell, component)."""
     return np.asarray(randomized_svd(activity - activity.mean(0), count, n_iter=3, random_state=0)[2].T)
 
 
@@ -65,7 +66,7 @@ def balanced_accuracy(truth: Array, guess: Array) -> float | None:
 
 
 def probe(layer: str, activity: Array, labels: Labels, *, reduce: bool = True) -> Iterator[Probe]:
-    """One role against the rest, each side with the same weight. `activity` is (word, cell)."""
+    """Classify each role against the rest, with balanced class weights. `activity` is (word, cell)."""
     truths, tested = labels.roles == np.array(ROLES)[:, None], labels.is_tested
     # Without context a layer has few different patterns, and each need be handled only once.
     first_with: dict[bytes, int] = {}
@@ -86,7 +87,10 @@ def probe(layer: str, activity: Array, labels: Labels, *, reduce: bool = True) -
 
 
 def classify(kernel: Kernel, points: Array, fit: Array, truth: Array, test: Array) -> Array:
-    """`fit` and `test` are rows of `points`, whose total variance is 1. A repeat adds to a row's weight."""
+    """Fit an SVM on the rows `fit` of `points`, and predict the rows `test`.
+
+    The points have a total variance of 1. A repeated row is fitted once, with more weight.
+    """
     if truth.all() or not truth.any() or not len(test):
         return np.full(len(test), truth.any())
     (rows, sides), repeats = np.unique(np.stack([fit, truth]), axis=1, return_counts=True)

@@ -1,4 +1,4 @@
-"""Sentences whose words are labelled subject, verb or object: generated ones, and a treebank's."""
+"""Sentences whose words are labelled subject, verb or object, from a grammar or from a treebank."""
 
 import random
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -20,7 +20,10 @@ _FEWEST_OF_A_CLASS = 3
 
 
 class Word(NamedTuple):
-    """A whole phrase has its role: "the" is a subject in "the man left", and an auxiliary is a verb."""
+    """A labelled word.
+
+    A role covers its whole phrase: "the" is a subject in "the man left", and an auxiliary is a verb.
+    """
 
     text: str
     role: str = ""
@@ -29,7 +32,7 @@ class Word(NamedTuple):
 
 Sentence = list[Word]
 
-# Each phrase's shapes, and how often each is drawn. A name that is no phrase is a class of words.
+# Each phrase's expansions and their relative frequencies. Any other name is a word class.
 _GRAMMAR: dict[str, dict[str, int]] = {
     "sentence": {"opening subject predicate": 1},
     "opening": {"": 6, "opening_adverb": 2, "conjunction": 1, "where": 1},
@@ -70,7 +73,7 @@ _WORD_CLASSES = _VERB_FORMS | {
 
 
 def generated(vocabulary: Collection[str], seed: int = 0) -> list[Sentence]:
-    """Different sentences made only of words in the vocabulary. Empty, if it has too few."""
+    """Generate distinct sentences from words in the vocabulary. Returns none if it has too few."""
     rng, known = random.Random(seed), set(vocabulary)
     classes = {name: [word for word in words if word in known] for name, words in _WORD_CLASSES.items()}
 
@@ -103,7 +106,7 @@ _WITHIN_PHRASE = ("det", "amod", "compound", "nummod", "flat", "nmod:poss")
 
 
 def read_treebank(path: Path) -> list[Sentence]:
-    """A CoNLL-U file's sentences, in the circuit's own words and cut as it cuts them."""
+    """Read a CoNLL-U file's sentences, tokenised and truncated as the circuit's training text is."""
     try:
         trees = conllu.parse(corpus.read_book(path))
         sentences = [list(_labelled(tree))[:LONGEST] for tree in trees]

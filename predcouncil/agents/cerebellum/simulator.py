@@ -1,4 +1,4 @@
-"""The workers of a cerebellar job, and what they are asked. Only a worker imports torch."""
+"""The workers of a cerebellum job, and their inputs. Only a worker imports torch."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -19,7 +19,7 @@ from predcouncil.schemas.council import Model
 class CircuitInputs:
     corpus: Corpus
     treebank: Sequence[Sentence]
-    # What the circuit's last epoch left.
+    # The circuit's state after its latest epoch.
     state: Mapping[str, Array]
 
 
@@ -37,7 +37,7 @@ class CircuitSimulator:
     def __init__(self) -> None:
         # Without it, MKL's rounding follows the number of threads on some processors.
         os.environ.setdefault("MKL_CBWR", "AUTO,STRICT")
-        # Before the first task, so that the host sets its threads.
+        # Imported before the first task, so that the actor can set torch's thread count.
         import_module("torch")
 
     def __call__(
@@ -57,7 +57,7 @@ class CircuitSimulator:
 
 @dataclass(frozen=True)
 class WordEncoder:
-    """Takes a vocabulary, and gives its codes of each size from a model's embeddings."""
+    """The worker that makes word codes of each requested size from a model's input embeddings."""
 
     model: Model
 

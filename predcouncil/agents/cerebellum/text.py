@@ -1,4 +1,4 @@
-"""Sentences as rows of word numbers, and a corpus split for training."""
+"""Encode sentences as rows of word ids, and split a corpus into training and test sets."""
 
 import re
 from collections import Counter
@@ -14,7 +14,7 @@ from predcouncil.errors import InputError
 from predcouncil.files.corpus import sentences, words
 from predcouncil.schemas.array import Array
 
-# (sentence, place): word numbers, then NOTHING to the end of the row.
+# (sentence, position): word ids, padded with NOTHING.
 Grid = NDArray[np.int16]
 
 NOTHING, UNKNOWN = -1, 0
@@ -31,7 +31,7 @@ _AFTER_STOP = re.compile(r"[.?!]\W+\w")
 
 @dataclass(frozen=True)
 class Corpus:
-    # The words by falling frequency in training, after "" for every unknown word.
+    # The words in descending order of training frequency. Index 0 is "", which stands for unknown words.
     vocabulary: Array
     training: Grid
     held_sentences: Grid
@@ -40,7 +40,10 @@ class Corpus:
 
 
 def sentences_of(book: str) -> list[list[str]]:
-    """Prose, or a corpus as they are often prepared: in lower case, or a sentence a line with no stops."""
+    """Split text into sentences of words.
+
+    It may be prose, or a prepared corpus that is in lower case or has one unpunctuated sentence on each line.
+    """
     if book.islower():
         book = _AFTER_STOP.sub(lambda start: start[0].upper(), book)
     found = [words(sentence) for sentence in sentences(book)]
@@ -60,12 +63,15 @@ def number(rows: Sequence[Sequence[str]], vocabulary: Iterable[str]) -> Grid:
 
 
 def contexts(grid: Grid) -> Grid:
-    """The words that another follows."""
+    """The grid without each sentence's last word: the inputs from which a next word is predicted."""
     return np.where(grid[:, 1:] == NOTHING, NOTHING, grid[:, :-1])
 
 
 def is_target(grid: Grid) -> Array:
-    """(sentence, place - 1). A first word, an unknown word and a sentence's end are never predicted."""
+    """A mask (sentence, position - 1) of the words to predict.
+
+    First words, unknown words and sentence ends are never predicted.
+    """
     return grid[:, 1:] > UNKNOWN
 
 
@@ -74,13 +80,13 @@ def targets(grid: Grid) -> Array:
 
 
 def without_repeats(books: Mapping[str, list[list[str]]]) -> dict[str, list[list[str]]]:
-    """A passage is kept only where it first occurs, or it would be both learned and tested."""
+    """Keep only the first occurrence of each passage, so that none is in both training and test sets."""
     seen: set[int] = set()
     kept = {}
     for title, book in books.items():
         is_new = np.ones(len(book), bool)
         for start, passage in enumerate(sliding_window(map(" ".join, book), _PASSAGE_SENTENCES)):
-            # A line that is said over and over is no passage.
+            # One line repeated many times does not count as a duplicated passage.
             if (key := hash(passage)) in seen and len(set(passage)) > _PASSAGE_SENTENCES / 2:
                 is_new[start : start + _PASSAGE_SENTENCES] = False
             seen.add(key)
@@ -113,7 +119,7 @@ def split_corpus(books: Mapping[str, list[list[str]]], size: int, most_sentences
 
 
 def _held_titles(sizes: Mapping[str, int], rng: np.random.Generator) -> list[str]:
-    """A book that is much of the corpus stays in training."""
+    """Choose the books to hold out. A book that is over a quarter of the corpus is never chosen."""
     if len(sizes) < _FEWEST_BOOKS:
         return []
     total = sum(sizes.values())

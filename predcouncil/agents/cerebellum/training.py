@@ -1,4 +1,4 @@
-"""Training, an epoch at a time, so that a stopped run loses no more than one."""
+"""Train a circuit one epoch at a time, so that an interrupted run loses at most one epoch."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -26,7 +26,7 @@ def train_epoch(
     state: Mapping[str, Array],
     device: torch.device | None = None,
 ) -> dict[str, Array]:
-    """From the state after `done` epochs to the next, of which the last is a checkpoint.
+    """Train one more epoch from the state after `done` epochs. The final state is a checkpoint.
 
     The first state is empty, or holds the words' `codes`.
     """
@@ -48,7 +48,7 @@ def train_epoch(
 
 
 def best_modules_first(checkpoint: Checkpoint, training: Grid, device: torch.device) -> Checkpoint:
-    """The first five give the top-5 candidates, so they are chosen without a look at any test."""
+    """Sort the modules by accuracy on training data. The first five give the top-5 candidates."""
     if checkpoint.codes is None:
         return checkpoint
     spelt = Circuit(checkpoint, device=device).candidates(training, checkpoint.design.anatomy.modules)

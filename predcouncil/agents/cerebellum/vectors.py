@@ -13,7 +13,7 @@ from predcouncil.schemas.council import Model
 
 
 def read_vectors(path: Path, vocabulary: Sequence[str]) -> dict[str, Array]:
-    """From GloVe's text format, or word2vec's: a word and its numbers on each line."""
+    """Read the vectors of these words from a GloVe or word2vec text file, which may be gzipped."""
     wanted, found = set(vocabulary), dict[str, Array]()
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:
@@ -21,7 +21,8 @@ def read_vectors(path: Path, vocabulary: Sequence[str]) -> dict[str, Array]:
             for number, line in enumerate(lines, 1):
                 word, *rest = line.split(maxsplit=1) or [""]
                 is_header = number == 1 and len(line.split()) == 2
-                # A word's first line in lower case outranks its other spellings, and phrases that it starts.
+                # The first lower-case entry takes precedence over other capitalisations and multi-word
+                # entries.
                 is_wanted = word in wanted or (word.lower() in wanted and word.lower() not in found)
                 if is_wanted and rest and not is_header:
                     found[word.lower()] = np.array(rest[0].split(), np.float32)
@@ -36,7 +37,7 @@ def read_vectors(path: Path, vocabulary: Sequence[str]) -> dict[str, Array]:
 
 
 def embedded(model: Model, vocabulary: Sequence[str]) -> dict[str, Array]:
-    """From a model's input embeddings: the mean over a word's tokens."""
+    """Each word's vector from a model's input embeddings: the mean over the word's tokens."""
     from transformers import AutoModel
 
     from predcouncil.engines import hub
@@ -52,7 +53,7 @@ def embedded(model: Model, vocabulary: Sequence[str]) -> dict[str, Array]:
 
 
 def word_codes(vectors: Mapping[str, Array], vocabulary: Sequence[str], size: int, source: str) -> Array:
-    """(word, size), each of length 1. A word with no vector gets a random code."""
+    """Reduce vectors to unit-length codes (word, size). A word with no vector gets a random code."""
     known = np.array([word in vectors for word in vocabulary])
     if known.mean() < 0.5:
         raise InputError(

@@ -1,4 +1,4 @@
-"""Which predictions are of a noun after a verb, and of the paper's other kinds."""
+"""Group predictions into the paper's word classes, such as a noun after a verb."""
 
 import numpy as np
 
@@ -17,12 +17,12 @@ WORD_CLASSES = {
 
 
 def listed_tags(grid: Grid, vocabulary: Array) -> Array:
-    """(sentence, place): the class of each word that the list has, and "" for the others."""
+    """The tag (sentence, position) of each word in our word lists, and "" for other words."""
     return np.asarray(np.array([*(CLASS_OF.get(word, "") for word in vocabulary), ""])[grid])
 
 
 def word_classes(grid: Grid, tags: Array) -> dict[str, Array]:
-    """For each class, which targets are of it. A determiner may stand between a cue and its noun."""
+    """A mask of the targets in each class. A determiner may stand between a cue and its noun."""
     before, target = tags[:, :-1], tags[:, 1:]
     past_determiner = before.copy()
     past_determiner[:, 1:] = np.where(before[:, 1:] == "DET", before[:, :-1], before[:, 1:])

@@ -1,1 +1,1 @@
-"""The encoder: from scans and word times to how well a model's features predict each target."""
+"""Encoding models: predict brain responses from a model's features, and score the predictions."""

@@ -26,7 +26,7 @@ class _Reader(Protocol):
 
 
 class WordFeatureExtractor:
-    """Takes a story and a variant of the model, and gives a result for each layer."""
+    """Takes a story and a variant of the model, and returns word features for each layer."""
 
     def __init__(self, model: SweepModel, sweep: Sweep, weights: Model | None = None) -> None:
         self.model, self.sweep = model, sweep
@@ -45,7 +45,7 @@ class WordFeatureExtractor:
         text, variant = shared
         untrained = variant == "untrained" or self.model.untrained
         if untrained not in self.loaded:
-            # The role's memory is reckoned for one set of weights.
+            # The actor's memory budget allows only one set of weights.
             self.loaded.clear()
             self.loaded[untrained] = self.load(self.sweep.seed if untrained else None)
         texts, remark = self._futures(text) if variant == "syntactic" else ([text], "")
@@ -53,7 +53,7 @@ class WordFeatureExtractor:
         return [WordFeatures(layer / len(texts), remark) for layer in total]
 
     def _futures(self, text: Text) -> tuple[list[Text], str]:
-        """X_syn is the mean of the activations over these."""
+        """The story's syntax-preserving variants, over which X_syn averages, and a note for the report."""
         from predcouncil.agents.encoder.syntax import alternative_futures, load_parser
 
         forecast = self.sweep.forecast

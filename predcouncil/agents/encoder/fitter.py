@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _REDUCED_BYTES = 2**27
 _POSITION_WAVES = 8
-# With few targets, several shifts are scored side by side, up to this many values.
+# With few targets, several shifts are scored in one call, up to this many values.
 _SHIFTED_VALUES = 2**20
 
 
@@ -43,13 +43,13 @@ class FitDesign:
 
 @dataclass(frozen=True)
 class FitInputs:
-    """What a batch of fits shares."""
+    """The inputs that a batch of fits shares."""
 
     design: FitDesign
     # A hash of each block under this design, and each run's (word, feature) for it.
     keys: Mapping[Block, str]
     features: Mapping[Block, Sequence[Array]]
-    # (volume, target) of each piece of a subject's targets.
+    # The responses (volume, target) of each chunk of a subject's targets.
     responses: Mapping[int, Array]
 
     def key(self, condition: Condition) -> str:
@@ -62,12 +62,12 @@ class Fit:
     piece: int
     # Keep each fold's scores, with which a lone subject's best layer is chosen.
     by_fold: bool = False
-    # The places in the piece of the targets that are also scored under each shift.
+    # The indices, within the chunk, of the targets that are also scored under each shift.
     shifted: Array | None = None
 
 
 def control_features(variant: str, words: int) -> Array:
-    """(word, feature) for a control that knows nothing of what the words are."""
+    """Features (word, feature) for a control that ignores word identity: word rate or position."""
     if variant == "word_rate":
         return np.ones((words, 1), np.float32)
     index = np.arange(words)[:, None]
@@ -76,14 +76,14 @@ def control_features(variant: str, words: int) -> Array:
 
 
 class RidgeFitter:
-    """Gives for each fit `r` (target), and if asked `fold_r`, `fold_fit` and `null` (shift, target)."""
+    """Returns `r` (target) for each fit, and on request `fold_r`, `fold_fit` and `null` (shift, target)."""
 
     def __init__(self) -> None:
         from predcouncil.agents.encoder import scoring
 
         self.scoring = scoring
         self.reduced: dict[str, list[Tensor]] = {}
-        # Those of the last batch: the next is most often the same designs for other targets.
+        # Cached from the last batch, since the next usually has the same designs with other targets.
         self.encodings: dict[str, Encoding] = {}
 
     def __call__(self, material: FitInputs, fits: Sequence[Fit]) -> list[dict[str, Array]]:
@@ -111,7 +111,11 @@ class RidgeFitter:
         return result
 
     def _null(self, encoding: Encoding, shifts: Array, responses: Array) -> Array:
-        """Each fold trains on the others' test rows, so only a whole new fit gives the null's true spread."""
+        """Refit under each shift.
+
+        Folds train on each other's test rows, so only a full refit gives the true spread of the null
+        distribution.
+        """
         step, scores = max(1, _SHIFTED_VALUES // max(1, responses.size)), []
         for start in range(0, len(shifts), step):
             beside = responses[shifts[start : start + step].T].reshape(len(responses), -1)

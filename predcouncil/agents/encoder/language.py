@@ -1,4 +1,4 @@
-"""A causal language model's activations for each word of a story, all layers in one pass."""
+"""Extract a causal language model's activations for each word of a story, for all layers in one pass."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -19,7 +19,10 @@ from predcouncil.schemas.sweep import SweepModel
 
 
 def windows(tokens: int, length: int, stride: int) -> Iterator[tuple[int, int, int]]:
-    """(start, first new token, end). A later window has `length` - `stride` tokens before its new ones."""
+    """Yield sliding windows as (start, first new token, end).
+
+    After the first, a window has `length` - `stride` tokens of context before its new ones.
+    """
     done = 0
     while done < tokens:
         end = min(tokens, done + stride if done else length)
@@ -28,7 +31,7 @@ def windows(tokens: int, length: int, stride: int) -> Iterator[tuple[int, int, i
 
 
 class LanguageModel:
-    """With a `seed`, the same architecture as it was before training."""
+    """A language model as a feature extractor. With a `seed`, it has untrained weights from that seed."""
 
     def __init__(self, model: SweepModel, weights: Model, seed: int | None = None) -> None:
         folder = hub.files(weights)
@@ -43,7 +46,7 @@ class LanguageModel:
 
     @torch.inference_mode()
     def activations(self, text: Text, layers: Sequence[int]) -> Array:
-        """(layer, word, feature): the mean over each word's tokens."""
+        """Activations (layer, word, feature), averaged over each word's tokens."""
         encoded = self.tokenizer(
             str(text),
             add_special_tokens=False,

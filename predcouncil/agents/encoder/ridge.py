@@ -34,7 +34,7 @@ def principal_axes(x: Tensor) -> tuple[Tensor, Tensor]:
 
 @dataclass(frozen=True)
 class Ridge:
-    """One fold's solver. With n training rows, k axes and 10 penalties:"""
+    """The precomputed solver for one fold. Shapes are for n training rows, k axes and 10 penalties."""
 
     cross_axis: Tensor  # (c): the axis of each pattern of d w
     projection: Tensor  # (k + c, n): gives z, then for each such pattern its axis of Uᵀ (pattern × y)
@@ -66,7 +66,8 @@ def prepare_ridge(train: Tensor, test: Tensor, device: torch.device) -> Ridge | 
     if not len(squares):
         return None
     prediction = product(test, product(train.T, u / squares))
-    # With few rows to spare the terms would cancel badly. A full basis makes the error one quadratic form.
+    # With few spare rows the terms would lose precision by cancellation. With a full basis the error is one
+    # quadratic form.
     full = 2 * len(squares) > rows
     if full:
         u = _completed(u)
@@ -103,7 +104,7 @@ def prepare_ridge(train: Tensor, test: Tensor, device: torch.device) -> Ridge | 
 
 
 def _completed(u: Tensor) -> Tensor:
-    """u, with the axes that it lacks to span every centred response."""
+    """Extend u with orthonormal columns until it spans every centred response."""
     rows, axes = u.shape
     if axes >= rows - 1:
         return u

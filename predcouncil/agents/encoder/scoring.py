@@ -17,7 +17,7 @@ from predcouncil.errors import InputError
 from predcouncil.files.brain.repeats import StoryTiming, lag_between, passes_of, stories_of
 from predcouncil.schemas.array import Array
 
-# Responses are taken this many values at a time: what stays in a CPU's cache, or keeps a GPU busy.
+# Responses are processed in blocks of this many values, to fit a CPU's cache or fill a GPU.
 _BLOCK_VALUES = {"cpu": 2**19}
 _GPU_BLOCK_VALUES = 2**25
 # In volumes, since arrays come with no TR.
@@ -62,7 +62,7 @@ def brain_score(
 
 
 def reduce(features: Array, components: int | None, folds: Sequence[Fold]) -> list[Tensor]:
-    """For each fold, all volumes standardised and reduced by what its training rows show."""
+    """Standardise the features and reduce them by PCA for each fold, fitting on its training rows only."""
     values = _centred(features)
     reduced = []
     for fold in folds:
@@ -91,13 +91,13 @@ def delayed(features: Tensor, runs: Array, delays: int) -> Tensor:
 
 @dataclass(frozen=True)
 class Encoding:
-    """A design, ready for the responses of everyone who heard the same runs."""
+    """A design matrix with its solvers, which all subjects who heard the same runs can share."""
 
     folds: Sequence[tuple[Fold, Ridge | None]]
     device: torch.device
 
     def score(self, responses: Array) -> tuple[Array, Array]:
-        """Both (fold, target): held-out r, and the share of training variance that leave-one-out explains."""
+        """Return held-out r and the training variance explained by leave-one-out, each (fold, target)."""
         volumes, targets = responses.shape
         r, fit = np.full((2, len(self.folds), targets), np.nan, np.float32)
         step = max(256, _BLOCK_VALUES.get(self.device.type, _GPU_BLOCK_VALUES) // volumes // 64 * 64)
@@ -120,7 +120,7 @@ def prepare_encoding(
     folds: Sequence[Fold],
     device: str | torch.device | None = None,
 ) -> Encoding:
-    """`blocks` are results of `reduce`, set side by side: X alone, or X ⊕ X^(d)."""
+    """Prepare each fold's solver. `blocks` are results of `reduce` to concatenate: X, or X ⊕ X^(d)."""
     where = torch.device(device or best_device())
     solvers = []
     for fold, *parts in zip(folds, *blocks, strict=True):
@@ -131,8 +131,11 @@ def prepare_encoding(
 
 
 def pearson(predicted: Tensor, observed: Tensor) -> Tensor:
-    """By column, for centred predictions. NaN where either side is constant."""
-    # Taking a row off first leaves exact zeros in a constant column, where a mean leaves rounding.
+    """Pearson's r of each column for centred predictions, and NaN where either side is constant.
+
+    This is `analysis.arrays.pearson` for tensors, so that the responses can stay on the GPU.
+    """
+    # Subtracting a row first gives exact zeros in a constant column. Subtracting the mean would not.
     observed = observed - observed[0]
     observed -= observed.mean(0)
     spreads = predicted.square().sum(0).sqrt() * observed.square().sum(0).sqrt()
@@ -144,7 +147,7 @@ def mean_over_folds(r: Array) -> Array:
 
 
 def _heard(features: Array, runs: Array) -> list[StoryTiming]:
-    """The runs, with a volume as the unit of time."""
+    """Each run's timing in volumes, with repeats of a story recognised by equal rows of features."""
     parts = np.split(features, np.flatnonzero(runs[1:] != runs[:-1]) + 1)
     rows = [[hash(row.tobytes()) for row in part] for part in parts]
     spans, phrases = zip(*(each for run in rows for each in passes_of(run, np.arange(len(run)))), strict=True)
@@ -157,7 +160,7 @@ def _rows(values: Tensor, rows: Array) -> Tensor:
 
 
 def _centred(values: Array) -> Tensor:
-    """As float32 within ±2, so that neither a large baseline nor tiny units cost precision."""
+    """Shift and scale into float32 within ±2, so that a large baseline or tiny units lose no precision."""
     with np.errstate(invalid="ignore"):
         shifted = np.subtract(values, values[0], dtype=np.result_type(values, np.float32), order="C")
     centred = torch.from_numpy(shifted)

@@ -1,4 +1,4 @@
-"""Alternative futures: the story again with its syntax kept and its words drawn anew."""
+"""Generate alternative futures: versions of a story with the same syntax and resampled words."""
 
 from collections import defaultdict
 from dataclasses import dataclass, replace
@@ -10,7 +10,7 @@ import numpy as np
 from predcouncil.errors import InputError
 from predcouncil.files.brain.transcripts import Text
 
-# Stories drawn for each one that is kept.
+# The number of versions drawn for each one that is kept.
 _DRAWS = 3
 
 # For each of a word's tokens: its part of speech, its dependency, and how many words away its head is.
@@ -20,7 +20,7 @@ _Syntax = tuple[tuple[str, str, int], ...]
 @dataclass(frozen=True)
 class Futures:
     texts: list[Text]
-    # Shares of their words: those that differ from the story's, and those whose syntax the parser confirms.
+    # The fractions of words that differ from the story's, and whose syntax a second parse confirms.
     changed: float
     confirmed: float
 
@@ -38,7 +38,7 @@ def load_parser(name: str) -> Any:
 
 
 def alternative_futures(text: Text, parser: Any, count: int, seed: int) -> Futures:
-    """Each word gives way to another of the story's with the same tag and dependency.
+    """Replace each word by another from the story that has the same tag and dependency.
 
     The draws are parsed again, and for each sentence those are kept that stay closest to its tree.
     """

@@ -1,4 +1,4 @@
-"""Where `--data` keeps each data set. None is bundled."""
+"""Find the data sets under the folder given as `--data`. None is bundled with the package."""
 
 from dataclasses import dataclass, field
 from fnmatch import fnmatch
@@ -7,7 +7,7 @@ from pathlib import Path
 from predcouncil.errors import InputError
 from predcouncil.schemas.record import digest
 
-# Each data set's usual folder, and a file by which it is known under another name.
+# Each data set's usual folder name, and a file that identifies the folder if it has another name.
 DATA_SETS = {
     "bistable": "nc.csv",
     "natural-stories": "processed_wordinfo.tsv",
@@ -23,13 +23,13 @@ def _marks(file: Path, data_set: str) -> bool:
 
 @dataclass(frozen=True)
 class Data:
-    """`root` holds the data sets' folders, or is one of them, with any others beside it."""
+    """Locates data sets. `root` contains their folders, or is one of them with the others beside it."""
 
     root: Path | None
     asked: set[str] = field(default_factory=set)
 
     def find(self, name: str) -> Path | None:
-        """A data set's folder, if it is there. A single book may stand for the novels."""
+        """A data set's folder, or None if it is absent. For the novels it may be a single book."""
         self.asked.add(name)
         if self.root is None:
             return None
@@ -38,7 +38,7 @@ class Data:
         folder = self.root if self.root.is_dir() else self.root.parent
         if (folder / name).is_dir():
             return folder / name
-        # A licence is a text file too, so a folder holds novels only if it is nothing else.
+        # A licence is a text file too, so a folder counts as novels only if it matches no other data set.
         own = next((each for each in DATA_SETS if any(_marks(file, each) for file in folder.iterdir())), None)
         if own == name:
             return folder
@@ -54,7 +54,7 @@ class Data:
         )
 
     def stamp(self) -> str:
-        """Changes when a file of any data set that was asked for does."""
+        """A hash that changes whenever a file of a requested data set changes."""
         places = [found for name in sorted(self.asked) if (found := self.find(name))]
         files = [file for place in places for file in (place, *sorted(place.rglob("*"))) if file.is_file()]
         facts = {str(file): file.stat() for file in files}

@@ -64,7 +64,7 @@ class Landscape:
         return at
 
     def moments(self) -> tuple[Tensor, Tensor]:
-        """The mean and variance, each (n, size), that infinitely many cold-started chains would have."""
+        """The mean and variance of the energy's distribution, each (n, size)."""
         weight = self.log_weight.exp()[:, None]
         mean = (weight * self.centre).sum(0)
         return mean.T, (weight * (self.variance + (self.centre - mean).square())).sum(0).T
@@ -74,7 +74,10 @@ class Landscape:
 
 
 class Energy(nn.Module):
-    """Conditions (n, condition_size) ↦ their `Landscape`. With one well it is a Gaussian predictor."""
+    """A network from conditions (n, condition_size) to their `Landscape`.
+
+    With one well it is a Gaussian predictor.
+    """
 
     def __init__(self, size: int, condition_size: int, wells: int = 8, hidden: int = 64, seed: int = 0):
         super().__init__()
@@ -100,7 +103,7 @@ class Energy(nn.Module):
         return Landscape(depth[:, 0].log_softmax(0), centre + self.trend.weight @ conditions.T, variance)
 
     def arrays(self, prefix: str = "") -> dict[str, NDArray[Any]]:
-        """A checkpoint. The prefix lets it share a file with other parts."""
+        """The weights as arrays. The prefix lets them share a file with those of other models."""
         tensors = {"shape": torch.tensor(self.shape), **self.state_dict()}
         return {prefix + name: tensor.cpu().numpy() for name, tensor in tensors.items()}
 
@@ -108,7 +111,7 @@ class Energy(nn.Module):
     def from_arrays(
         cls, arrays: Mapping[str, NDArray[Any]], prefix: str = "", device: torch.device | str = "cpu"
     ) -> Self:
-        """The stored energy, frozen. `requires_grad_()` lets it learn again."""
+        """Load a stored energy, frozen. Call `requires_grad_()` to train it further."""
         energy = cls(*arrays[prefix + "shape"].tolist())
         energy.load_state_dict({name: torch.tensor(arrays[prefix + name]) for name in energy.state_dict()})
         return energy.to(device).requires_grad_(False)

@@ -24,13 +24,16 @@ from predcouncil.agents.imlepp.unit import Belief, Channel, Descent, Unit, Weigh
 
 _DESCENT = Descent(steps=60, tolerance=1e-2, momentum=0.7)
 
-# `observed` holds each spoke's latest report, and `gains` what that still counts for.
+# `observed` holds each spoke's latest input, and `gains` its current weight.
 HubState = Belief
 
 
 @dataclass(frozen=True)
 class Spoke:
-    """A report stands until the next one. Meanwhile each update multiplies its gain by `fade`."""
+    """One input to a hub.
+
+    Its last value is kept until the next, and each update scales its gain by `fade`.
+    """
 
     size: int
     precision: float = 4.0
@@ -38,7 +41,7 @@ class Spoke:
 
 
 class Hub(nn.Module):
-    """`retention` is ρ: how much of its last state the hub expects to keep."""
+    """A hub over named spokes. `retention` is ρ, the fraction of its last state that it predicts to keep."""
 
     def __init__(
         self,
@@ -58,13 +61,16 @@ class Hub(nn.Module):
         self.unit = Unit(size, channels).requires_grad_(False)
 
     def begin(self, rows: int) -> HubState:
-        """At rest, with nothing reported."""
+        """The initial state, with no input from any spoke."""
         return self.unit.infer(next(self.parameters()).new_zeros(rows, self.unit.size), {})
 
     def update(
         self, state: HubState, reports: Mapping[str, Tensor], gains: Mapping[str, Weight] | None = None
     ) -> HubState:
-        """Settle again after any spokes have reported. A gain is attention: one number, or one a row."""
+        """Run inference again with new inputs from some spokes.
+
+        A gain is attention: a number, or one per row.
+        """
         faded = {name: gain[..., 0] * self.spokes[name].fade for name, gain in state.gains.items()}
         fresh = {name: (gains or {}).get(name, 1.0) for name in reports}
         return self.unit.infer(
@@ -76,7 +82,7 @@ class Hub(nn.Module):
         )
 
     def settle(self, reports: Mapping[str, Tensor], gains: Mapping[str, Weight] | None = None) -> HubState:
-        """One update from rest."""
+        """Run one update from the initial state."""
         return self.update(self.begin(len(next(iter(reports.values())))), reports, gains)
 
     def expects(self, state: HubState, spoke: str) -> Tensor:

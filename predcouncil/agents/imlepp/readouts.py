@@ -1,4 +1,4 @@
-"""How a predictive-coding unit meets its data: the sensory term of its energy, and that term's gradient.
+"""Readouts of a predictive-coding unit: the sensory term of its energy, and that term's gradient.
 
 A readout turns a drive (..., size) into what is expected. Targets have the drive's shape, so a category is
 one-hot, and a category of zeros says nothing: it has no energy and no error.
@@ -61,7 +61,7 @@ class Softmax:
         return drive.log_softmax(-1)
 
     def slope(self, drive: Tensor) -> float:
-        """Of the log of a response before it is normalised."""
+        """The derivative of the log response before normalisation."""
         return 1.0
 
 

@@ -28,7 +28,7 @@ def langevin(
 
 
 def _kicks(like: Tensor, generator: torch.Generator) -> Iterator[Tensor]:
-    """ξ + ξ′ for each step."""
+    """Yield the noise ξ + ξ′ for each step."""
     draws = (
         torch.randn(like.T.shape, generator=generator, device=like.device, dtype=like.dtype).T
         for _ in count()

@@ -1,4 +1,4 @@
-"""An experiment as tasks: calls of plain functions, whose results are kept and may feed each other.
+"""Describe an experiment as tasks: calls of plain functions, whose results are stored and can be inputs.
 
     def plan(run: Run[Settings]) -> Plan:
         text = read_book(...)  # Data is read and checked here, before any long work.
@@ -105,12 +105,12 @@ def sampler() -> Callable[[Call, Sequence[None]], list[Stored]]:
 
 
 def given(name: str, **arrays: Any) -> Task:
-    """Data that the plan has read and the report needs as it is, such as human results."""
+    """A task that passes data, such as human results, unchanged from the plan to the report."""
     return Task(name, as_stored, arrays)
 
 
 def as_stored(result: Mapping[str, Any]) -> Stored:
-    """A module's `state_dict()` is such a result. Strings must be NumPy's or a list, not objects."""
+    """Convert a task's result, such as a `state_dict()`, to arrays. Arrays of objects are refused."""
     stored = {
         name: value.numpy(force=True) if isinstance(value, torch.Tensor) else np.asarray(value)
         for name, value in result.items()
@@ -121,7 +121,7 @@ def as_stored(result: Mapping[str, Any]) -> Stored:
 
 
 def _content(value: Any) -> Any:
-    """What `digest` can hash in a value's place."""
+    """Convert a task's argument to something that `digest` can hash."""
     match value:
         case Task():
             return value.key

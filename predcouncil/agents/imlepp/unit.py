@@ -27,7 +27,7 @@ Weight = float | Tensor
 
 @dataclass(frozen=True)
 class Descent:
-    """A row has settled once no gradient of its energy exceeds `tolerance`.
+    """Settings of gradient descent. A row has settled once no gradient of its energy exceeds `tolerance`.
 
     With no `rate`, each row takes the largest step that its precisions make safe. `momentum` (try 0.8) speeds
     a unit whose precisions differ widely.
@@ -101,7 +101,7 @@ class Channel(nn.Module):
 
 @dataclass(frozen=True)
 class Belief:
-    """A unit's state, with the prediction and the evidence that it answers to."""
+    """A unit's latent state, with the prediction and the observations from which it was inferred."""
 
     latent: Tensor
     hidden: Mapping[str, Sequence[Tensor]]

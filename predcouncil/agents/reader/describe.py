@@ -1,4 +1,4 @@
-"""A vision model's description of each figure."""
+"""Describe each figure of a paper with a vision model."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from predcouncil.schemas.council import Model, Sampling
 from predcouncil.schemas.glossary import Glossary
 from predcouncil.schemas.record import Record
 
-# It names the hypotheses and no factor, so that editing a factor describes nothing again.
+# The prompt names the hypotheses but no factor, so that editing a factor does not invalidate descriptions.
 PROMPT = (
     "This figure is from a scientific paper. Its caption:\n{caption}\n\n"
     "Its readers want to know about these themes, if the figure bears on them: {themes}.\n"
@@ -50,7 +50,7 @@ class FigureDescriber:
 
 
 def _whole_sentences(reply: Reply) -> str:
-    """Without the sentence that the token limit cut, and without those that a small model repeats."""
+    """The reply without a last sentence that the token limit cut, and without repeated sentences."""
     text = " ".join(reply.text.split())
     sentences = [text[start:end] for start, end in sentence_spans(text)]
     return " ".join(dict.fromkeys(sentences if reply.finished else sentences[:-1] or sentences))

@@ -1,4 +1,4 @@
-"""What every format is first read into: headings and paragraphs in reading order."""
+"""The intermediate form that every format is parsed into: headings and paragraphs in reading order."""
 
 import re
 import unicodedata

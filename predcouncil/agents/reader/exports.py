@@ -1,4 +1,4 @@
-"""The files attached to the entries of a BibTeX or RIS export (Zotero, Mendeley, JabRef, EndNote)."""
+"""Find the files attached to the entries of a BibTeX or RIS export (Zotero, Mendeley, JabRef, EndNote)."""
 
 import os
 import re
@@ -53,7 +53,7 @@ def _bibtex_place(attachment: str) -> str:
 
 def _ris_entries(text: str) -> Iterator[Entry]:
     tags = ("L1", "L2", "L4")
-    # A last record is only handed over once it is closed.
+    # rispy yields the last record only if it is terminated.
     for number, record in enumerate(rispy.loads(text + "\nER  - \n", list_tags=list(tags)), 1):
         places = [place for tag in tags for place in record.get(rispy.TAG_KEY_MAPPING[tag], [])]
         yield record.get("title") or record.get("primary_title") or f"entry {number}", places

@@ -1,4 +1,4 @@
-"""Tells a paper's opening text from its byline, and finds the author, year and DOI."""
+"""Separate a paper's opening text from its byline, and find the author, year and DOI."""
 
 import re
 from collections import Counter
@@ -26,12 +26,12 @@ _PARTICLES = {"van", "von", "de", "der", "den", "del", "della", "di", "da", "dos
 
 
 def is_imprint(text: str) -> bool:
-    """A licence, a date of receipt, an address for letters."""
+    """Whether the text is a publisher's notice, such as a licence, a date of receipt or a contact address."""
     return len(text) < 1000 and bool(_IMPRINT.search(text))
 
 
 def is_prose(text: str) -> bool:
-    """Unlike names and addresses, sentences are mostly in lower case."""
+    """Whether the text is sentences, which unlike names and addresses are mostly in lower case."""
     words = re.findall(r"[^\W\d_]{2,}", text)
     lower = sum(word.islower() for word in words)
     least = 0.7 if _INSTITUTION.search(text) else 0.5

@@ -1,4 +1,4 @@
-"""Joins lines, telling a hyphen that only breaks a word from one that belongs to it."""
+"""Join lines of text, removing the hyphens that only break a word and keeping real ones."""
 
 import re
 from collections import Counter
@@ -37,7 +37,7 @@ _ENDS_COMPOUND = re.compile(
 
 
 class Hyphens:
-    """The paper's own spelling is the dictionary, since no other knows its terms."""
+    """Joins lines, using the paper's own spelling as the dictionary, since no other has its terms."""
 
     def __init__(self, lines: Sequence[str]) -> None:
         text = re.sub(r"[-\u00ad]\n\w*", "\0", "\n".join(lines).lower())
@@ -64,14 +64,14 @@ class Hyphens:
         return text + line if is_closed_up or not text or line[0] == "—" else f"{text} {line}"
 
     def _is_suspended(self, left: str, right: str) -> bool:
-        """As in "pre- and postsynaptic"."""
+        """Whether this is a suspended hyphen, as in "pre- and postsynaptic"."""
         left = left.lower()
         if right not in ("and", "or", "to", "versus") or (left, right) in self._compounds:
             return False
         return left + right not in self._words and (left in self._words or bool(_PREFIX.fullmatch(left)))
 
     def _is_in_chain(self, text: str, line: str, left: str, right: str) -> bool:
-        """As in "trial-by-trial"."""
+        """Whether the hyphen is part of a longer compound, as in "trial-by-trial"."""
         has_more = text.endswith(f"-{left}-") or line.startswith(f"{right}-")
         return has_more and right.lower() in self._words and (left + right).lower() not in self._words
 

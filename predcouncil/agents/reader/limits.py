@@ -1,4 +1,4 @@
-"""What the reader refuses. Each limit is far above any real paper."""
+"""Size limits on papers. Each is far above any real paper."""
 
 MAX_FILE_BYTES = 500 * 2**20
 MAX_TEXT_BYTES = 20 * 2**20

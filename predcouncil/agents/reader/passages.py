@@ -1,4 +1,4 @@
-"""Cuts paragraphs into numbered passages, between sentences."""
+"""Split paragraphs into numbered passages at sentence boundaries."""
 
 import math
 import re
@@ -19,7 +19,7 @@ def to_passages(parts: Iterable[Part]) -> tuple[Passage, ...]:
 
 
 def _cut(paragraph: Paragraph) -> Iterator[tuple[int, int]]:
-    """Runs of sentences (in a table, rows) of about equal length, so that no scrap is left at the end."""
+    """Group sentences, or a table's rows, into spans of about equal length, so that the last is not tiny."""
     text = paragraph.text
     is_table = paragraph.kind == "table"
     units = [row.span() for row in re.finditer(r".+", text)] if is_table else sentence_spans(text)

@@ -1,4 +1,4 @@
-"""A paper as Markdown, for a person to check what the council read."""
+"""Render a paper as Markdown, so that a person can check what the council read."""
 
 import re
 from collections.abc import Iterator

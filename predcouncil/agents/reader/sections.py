@@ -1,4 +1,4 @@
-"""The headings and labels that papers share, and the section that each paragraph stands in."""
+"""Recognise standard headings and caption labels, and find each paragraph's section."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -77,7 +77,7 @@ def is_standard(heading: str) -> bool:
 
 
 def in_sections(parts: Iterable[Part]) -> Iterator[tuple[str, Paragraph]]:
-    """Each paragraph of the paper's substance, with its headings from the top level down."""
+    """Yield each paragraph of the main content, with its path of headings from the top level down."""
     path: list[Heading] = []
     after_notice = False
     for number, part in enumerate(parts):
@@ -106,7 +106,10 @@ def _is_notice(paragraph: Paragraph, after_heading: bool) -> bool:
 
 
 def _holds(above: Heading, heading: Heading) -> bool:
-    """However they are set, an abstract and references have no subsections, and Methods is not in Results."""
+    """Whether `heading` is a subsection of `above`.
+
+    An abstract and references have no subsections, and one standard section is never inside another.
+    """
     if above.text == "Abstract" or REFERENCES.fullmatch(above.text):
         return False
     if _MAIN.fullmatch(heading.text) and is_standard(above.text):

@@ -25,7 +25,7 @@ _HOUSEKEEPING = re.compile(
 
 
 def reader_version() -> str:
-    """Changes whenever the same file would be read differently."""
+    """A version string that changes whenever the same file would be read differently."""
     return f"{_REVISION}+ocr" if has_tesseract() else str(_REVISION)
 
 
@@ -34,7 +34,7 @@ def has_tesseract() -> bool:
 
 
 def find_sources(paths: Sequence[Path]) -> tuple[list[Path], list[Failure]]:
-    """The papers' files, each once and in a stable order, and whatever was meant but cannot be read."""
+    """Return the papers' files, without duplicates and in a stable order, and any failures."""
     files: dict[Path, Path] = {}
     failures = []
     for found in [found for path in paths for found in _expand(path)]:
@@ -56,7 +56,7 @@ def _expand(path: Path) -> Sequence[Path | Failure]:
     if path.is_dir():
         found = list(_walk(path))
         papers = [file for file in found if isinstance(file, Failure) or _is_paper(file)]
-        # An export's own attachments are met on the walk, and a stray bibliography is no list of papers.
+        # Exports are used only if the folder has no papers: the walk already finds any attachments.
         exports = [file for file in found if isinstance(file, Path) and _is_export(file)]
         return papers or [attached for export in exports for attached in _expand(export)]
     if _is_export(path):

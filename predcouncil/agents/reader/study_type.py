@@ -1,4 +1,4 @@
-"""Whether a paper reports measurements, simulates, or argues from other work."""
+"""Classify a paper as empirical, computational or a review."""
 
 import re
 from collections.abc import Sequence

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _PREPRINT_DOI = re.compile(r"10\.1101/\d|10\.(?:64898|48550|31234|31219|21203|2139|20944|22541)/")
 _OPENING_PASSAGES, _OPENING_WORDS = 5, 300
 _PHRASE_WORDS = 4
-# A phrase or title that more papers share than this is a commonplace.
+# A phrase or title that more papers than this share is too common to identify a study.
 _MOST_VERSIONS = 8
 
 
@@ -30,7 +30,7 @@ class _Marks:
 
 
 def same_study(papers: Mapping[str, Paper]) -> dict[str, str]:
-    """The id of each preprint or other second version, mapped to the id of the version that stands."""
+    """Map the id of each preprint or other duplicate to the id of the preferred version."""
     ids = sorted(papers, key=lambda study: (_standing(papers[study]), study))
     marks = [_marks(papers[study]) for study in ids]
     stands: dict[int, int] = {}
@@ -46,18 +46,18 @@ def same_study(papers: Mapping[str, Paper]) -> dict[str, str]:
 
 
 def is_revision(old: Paper, new: Paper) -> bool:
-    """Whether one is the other after an edit. Most pairs of words outlast that, even in a short text."""
+    """Whether one paper is an edit of the other. Most word pairs survive an edit, even in a short text."""
     pairs = (_phrases(_words(" ".join(each.text for each in paper.passages)), 2) for paper in (old, new))
     return (old.title, old.doi) == (new.title, new.doi) and _shared(*pairs) >= 0.5
 
 
 def opening(paper: Paper) -> Paper:
-    """As much of a paper as tells its versions apart."""
+    """The paper with only its first passages, which are enough to compare versions."""
     return paper.model_copy(update={"passages": paper.passages[:_OPENING_PASSAGES]})
 
 
 def _standing(paper: Paper) -> tuple[int, int, int]:
-    """Published papers first, then the latest, then the one with pages to cite."""
+    """A sort key: published papers first, then the latest, then those with page numbers."""
     rank = 1 if not paper.doi else 2 if _PREPRINT_DOI.match(paper.doi) else 0
     return rank, -(paper.year or 0), not any(passage.page for passage in paper.passages[:1])
 
@@ -75,7 +75,7 @@ def _marks(paper: Paper) -> _Marks:
 
 
 def _phrases(words: list[str], length: int) -> "NDArray[int64]":
-    """An array, since the sets of a large map would take ten times the memory."""
+    """Hashes of the word n-grams. They are an array, since sets would take ten times the memory."""
     import numpy as np
 
     phrases = zip(*(words[start:] for start in range(length)), strict=False)
@@ -111,7 +111,7 @@ def _both_published(one: _Marks, other: _Marks) -> bool:
 
 
 def _same(one: _Marks, other: _Marks) -> bool:
-    """A title alone never decides: it takes the DOI, the first author or the text to agree as well."""
+    """Whether two papers are one study. The title is never enough: DOI, author or text must also agree."""
     shared_title = len({*one.title} & {*other.title}) / max(len({*one.title, *other.title}), 1)
     shared_text = _shared(one.phrases, other.phrases)
     if one.doi and one.doi == other.doi:

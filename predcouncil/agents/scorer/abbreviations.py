@@ -1,4 +1,4 @@
-"""The abbreviations that a paper defines, as in "global oddball (GO)"."""
+"""Find the abbreviations that a paper defines, as in "global oddball (GO)"."""
 
 import re
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ class Abbreviations:
                 self.meanings.setdefault(short, meaning)
 
     def used_in(self, text: str) -> dict[str, str]:
-        """Those that the text uses without spelling them out."""
+        """The abbreviations that the text uses without spelling them out."""
         words = (part for word in _WORD.findall(text) for part in (word, *word.split("-")))
         found = {short: self.meanings.get(short) for short in (word.removesuffix("s") for word in words)}
         return {short: long for short, long in found.items() if long and long.lower() not in text.lower()}

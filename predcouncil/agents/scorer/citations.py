@@ -1,4 +1,4 @@
-"""Whether the passage that a `deliberate` member cites bears out its score."""
+"""Check that the passage which a `deliberate` member cites supports its score."""
 
 import json
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ _MAX_TOKENS = 32
 
 
 def confirmed(engine: Engine, cells: Sequence[Cell], paper: Paper, glossary: Glossary) -> tuple[Cell, ...]:
-    """The cells, less each score whose passage the member does not accept when it reads that alone."""
+    """Ask the member about each cited passage alone, and withdraw the scores that it does not confirm."""
     prompts, passages = PassagePrompts(paper), {passage.id: passage for passage in paper.passages}
     factors = {factor.number: factor for factor in glossary.factors}
     contexts = {context.id: context for context in glossary.contexts}

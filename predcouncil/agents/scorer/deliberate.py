@@ -81,7 +81,7 @@ _PAPER = "{paper}"
 
 
 def deliberate(engine: Engine, member: Member, paper: Paper, glossary: Glossary) -> Answer:
-    """Every in-scope cell of one paper, or `UnitError`. A malformed answer is never repaired."""
+    """Score every in-scope cell of one paper, or raise `UnitError`. A malformed answer is never repaired."""
     if not paper.passages:
         raise UnitError("the paper has no text to judge")
     schema, text = answer_schema(glossary, paper), paper_text(paper)
@@ -91,7 +91,7 @@ def deliberate(engine: Engine, member: Member, paper: Paper, glossary: Glossary)
         request = Request(
             _task(glossary, member, text) + retry,
             max_tokens,
-            # With the same seed, a fault that the feedback does not reach would come again.
+            # A new seed for each attempt, or an error that the feedback does not fix would be repeated.
             member.sampling.model_copy(update={"seed": member.sampling.seed + attempt}),
             schema,
             member.reasoning_tokens,

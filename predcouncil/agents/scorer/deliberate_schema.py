@@ -1,4 +1,4 @@
-"""The answer that `deliberate` asks for: its JSON Schema, its faults, and the cells that it gives."""
+"""The answer format of `deliberate`: its JSON Schema, its validation, and its conversion to cells."""
 
 import json
 from typing import Any
@@ -50,7 +50,7 @@ def answer_schema(glossary: Glossary, paper: Paper) -> dict[str, Any]:
 
 
 def longest_answer(glossary: Glossary, paper: Paper) -> str:
-    """With every slot filled, and indented as servers may write it."""
+    """The longest valid answer: every slot filled, and indented as servers may write it."""
     finding = {"passage": max(passage.id for passage in paper.passages), "score": -0.5}
     answer = {
         factor_key(factor): dict.fromkeys(slots(glossary, factor), finding) for factor in glossary.factors
@@ -100,7 +100,7 @@ def _object(properties: dict[str, Any]) -> dict[str, Any]:
 
 def _explain(error: ValidationError) -> list[str]:
     if error.context:
-        # Of "a finding or null", the faults of the finding.
+        # The schema is "a finding or null". Report only why it is not a valid finding.
         return [fault for inner in error.context if inner.schema_path[0] == 0 for fault in _explain(inner)]
     *parents, last = [str(step) for step in error.absolute_path] or ["the answer"]
     if error.validator != "enum":

@@ -1,4 +1,4 @@
-"""Looking up a passage's words, and what kind of evidence it is."""
+"""Quote from passages, and classify the kind of evidence that a passage gives."""
 
 import re
 
@@ -17,13 +17,16 @@ def stands_in(passage: Passage, headings: str) -> bool:
 
 
 def quotable_spans(passage: Passage) -> list[Span]:
-    """Its sentences, or a table's rows."""
+    """The spans of a passage's sentences, or of a table's rows."""
     rows = [row.span() for row in re.finditer(".+", passage.text)]
     return (rows if passage.kind == "table" else sentence_spans(passage.text)) or [(0, len(passage.text))]
 
 
 def look_up(passage: Passage, span: Span | None = None) -> Evidence:
-    """A figure's passage holds its caption alone, so a generated description is never quoted."""
+    """Quote a passage.
+
+    A figure's passage holds only its caption, so a generated description is never quoted.
+    """
     start, end = span or (0, len(passage.text))
     return Evidence(
         passage=passage.id,

@@ -1,4 +1,4 @@
-"""A member reads each retrieved passage once, for every factor that it was retrieved for."""
+"""Judge each retrieved passage once, for all the factors that it was retrieved for."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,7 +13,7 @@ from predcouncil.schemas.paper import Paper, Passage
 
 # The odds that a passage takes a side double with each such step in the paper's relevance to the factor.
 _EVEN_RELEVANCE, _RELEVANCE_STEP = 0.46, 0.05
-# A passage is about a context only if the member is this sure. A wrong one hides it from the others.
+# The probability needed to assign a passage to a context. A wrong assignment hides it from other contexts.
 ABOUT = 0.8
 # An abstract states what the authors conclude. Elsewhere they also expound the views that they reject.
 ABSTRACT_WEIGHT = 4
@@ -34,7 +34,7 @@ class Finding(NamedTuple):
 
     @property
     def side(self) -> int:
-        """0 if it favours the first of the rivals, and 1 if the second."""
+        """0 if it favours the first statement of the pair, and 1 if the second."""
         return int(self.belief.no > self.belief.yes)
 
 
@@ -91,7 +91,10 @@ def _contexts_of(judge: Judge, prefix: str, contexts: Sequence[Context]) -> list
 
 
 def _with_prior(belief: Belief, relevance: float | None) -> Belief:
-    """Retrieval is evidence too, of whether a paper addresses a factor. It says nothing about the side."""
+    """Update the probability of taking a side by the retrieval's relevance.
+
+    The balance of sides is unchanged.
+    """
     ratio = 1 if relevance is None else 2 ** ((relevance - _EVEN_RELEVANCE) / _RELEVANCE_STEP)
     total = ratio * belief.takes_side + 1 - belief.takes_side
     return Belief(ratio * belief.yes / total, ratio * belief.no / total, belief.mentioned / total)

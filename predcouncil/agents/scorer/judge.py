@@ -1,4 +1,4 @@
-"""Asking a model what one passage says about a pair of rival statements."""
+"""Ask a model whether one passage supports a claim or its opposite."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,13 +11,13 @@ from predcouncil.engines.base import Engine
 from predcouncil.schemas.calibration import LabelScaling
 from predcouncil.schemas.glossary import Context, Factor
 
-# If a passage is less likely than this to take a side on one statement, its rival is not asked about.
+# If a passage is less likely than this to take a side on the first statement, the second is skipped.
 _WORTH_ASKING = 0.15
 TAKES_SIDE = 0.5
 
 
 class Belief(NamedTuple):
-    """How likely a passage is to bear out a statement, to contradict it, and only to mention it."""
+    """The probabilities that a passage supports a statement, contradicts it, or only mentions it."""
 
     yes: float
     no: float
@@ -33,15 +33,18 @@ class Belief(NamedTuple):
 
     @property
     def lean(self) -> float:
-        """From -1 to 1. The squares keep a plain verdict from being diluted by the model's doubt."""
+        """The balance from -1 to 1.
+
+        Squaring keeps a clear verdict from being diluted by the model's doubt.
+        """
         return (self.yes**2 - self.no**2) / (self.yes**2 + self.no**2)
 
 
 class Rivals(NamedTuple):
-    """A claim and its opposite in an order that ignores which is which, so that neither can be favoured."""
+    """A claim and its opposite, in an order that ignores which is which, so that neither is favoured."""
 
     first: str
-    # None if it only denies the first in so many words.
+    # None if the second statement is only the literal negation of the first.
     second: str | None
 
     @classmethod
@@ -66,12 +69,15 @@ class Judge:
         return [Belief(*row[:3]) for row in (odds / odds.sum(axis=1, keepdims=True)).tolist()]
 
     def log_probabilities(self, prefix: str, statements: Sequence[str]) -> np.ndarray:
-        """The model's own, as statements × labels."""
+        """The model's uncalibrated log-probabilities, as (statement, label)."""
         rows = self.engine.rate(prefix, [question(each) for each in statements], LABELS)
         return np.asarray(np.log(np.maximum(rows, 1e-9)))
 
     def weigh(self, prefix: str, pairs: Sequence[Rivals]) -> list[Belief]:
-        """The belief in each pair's first statement. A yes to the second counts as a no to the first."""
+        """The probabilities for each pair's first statement.
+
+        A yes to the second counts as a no to the first.
+        """
         beliefs = self.ask(prefix, [pair.first for pair in pairs])
         seconds = {
             place: pair.second

@@ -1,4 +1,4 @@
-"""One council member at work: on a paper, or on labelled cases that take the same path."""
+"""The worker for one council member. It scores papers, and labelled exam cases by the same code."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -22,7 +22,7 @@ from predcouncil.schemas.record import Record
 
 
 class ScoringInputs(NamedTuple):
-    """What a paper's units share. Each unit is a factor, or None for the whole glossary."""
+    """The inputs that a paper's units share. Each unit is a factor, or None for the whole glossary."""
 
     paper: Paper
     glossary: Glossary
@@ -32,7 +32,7 @@ class ScoringInputs(NamedTuple):
 
 
 class ExamConfig(NamedTuple):
-    """What labelled cases share."""
+    """The inputs that a batch of exam cases shares."""
 
     contexts: tuple[Context, ...]
     reverse: bool = False

@@ -1,4 +1,4 @@
-"""A paper laid out for a prompt."""
+"""Format a paper as text for a prompt."""
 
 from itertools import groupby
 

@@ -1,4 +1,4 @@
-"""The words in which every `rate` member is asked. The shipped heads must be retrained if these change."""
+"""The prompts of the `rate` protocol. The shipped heads must be retrained if these change."""
 
 from predcouncil.agents.scorer.abbreviations import Abbreviations
 from predcouncil.agents.scorer.paper_text import GENERATED
@@ -37,7 +37,7 @@ NEGATION = "It is false that {claim}"
 
 
 class PassagePrompts:
-    """A paper's passages as a judge reads them."""
+    """Formats a paper's passages as prompts."""
 
     def __init__(self, paper: Paper, *, reverse: bool = False) -> None:
         self.options = "\n".join(_OPTIONS[::-1] if reverse else _OPTIONS)
@@ -45,7 +45,7 @@ class PassagePrompts:
         self.descriptions = {figure.label: figure.description for figure in paper.figures}
 
     def prefix(self, passage: Passage, quote: str | None = None) -> str:
-        """A `quote` stands in for the passage's text."""
+        """The prompt up to the statement. A `quote` replaces the passage's text."""
         text = quote or passage.text
         meanings = "; ".join(f"{short} = {long}" for short, long in self.abbreviations.used_in(text).items())
         notes = f"\n({meanings})" if meanings else ""

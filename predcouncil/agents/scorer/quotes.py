@@ -1,4 +1,4 @@
-"""The sentence or two that best bear out a verdict, when the member reads them alone."""
+"""Choose the quote for a score: the sentence or two that best support it when read alone."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -19,7 +19,7 @@ _ENOUGH = 0.7
 
 class Quote(NamedTuple):
     evidence: Evidence
-    # How likely the member finds it to bear out the verdict.
+    # The member's probability that the quote supports the verdict.
     support: float
 
 
@@ -30,8 +30,10 @@ class Quoter:
         self._ask = cache(self._ask_once)
 
     def __call__(self, findings: Sequence[Finding]) -> Quote:
-        """The passages take turns to offer their most relevant sentence. If none is enough, the best
-        gets a neighbour."""
+        """Try each passage's most relevant sentences in turn.
+
+        If none suffices, add a neighbour to the best.
+        """
         offers = roundrobin(*([(each, span) for span in each.sentences] for each in findings))
         supports: dict[tuple[Finding, Span], float] = {}
         for finding, span in take(_CANDIDATES, offers):
@@ -47,7 +49,7 @@ class Quoter:
         return Quote(look_up(finding.passage, both), self._support(finding, both))
 
     def _support(self, finding: Finding, span: Span) -> float:
-        """The member is asked about the statement that the passage supports, if there is one."""
+        """The probability that this span, read alone, takes the same side as its passage."""
         side, (first, second) = finding.side, finding.rivals
         if len(finding.sentences) == 1:
             return finding.belief[side]

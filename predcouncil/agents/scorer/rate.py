@@ -1,4 +1,4 @@
-"""The `rate` protocol: cells from a model's label probabilities, with nothing generated."""
+"""The `rate` protocol: score cells from a model's label probabilities, without generating text."""
 
 from collections.abc import Mapping, Sequence
 from statistics import fmean
@@ -61,7 +61,7 @@ def rate(
 
 
 def unread(glossary: Glossary, factor: Factor) -> Answer:
-    """Any member's answer where retrieval found no passage."""
+    """The answer, the same for every member, when retrieval found no passage."""
     return Answer(
         cells=tuple(
             Cell(context=context, factor=factor.number, shown=()) for context in glossary.scope(factor)
@@ -76,7 +76,10 @@ def _cell(
     findings: Sequence[Finding],
     quote: Quoter,
 ) -> Cell:
-    """All is worked out for the factor's first statement, so a swap of the two changes the sign alone."""
+    """Score one cell.
+
+    It is computed for the pair's first statement, so swapping the two only flips the sign.
+    """
     usable = [each for each in findings if each.context in (context, None)]
     own = [each for each in usable if each.context and each.belief.counts]
     counted = own or [each for each in usable if each.belief.counts]
@@ -125,7 +128,7 @@ def _mention(findings: Sequence[Finding]) -> tuple[OtherEvidence, ...]:
 
 
 def _distribution(findings: Sequence[Finding], sign: int) -> Distribution:
-    """Each side is borne out by its best passage or not, independently of the other."""
+    """The probabilities of each outcome, taking each side's best passage as independent of the other's."""
     p, q = [max((each.belief[side] for each in findings), default=0) for side in (0, 1)][::sign]
     parts = {"supports": p * (1 - q), "opposes": q * (1 - p), "mixed": p * q, "silent": (1 - p) * (1 - q)}
     return Distribution(**{name: round(value, 6) for name, value in parts.items()})

@@ -1,4 +1,4 @@
-"""The passages of a paper that may bear on a factor, found once for all members."""
+"""Retrieve the passages of a paper that are relevant to each factor, once for all members."""
 
 import re
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Calibrating a member: the temperature and label biases that best fit a set of labelled passages."""
+"""Calibrate a member: fit a temperature and label biases to labelled passages."""
 
 from collections.abc import Sequence
 
@@ -22,7 +22,7 @@ def fit_scaling(judge: Judge, cases: Sequence[LabelledPassage]) -> LabelScaling:
 
 
 def best_scaling(log_probabilities: np.ndarray, truth: np.ndarray) -> LabelScaling:
-    """By maximum likelihood. The temperature stays positive, so no answer is ever turned round."""
+    """Fit by maximum likelihood. The temperature stays positive, so that no answer is inverted."""
     from scipy.optimize import minimize
     from scipy.special import log_softmax
 

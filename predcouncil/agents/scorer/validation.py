@@ -1,4 +1,4 @@
-"""The check that every answer passes before it is stored."""
+"""Validate every answer before it is stored."""
 
 from collections.abc import Sequence
 from typing import Any

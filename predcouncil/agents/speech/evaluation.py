@@ -1,4 +1,4 @@
-"""The workers that examine one layer's activations: by ABX distances, and by probes."""
+"""The workers that evaluate one layer's activations, by ABX distances and by probes."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,7 +11,10 @@ from predcouncil.schemas.array import Array
 
 
 class DtwComparer:
-    """Takes each sound's frames, and groups of sounds. Gives `distances`: all groups' squares, end to end."""
+    """Takes each sound's frames and groups of sounds.
+
+    Returns `distances`: each group's distance matrix, flattened and concatenated.
+    """
 
     def __init__(self) -> None:
         from predcouncil.agents.speech.warping import dtw_distances
@@ -36,14 +39,17 @@ class Probe:
     name: str
     # What its rows are, such as phones. Probes of the same rows share their decompositions.
     tier: str
-    # The spans that it reads, and the places among them of each fold's rows.
+    # The spans that are its rows. `folds` index into these.
     rows: Array
     folds: Sequence[Fold]
     components: int | None
 
 
 class ProbeFitter:
-    """Takes (span, feature) and each probe's (row, target). Gives `r` (fold), the mean over the targets."""
+    """Takes features (span, feature) and each probe's targets (row, target).
+
+    Returns `r` for each fold, averaged over the targets.
+    """
 
     def __init__(self) -> None:
         from predcouncil.agents.encoder import scoring

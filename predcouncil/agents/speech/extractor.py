@@ -1,4 +1,4 @@
-"""What the workers that hear sound have in common: one set of weights at a time."""
+"""The base class of the workers that extract features from audio, with one set of weights at a time."""
 
 from __future__ import annotations
 
@@ -16,10 +16,10 @@ if TYPE_CHECKING:
 
 
 class AudioFeatureExtractor:
-    """With no model, it hears a log-mel spectrogram."""
+    """Runs a speech model on audio. With no model, it computes a log-mel spectrogram."""
 
     def __init__(self, model: SweepModel | None, seed: int, weights: Model | None = None) -> None:
-        # Loaded now, so that the host sets torch's threads before the first batch.
+        # Imported now, so that the actor can set torch's thread count before the first batch.
         import torch  # noqa: F401
 
         self.model, self.seed, self.weights = model, seed, weights
@@ -30,7 +30,7 @@ class AudioFeatureExtractor:
     ) -> Iterator[Heard]:
         untrained |= bool(self.model and self.model.untrained)
         if untrained not in self._loaded:
-            # The role's memory is reckoned for one set of weights.
+            # The actor's memory budget allows only one set of weights.
             self._loaded.clear()
             self._loaded[untrained] = self._load(untrained)
         for heard in self._loaded[untrained].hear(excerpts, layers):

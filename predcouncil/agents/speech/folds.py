@@ -1,4 +1,4 @@
-"""A probe's folds, whose test rows share neither a speaker nor a sentence with their training rows."""
+"""Cross-validation folds for probes, in which test and training rows share no speaker and no sentence."""
 
 from collections.abc import Iterator, Sequence
 
@@ -13,12 +13,13 @@ _GROUPS = 5
 
 
 def probe_folds(speakers: Sequence[str], sentences: Sequence[str], rng: np.random.Generator) -> list[Fold]:
-    """From each row's speaker, and the sentence that it lies in: blank if there is none, or it is unknown."""
+    """Make folds from each row's speaker and sentence. A blank sentence means none or unknown."""
     group_of = {name: place % _GROUPS for place, name in enumerate(rng.permutation(sorted(set(speakers))))}
     groups = np.array([group_of[name] for name in speakers], int)
     said = pd.factorize(np.array([each or None for each in sentences], object))[0]
     folds = list(_folds(groups, said, parts=1))
-    # Where all say much the same, little is left to train on, unless half of it is tested at a time.
+    # If the speakers share most sentences, little is left to train on. Then test half the sentences at a
+    # time.
     if any(2 * len(fold.train) < len(groups) - len(fold.test) for fold in folds):
         folds = list(_folds(groups, said, parts=2))
     return [fold for fold in folds if min(len(fold.train), len(fold.test)) >= FEWEST_ROWS]

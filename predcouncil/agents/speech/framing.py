@@ -1,4 +1,4 @@
-"""Samples, frames and windows along a recording. Needs no torch."""
+"""Convert between the samples, frames and attention windows of a recording. Needs no torch."""
 
 from __future__ import annotations
 
@@ -50,7 +50,10 @@ class Framing:
         return (np.arange(frames.start, frames.stop) * self.hop + self.reach / 2) / SAMPLE_RATE
 
     def windows(self, samples: int) -> Iterator[Window]:
-        """A kept frame has `margin` seconds on both sides, where the recording has them."""
+        """Yield the windows of a recording.
+
+        A kept frame has `margin` seconds of context on both sides, if possible.
+        """
         total, done = self.count(samples), 0
         length, edge = (int(each * SAMPLE_RATE / self.hop) for each in (self.window, self.margin))
         while done < total:
@@ -70,7 +73,7 @@ class Framing:
 
 
 def framing_of(model: SweepModel | None) -> Framing:
-    """With no model, that of the log-mel control."""
+    """A model's framing, or with no model, that of the log-mel control."""
     if not (model and model.architecture):
         return Framing()
     hop = reach = 1
@@ -82,11 +85,11 @@ def framing_of(model: SweepModel | None) -> Framing:
 
 @dataclass(frozen=True, eq=False)
 class Moments:
-    """All that a model's normalisations take from a whole recording, so that its parts can be heard apart."""
+    """The statistics of a whole recording that normalisation needs, so that excerpts can run separately."""
 
     mean: float
     variance: float
-    # Of the stretches of samples that the first convolution multiplies.
+    # The mean and covariance of the patches of samples that the first convolution sees.
     patch_mean: Array
     patch_covariance: Array
 
@@ -132,7 +135,7 @@ class Excerpt:
 
 
 class Heard(NamedTuple):
-    """A layer's (frame, feature) for some frames of one of the excerpts."""
+    """One layer's activations (frame, feature) for some frames of one excerpt."""
 
     excerpt: int
     layer: int | None

@@ -1,4 +1,4 @@
-"""The log-mel spectrogram, as a model of one layer that has learnt nothing."""
+"""The log-mel spectrogram, as a baseline with the interface of a one-layer speech model."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -11,7 +11,7 @@ from predcouncil.schemas.space import SAMPLE_RATE
 
 BANDS = 80
 _FFT = 512
-# For sound of unit variance, about 60 dB under the mean band. Without it, digital silence would rule.
+# About 60 dB below the mean band for sound of unit variance. Without it, digital silence would dominate.
 _FLOOR = 1e-4
 
 

@@ -1,4 +1,4 @@
-"""wav2vec 2.0 and its relatives, frame by frame.
+"""Extract frame-by-frame activations from wav2vec 2.0 and related models.
 
 Layer k is transformer block k, 0 is the blocks' input, and the convolutions count back from −1, the last.
 The convolutions give what one pass over the whole recording would. Only attention is held to a window.
@@ -30,7 +30,7 @@ _BATCH_FRAMES = 1000
 
 
 class SpeechModel:
-    """With a `seed`, the same architecture as it was before training."""
+    """A speech model as a feature extractor. With a `seed`, it has untrained weights from that seed."""
 
     def __init__(self, weights: Model, framing: Framing, seed: int | None = None) -> None:
         self.framing = framing
@@ -51,7 +51,7 @@ class SpeechModel:
 
     @torch.inference_mode()
     def hear(self, excerpts: Sequence[Excerpt], layers: Sequence[Any]) -> Iterator[Heard]:
-        """Each kept frame of each layer once, in no set order."""
+        """Yield each layer's activations for every kept frame exactly once, in no fixed order."""
         blocks = [layer for layer in layers if layer >= 0]
         # Windows of one length go through the transformer together, and need no padding.
         alike: dict[int, list[tuple[int, Window, Tensor]]] = defaultdict(list)
@@ -100,7 +100,7 @@ class SpeechModel:
             yield frames, outputs
 
     def _first_convolution(self, moments: Moments) -> tuple[Tensor, Tensor | None]:
-        """Its weights in float32. Base models standardise its channels over time, and that is folded in."""
+        """The first convolution's weights in float32, with a base model's group normalisation folded in."""
         layer, kernel = self.convolutions[0], self.weights[0][0].float()
         if not isinstance(norm := layer.layer_norm, nn.GroupNorm):
             return kernel, None if layer.conv.bias is None else layer.conv.bias.float()

@@ -1,4 +1,4 @@
-"""From activations to volumes, after Millet et al. (2022): scale to [0, 1], convolve, and sample.
+"""Turn activations into fMRI regressors, after Millet et al. (2022): scale to [0, 1], convolve, and sample.
 
 Scaling is affine and convolution linear, so a recording's excerpts are convolved apart, as they are, and
 scaled once the extremes of all are known. No layer is ever held whole.
@@ -21,7 +21,7 @@ _SPLINE_DEGREE = 5
 
 
 def glover_response(framing: Framing) -> Array:
-    """h, at each frame's lag."""
+    """Glover's haemodynamic response function, sampled at the frame rate."""
     from nilearn.glm.first_level import glover_hrf
 
     return np.asarray(glover_hrf(framing.hop / SAMPLE_RATE, oversampling=1))

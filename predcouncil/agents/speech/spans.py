@@ -1,4 +1,4 @@
-"""The worker that gives a model's activations within spans of short recordings."""
+"""The worker that extracts a model's activations within time spans of short recordings."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ class SpanInputs:
 
 
 class SpanExtractor(AudioFeatureExtractor):
-    """Gives for each layer what `spans_in` takes."""
+    """Returns each layer's activations in the compressed form that `spans_in` reads."""
 
     def __call__(self, sample: SpanInputs, layers: Sequence[int | None]) -> list[dict[str, Array]]:
         framing = framing_of(self.model)
@@ -48,7 +48,7 @@ class SpanExtractor(AudioFeatureExtractor):
 
 
 def _packed(spans: Sequence[Array]) -> dict[str, Array]:
-    """In half the space. Each unit has its own range, which 16 bits alone could not hold."""
+    """Compress to float16, after centring and scaling each unit so that its range fits."""
     rows = np.vstack(spans)
     centre = rows.mean(0)
     scale = np.abs(rows - centre).max(0).clip(min=np.finfo(np.float32).tiny)

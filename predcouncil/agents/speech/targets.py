@@ -1,4 +1,4 @@
-"""The worker that finds what probes predict from text: embeddings, and parts of speech."""
+"""The worker that computes the probes' targets from text: embeddings and parts of speech."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,7 +9,7 @@ from predcouncil.agents.one_hot import one_hot
 from predcouncil.schemas.array import Array
 from predcouncil.schemas.council import Model
 
-# A sentence's words, and the place among them of the one that is meant.
+# A sentence's words, and the index of the target word.
 Token = tuple[tuple[str, ...], int]
 
 

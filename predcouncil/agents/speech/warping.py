@@ -1,4 +1,4 @@
-"""Distances between sounds by dynamic time warping, for all pairs at once."""
+"""Compute distances between all pairs of sounds by dynamic time warping (DTW)."""
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations_with_replacement
@@ -18,12 +18,12 @@ _GPU_TILE_FRAMES = 8192
 
 
 def angular_distance(a: Tensor, b: Tensor) -> Tensor:
-    """Between all unit rows of a and of b: their angle, as a share of π."""
+    """The angle between each unit row of a and each of b, as a fraction of π."""
     return product(a, b.T).clamp_(-1, 1).acos_().div_(torch.pi)
 
 
 def dtw_distances(sounds: Sequence[Array], device: torch.device) -> Array:
-    """(sound, sound): the least sum of angular distances along a path, over the longer one's frames."""
+    """Distances (sound, sound): the least sum of angular distances along a path, over the longer length."""
     lengths = torch.tensor([len(sound) for sound in sounds], device=device)
     units = [normalize(torch.tensor(sound, device=device), eps=torch.finfo().tiny) for sound in sounds]
     tiles = [

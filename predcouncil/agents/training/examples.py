@@ -1,4 +1,4 @@
-"""What a model learns from, and the order in which it is seen."""
+"""Training examples, and the order in which they are presented."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -18,7 +18,7 @@ class Example:
 
 
 def shuffled(count: int, start: int, stop: int, seed: int) -> NDArray[np.int64]:
-    """Places `start` to `stop` in an endless series of epochs, each a new order of `count` examples."""
+    """Example indices `start` to `stop` in an endless series of epochs, each a new shuffle of `count`."""
     epochs = range(start // count, (stop - 1) // count + 1)
     order = np.concatenate([np.random.default_rng([seed, epoch]).permutation(count) for epoch in epochs])
     return order[start % count :][: stop - start]

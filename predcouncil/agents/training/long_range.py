@@ -1,4 +1,4 @@
-"""GPT-2's top layers, tuned to predict the next word and a deep representation of a distant one."""
+"""Fine-tune GPT-2's top layers to predict the next word and a deep representation of a distant word."""
 
 import math
 from collections.abc import Sequence
@@ -23,7 +23,10 @@ _TOKENS_AT_ONCE = 128
 
 
 def language_loss(states: Tensor, unembedding: Tensor, following: Tensor) -> Tensor:
-    """The next token's mean cross-entropy. The unembedding is frozen, so no logits wait for the way back."""
+    """The next token's mean cross-entropy.
+
+    The unembedding is frozen, so logits are freed before the backward pass.
+    """
     loss, slopes = states.new_zeros(()), list[Tensor]()
     for part, tokens in zip(states.split(_TOKENS_AT_ONCE), following.split(_TOKENS_AT_ONCE), strict=True):
         own = cross_entropy(linear(part, unembedding).float(), tokens, reduction="sum") / len(following)

@@ -1,4 +1,4 @@
-"""The model that a run trains, checked against its settings before any work is done."""
+"""Specify the model to train, and check it against the settings before any work is done."""
 
 import inspect
 from collections.abc import Iterable, Sequence
@@ -30,7 +30,7 @@ class ModelSpec:
     vocabulary: Sequence[str] = ()
 
     def build(self, products: torch.dtype) -> Objective:
-        """`products` is the number format in which matrices will be multiplied."""
+        """Build the model with its loss. `matmul_dtype` is the number format of matrix products."""
         settings = self.settings
         folder = hub.files(settings.weights) if settings.weights else None
         if isinstance(settings, Contrastive):
@@ -47,14 +47,18 @@ class ModelSpec:
         return samples
 
     def fewest_frames(self, labels: Sequence[int]) -> int:
-        """Masking needs a span and some context. CTC needs a frame for each label, and one between twins."""
+        """The shortest usable sound, in frames.
+
+        Masking needs a span and some context. CTC needs a frame for each label, and one between repeated
+        labels.
+        """
         span: int = self.config.mask_time_length if self.config.mask_time_prob else 0
         if isinstance(self.settings, Contrastive):
             return 2 * span
         return max(span, len(labels) + sum(first == second for first, second in pairwise(labels)))
 
     def memory_gb(self, longest: int) -> float:
-        """A rough sum for examples of up to `longest` values, at 4 bytes a number."""
+        """Estimate the memory for examples of up to `longest` values, at 4 bytes a number."""
         config = self.config
         with torch.device("meta"):
             weights = AutoModel.from_config(config).num_parameters()

@@ -1,4 +1,4 @@
-"""What the trainer asks of a model with its loss."""
+"""The interface between the trainer and a model with its loss."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -19,19 +19,19 @@ class Objective(torch.nn.Module, ABC):
 
     @abstractmethod
     def loss(self, batch: Examples, step: int) -> tuple[torch.Tensor, Measures]:
-        """What to descend, and its parts for the report."""
+        """The loss to minimise, and its components for the report."""
 
     @abstractmethod
     def measure(self, batches: Sequence[Examples]) -> Measures:
-        """Over all held-out examples together."""
+        """The metrics over all held-out examples together."""
 
     @abstractmethod
     def save(self, folder: Path) -> None:
-        """As transformers loads it."""
+        """Save the model in the format that transformers loads."""
 
 
 def pooled(parts: Sequence[Measures], weights: Sequence[float] | None = None) -> Measures:
-    """Each measure's mean over the parts."""
+    """The weighted mean of each metric over the parts."""
     weights = weights or [1] * len(parts)
     return {
         name: sum(part[name] * weight for part, weight in zip(parts, weights, strict=True)) / sum(weights)

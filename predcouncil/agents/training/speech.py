@@ -1,4 +1,4 @@
-"""wav2vec 2.0 with either of its losses, through transformers' own classes."""
+"""Train wav2vec 2.0 with the contrastive or the CTC loss, using transformers' classes."""
 
 import json
 from collections.abc import Sequence
@@ -30,7 +30,7 @@ def gumbel_temperature(settings: Contrastive, step: int) -> float:
 
 
 def chance_loss(codes: Tensor, negatives: NDArray[Any], mask: NDArray[Any]) -> float:
-    """L_m of a blind guess. A negative with the frame's own code is no rival, so few codes make it low."""
+    """L_m of a random guess. Negatives with the frame's own code do not count, so few codes make it low."""
     kinds = codes.flatten(0, 1).float().cpu().unique(dim=0, return_inverse=True)[1].numpy()
     rivals = (kinds[negatives[mask]] != kinds[mask.ravel(), None]).sum(1)
     return float(np.log1p(rivals).mean())
@@ -118,7 +118,7 @@ class CtcObjective(_SpeechObjective):
         return loss, {"ctc": loss.item()}
 
     def measure(self, batches: Sequence[Examples]) -> Measures:
-        """One sound at a time, as the model will be used: padding shifts the first layer's group norm."""
+        """Evaluate one sound at a time, since padding would shift the first layer's group norm."""
         examples, parts = [each for batch in batches for each in batch], []
         blank = self.network.config.pad_token_id
         for example in examples:

@@ -1,4 +1,4 @@
-"""The worker that trains for a stretch of steps. It remembers nothing: each stretch brings its own state."""
+"""The worker that trains a model for a segment of steps. Each segment's state is passed in and returned."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -40,14 +40,14 @@ class TrainingSegment:
 
 
 def learning_rate(settings: Training, done: int) -> float:
-    """Up from 0 through the warm-up, then down to 0 at the end, both in straight lines."""
+    """The learning rate: a linear warm-up from 0, then a linear decay to 0."""
     if done < settings.warmup_steps:
         return settings.learning_rate * done / settings.warmup_steps
     return settings.learning_rate * (settings.steps - done) / (settings.steps - settings.warmup_steps)
 
 
 class ModelTrainer:
-    """Takes a checkpoint. Gives the next one for a stretch, and the files of its model for None."""
+    """Takes a checkpoint. Returns the next checkpoint for a segment, or the model's files for None."""
 
     def __init__(self, spec: ModelSpec) -> None:
         logging.disable_progress_bar()
@@ -162,7 +162,7 @@ class ModelTrainer:
 
 
 def _products(settings: Training, device: torch.device) -> torch.dtype:
-    """Trained weights stay in float32. bfloat16 products are faster where the hardware has them."""
+    """The dtype of matrix products: bfloat16 where the hardware supports it. Weights stay in float32."""
     native = is_bfloat16_cpu(device) or (
         device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
     )

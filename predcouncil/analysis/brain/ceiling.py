@@ -26,7 +26,10 @@ class SubjectResponses:
 
 
 def noise_ceilings(listeners: Sequence[SubjectResponses], targets: Ints) -> Floats:
-    """(listener, target). They are matched by stimulus time, so their offsets and TRs may differ."""
+    """Noise ceilings (subject, target).
+
+    Subjects are aligned by stimulus time, so offsets and TRs may differ.
+    """
     stories = defaultdict(list)
     for listener in listeners:
         for run in listener.runs:
@@ -46,7 +49,7 @@ def noise_ceilings(listeners: Sequence[SubjectResponses], targets: Ints) -> Floa
 
 
 def share_of_ceiling(scores: Floats, ceilings: Floats, least: float) -> Floats:
-    """From two (subject, target): each score over its target's mean ceiling, NaN where that is under `least`.
+    """Divide scores (subject, target) by each target's mean ceiling. NaN where that is under `least`.
 
     A subject's own ceiling is too noisy to divide by.
     """
@@ -55,7 +58,7 @@ def share_of_ceiling(scores: Floats, ceilings: Floats, least: float) -> Floats:
 
 
 def _clock(runs: Sequence[RunResponses]) -> Floats:
-    """The volume times of a story's first run, drawn out to cover them all."""
+    """A common time grid for a story: its first run's volume times, extended to cover all runs."""
     origin, tr = runs[0].times[0], runs[0].times[1] - runs[0].times[0]
     first, last = min(run.times[0] for run in runs), max(run.times[-1] for run in runs)
     steps = np.arange(np.floor(round((first - origin) / tr, 6)), np.ceil(round((last - origin) / tr, 6)) + 1)
@@ -63,7 +66,7 @@ def _clock(runs: Sequence[RunResponses]) -> Floats:
 
 
 def _total(runs: Sequence[RunResponses], clock: Floats, targets: Ints) -> Floats:
-    """The sum of the runs' responses on the clock, and how many there are in it."""
+    """The sum of the runs' responses on the time grid, and the number of terms in each sum."""
     total = np.zeros((2, len(clock), len(targets)))
     for run in runs:
         values = _at(clock, run.times, run.load(targets))

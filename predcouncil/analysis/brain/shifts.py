@@ -1,4 +1,4 @@
-"""What chance would give: the responses shifted against the story, round in a circle.
+"""Circular time shifts of the responses against the story, for a null distribution.
 
 A shift keeps the scans' autocorrelation and filtering, and the features' too. All who heard a story are
 shifted alike, repeats included, so it also keeps whatever their responses have in common.
@@ -15,13 +15,13 @@ import numpy as np
 from predcouncil.files.brain.repeats import StoryTiming
 from predcouncil.schemas.array import Array
 
-# Hearings that differ by no more than this share of their length count as of the same stretch.
+# Presentations whose ends differ by at most this fraction of their length cover the same segment.
 _SLACK = 0.1
 
 
 @dataclass(frozen=True, eq=False)
 class _Hearing:
-    """One pass through a story, in one run or several: its rows in the story's order."""
+    """One presentation of a story, in one run or several, with its rows in the story's order."""
 
     story: int
     rows: Array
@@ -30,7 +30,7 @@ class _Hearing:
 
 
 def shifted_orders(subjects: Sequence[Sequence[StoryTiming]], count: int) -> Iterator[Array]:
-    """For each subject, (shift, volume): the row that takes each row's place.
+    """Yield each subject's row order under each shift, as (shift, volume).
 
     With the story as it was heard, the shifts lie evenly round the circle, so none has a special place.
     """
@@ -44,7 +44,8 @@ def shifted_orders(subjects: Sequence[Sequence[StoryTiming]], count: int) -> Ite
     for own in hearings:
         orders = np.tile(np.arange(sum(len(each.rows) for each in own)), (count, 1))
         for hearing in own:
-            # The same seconds, the shorter way round, keep scans of very different lengths mostly in step.
+            # Shifting by equal seconds, in the shorter direction, keeps scans of different lengths mostly
+            # aligned.
             seconds = (turns - turns.round()) * median_low(lengths[hearing.story])
             for order, volumes in zip(orders, (seconds / hearing.tr).round().astype(int), strict=True):
                 order[circles[hearing]] = np.roll(circles[hearing], volumes)
@@ -52,7 +53,7 @@ def shifted_orders(subjects: Sequence[Sequence[StoryTiming]], count: int) -> Ite
 
 
 def _shared_rows(hearing: _Hearing, spans: Sequence[Sequence[float]]) -> Array:
-    """Scans that start or end a little apart stay in step only on a circle that all of them cover."""
+    """The rows that all similar presentations cover. Only on these do their circular shifts stay aligned."""
     start, end = hearing.times[0], hearing.times[-1]
     slack, margin = _SLACK * (end - start), hearing.tr / 2
     first = max(each for each, _ in spans if each <= start + slack)

@@ -1,1 +1,1 @@
-"""Statistics that set IM-LEPP beside people."""
+"""Statistics for comparing IM-LEPP with human data."""

@@ -1,4 +1,4 @@
-"""Dominance durations of a bistable percept, a model's or a person's."""
+"""Statistics of the dominance durations (dwell times) of a bistable percept, for a model or a person."""
 
 from typing import Any, NamedTuple
 
@@ -11,7 +11,10 @@ FEWEST_DWELLS = 10
 
 
 class Shape(NamedTuple):
-    """An exponential has a gamma shape and a coefficient of variation of 1, and 0 for the others."""
+    """Statistics of a dwell-time distribution.
+
+    For independent exponential dwells the first two are 1, and the others are 0.
+    """
 
     gamma_shape: float
     coefficient_of_variation: float
@@ -51,7 +54,7 @@ def relative(table: pd.DataFrame) -> pd.Series:
 
 
 def shape_of(table: pd.DataFrame) -> Shape:
-    """Of one observer's dwells, in the order that they came. NaN if they are too few, or all alike."""
+    """The statistics of one observer's dwells, in temporal order. NaN if they are too few, or all equal."""
     durations = relative(table)
     if len(table) < FEWEST_DWELLS or durations.std() < 1e-6:
         return Shape(np.nan, np.nan, np.nan, np.nan)

@@ -1,4 +1,4 @@
-"""What predictors add to a baseline regression, on text that the regression was not fitted to."""
+"""Measure how much predictors add to a baseline regression, on held-out text."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -36,7 +36,7 @@ def increment(
 
 
 def interval_over(groups: NDArray[Any], values: Sequence[NDArray[Any]]) -> tuple[float, float]:
-    """The 95% interval of the mean of each seed's values, when whole groups of rows are drawn again."""
+    """The 95% interval of the mean over seeds and rows, by a bootstrap over whole groups of rows."""
     group = np.unique(groups, return_inverse=True)[1]
     sums, sizes = np.bincount(group, np.mean(values, axis=0)), np.bincount(group)
     drawn = np.random.default_rng(0).integers(len(sums), size=(_RESAMPLES, len(sums)))

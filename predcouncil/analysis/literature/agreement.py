@@ -7,7 +7,7 @@ import numpy as np
 from predcouncil.analysis.arrays import NOISE, Floats, correlation, defined, filled, mean, ratio
 from predcouncil.analysis.literature.intervals import FEWEST_STUDIES
 
-# Ratings. Each step of alpha makes a copy of those that it works on.
+# The number of ratings processed at once, since each step of alpha copies them.
 _AT_ONCE = 200_000
 
 
@@ -51,11 +51,13 @@ def mean_correlation(means: Floats) -> Floats:
 
 
 def overlap(values: Floats) -> Floats:
-    """Alpha compares only what several members scored. This is how much of the scored cells that is."""
+    """The fraction of scored cells that several members scored. Alpha compares only these."""
     raters = defined(values).sum(axis=1)
     return ratio((raters > 1).sum(), (raters > 0).sum())
 
 
 def effective_judges(members: int, mean_r: float) -> float:
-    """Kish's design effect: so many independent judges would give a mean as steady as the council's."""
+    """The number of independent judges whose mean would be as reliable as the council's (Kish's design
+    effect).
+    """
     return float(members / (1 + (members - 1) * np.clip(mean_r, 0, 1)))

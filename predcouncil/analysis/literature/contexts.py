@@ -1,4 +1,4 @@
-"""What changes from one context to another: the shift vectors, their tests, and the temperature."""
+"""Compare two contexts: each study's shift between them, tests of the shift, and their temperatures."""
 
 from collections.abc import Collection
 from itertools import compress
@@ -72,7 +72,7 @@ def shift_vectors(positions: Floats) -> Floats:
 
 
 def cosines_to_the_rest(vectors: Floats) -> Floats:
-    """A study is compared with the mean of the others, since a long vector would drag the mean its way."""
+    """Each vector's cosine with the mean of the others. Including itself would favour a long vector."""
     return np.asarray((_directions(vectors) * _directions(vectors.sum(0) - vectors)).sum(1))
 
 

@@ -1,4 +1,4 @@
-"""How far each study lies from the others: the central ones, the outliers, and distance to a chosen one."""
+"""Distances between studies: the most central ones, the outliers, and the distance to a reference study."""
 
 import numpy as np
 
@@ -21,7 +21,7 @@ _MOST_FOR_PAIRS = 200
 
 
 def distances(scores: Scores, reference: str | None = None) -> Distances:
-    """The reference is the most distant study unless one is chosen."""
+    """Compute the distances. The reference defaults to the most distant study."""
     ids, reasons = scores.ids, Reasons()
     means = named(ids, ratio(*lc_by_study(scores.positions)))
     ranked = sorted(means, key=lambda id_: round(means[id_], 12))
@@ -56,7 +56,7 @@ def distances_to(positions: Floats, study: int) -> Floats:
 
 
 def outlier_fence(mean_distances: Floats) -> float:
-    """Tukey's outer fence, and at least twice the median, so that a tight pack makes no outliers."""
+    """The outlier threshold: Tukey's outer fence, and at least twice the median for a tight cluster."""
     if len(mean_distances) < _FEWEST_FOR_OUTLIERS:
         raise UndefinedError(
             f"It needs at least {_FEWEST_FOR_OUTLIERS} comparable studies, and has {len(mean_distances)}."

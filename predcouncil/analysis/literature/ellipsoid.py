@@ -14,7 +14,7 @@ import numpy as np
 from predcouncil.analysis.arrays import Floats, Ints, Mask, UndefinedError
 
 TOLERANCE = 1e-7
-# A cloud this thin, beside the size of its coordinates, is flat but for rounding.
+# A point cloud this thin, relative to its coordinates, is flat apart from rounding.
 _FLAT = 1e-9
 _NEWTON_STEPS = 200
 
@@ -62,7 +62,7 @@ def enclosing_volumes(clouds: Floats) -> Floats:
 
 
 def _whiten(clouds: Floats) -> tuple[Floats, Floats, Mask]:
-    """The weights are the same under any affine map, so solve on round clouds: they condition well."""
+    """Whiten the clouds for good conditioning. The optimal weights do not change under an affine map."""
     white, spreads, _ = np.linalg.svd(clouds - clouds.mean(1, keepdims=True), full_matrices=False)
     root = math.sqrt(clouds.shape[1])
     return white * root, spreads / root, spreads[:, -1] / root > _FLAT * np.abs(clouds).max(axis=(1, 2))

@@ -1,4 +1,4 @@
-"""A blind sample for an expert, and the agreement with it. A missing score is *not addressed*."""
+"""Draw a blind sample of cells for an expert, and measure agreement. A missing score is *not addressed*."""
 
 from itertools import combinations
 

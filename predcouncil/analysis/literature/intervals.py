@@ -1,4 +1,4 @@
-"""95% intervals from a bootstrap over studies. A resample is a row: how often it drew each study."""
+"""95% intervals from a bootstrap over studies. A resample is a row of counts, one for each study."""
 
 import math
 
@@ -17,7 +17,10 @@ FEWEST_STUDIES = 5
 
 
 def resample(scored: Mask, seed: int) -> Floats:
-    """(resample, study). Studies with no score are never drawn, so adding one changes no interval."""
+    """Draw counts (resample, study).
+
+    Studies with no score are never drawn, so adding one changes no interval.
+    """
     weights, count = np.zeros((RESAMPLES, len(scored))), int(scored.sum())
     rng = np.random.default_rng(seed)
     for row in weights if count else ():

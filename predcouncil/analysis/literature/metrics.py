@@ -1,4 +1,4 @@
-"""The whole analysis of a map."""
+"""Compute all the metrics of a map."""
 
 from collections.abc import Collection
 from itertools import combinations, product
@@ -63,7 +63,7 @@ def analyse(
     permutations: int | None = None,
     seed: int = 0,
 ) -> Metrics:
-    """Every figure, from the studies and members that count. `all_members` overrides the exam."""
+    """Compute every metric from the studies and members that count. `all_members` overrides the exam."""
     check_sampling(permutations, seed)
     left_out = () if all_members else not_passed(everything, exam)
     scores = counted(everything, exclude, left_out)

@@ -1,4 +1,4 @@
-"""Turning NaN into null with a reason, where figures become records."""
+"""Build records of metrics, in which each NaN becomes null with a reason."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
@@ -23,7 +23,7 @@ def why_members_cannot_be_compared(means: Floats) -> str:
 
 
 class Reasons(dict[str, str]):
-    """Why a record's figures are null, gathered while the figures are computed."""
+    """Collects the reason why each null metric of a record is undefined."""
 
     def unless_nan(self, name: str, value: Any, reason: str) -> float | None:
         if (figure := number(value)) is None:
@@ -38,7 +38,10 @@ class Reasons(dict[str, str]):
             return None
 
     def record(self, kind: type[E], reason: str, **fields: Any) -> E:
-        """The record. Figures that are NaN or not given are null, for `reason` unless they have their own."""
+        """Build the record.
+
+        Metrics that are NaN or missing are null, for `reason` unless they have their own.
+        """
         given = dict.fromkeys(name for name, field in kind.model_fields.items() if field.is_required()) | {
             name: number(value) if isinstance(value, float | np.ndarray) else value
             for name, value in fields.items()
@@ -48,7 +51,7 @@ class Reasons(dict[str, str]):
 
 
 def explained(kind: type[E], reason: str, **fields: Any) -> E:
-    """A record whose null figures all have one reason."""
+    """Build a record whose null metrics all have the same reason."""
     return Reasons().record(kind, reason, **fields)
 
 

@@ -1,4 +1,4 @@
-"""One model under several names is one judge: its agreement with itself shows nothing."""
+"""Detect members that are the same model under several names, and give them one vote."""
 
 from dataclasses import replace
 
@@ -14,7 +14,7 @@ _SAME_SCORE = 0.005
 
 
 def repeats(scores: Scores) -> dict[str, str]:
-    """Each member that is an earlier one's model or gives its scores, and that earlier one."""
+    """Map each member that duplicates an earlier one, by model or by scores, to that earlier member."""
     model = {name: scores.standing.same_model.get(name, name) for name in scores.models}
     found: dict[str, str] = {}
     for m, name in enumerate(scores.models):
@@ -26,7 +26,7 @@ def repeats(scores: Scores) -> dict[str, str]:
 
 
 def one_vote_each(scores: Scores) -> Scores:
-    """With the mean of each model's scores under its first name."""
+    """Merge duplicate members, putting the mean of their scores under the first one's name."""
     if not (found := repeats(scores)):
         return scores
     merged = scores.only(models=set(scores.models) - set(found))
@@ -42,7 +42,7 @@ def one_vote_each(scores: Scores) -> Scores:
 
 
 def _is_copy(one: Floats, other: Floats) -> bool:
-    """Of (study, context, factor), on the studies that both scored."""
+    """Whether two members' scores (study, context, factor) match on the studies that both scored."""
     if (np.abs(one - other) > _SAME_SCORE).any():
         return False
     both = any_defined(one, (1, 2)) & any_defined(other, (1, 2))

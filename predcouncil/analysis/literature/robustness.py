@@ -1,4 +1,4 @@
-"""The map from other angles: with other members, of empirical studies only, and year by year."""
+"""Robustness checks of a map: with other members, with empirical studies only, and year by year."""
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from predcouncil.schemas.metrics import Cloud, MemberRecord, Subset, Variant
 
 
 def variant(scores: Scores, other_means: Floats) -> Variant:
-    """The same studies as other members see them."""
+    """The metrics of the same studies under another set of members, and how far the studies move."""
     glossary, positions = scores.glossary, council_means(other_means)
     figures = dict(headline(other_means, glossary))
     moves = np.sqrt(msd(positions, scores.positions))

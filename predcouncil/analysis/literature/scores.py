@@ -72,7 +72,7 @@ class Scores:
 
 
 def score_array(literature: Literature) -> Scores:
-    """Every study and member, by name, so that nothing depends on the order in which they came."""
+    """Build the score array, sorted by study and member so that nothing depends on the order of arrival."""
     glossary, council, cells = literature.settings.glossary, literature.settings.council, literature.cells
     studies = tuple(sorted(literature.studies, key=lambda study: study.id))
     seated = [member.name for member in council.members] if council else []

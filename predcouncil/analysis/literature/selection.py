@@ -1,4 +1,4 @@
-"""Which studies and members count toward the council's figures."""
+"""Select the studies and members that count toward the council's metrics."""
 
 from collections.abc import Collection
 from itertools import compress
@@ -23,7 +23,7 @@ def not_passed(scores: Scores, exam: Calibration | None) -> tuple[str, ...]:
 
 
 def other_versions(scores: Scores, exclude: Collection[str]) -> dict[str, str]:
-    """Each study that is not counted, and the version of it that is.
+    """Map each duplicate version of a study to the version that is counted.
 
     The version that the others point to stands for them all, unless it has no score and another has.
     """
@@ -50,7 +50,7 @@ def counted(scores: Scores, exclude: Collection[str], left_out: Collection[str])
 def selection(
     everything: Scores, scores: Scores, exclude: Collection[str], left_out: Collection[str]
 ) -> Selection:
-    """How `scores` was chosen from `everything`, and which of its studies say little."""
+    """Record how `scores` was selected from `everything`, and which studies have no specific scores."""
     passed = everything.only(models=set(everything.models) - set(left_out))
     # A study is known to be silent once some member has answered for all of it.
     answered = ~np.isin(scores.states[:, :, in_scope(scores.glossary)], (ABSENT, FAILED))

@@ -49,7 +49,7 @@ def hypothesis_shuffle(rows: _Rows, count: int, rng: np.random.Generator) -> Flo
 
 
 def study_shuffle(rows: _Rows, count: int, rng: np.random.Generator) -> Floats:
-    """Each member's rows move among the studies. Its habits stay, so only agreement about papers is lost."""
+    """Shuffle each member's rows among studies. This keeps its biases, and removes agreement about papers."""
     shuffled = np.full((count, *rows.means.shape), np.nan)
     for model, has_row in enumerate(any_defined(rows.means, (2, 3)).T):
         studies = np.flatnonzero(has_row)

@@ -1,4 +1,4 @@
-"""How well judges do on labelled cases, with intervals from a bootstrap over claims."""
+"""Score judges on labelled cases, with intervals from a bootstrap over claims."""
 
 from collections.abc import Mapping, Sequence
 from typing import get_args

@@ -1,4 +1,4 @@
-"""The headline figures and each study's position. Nothing here is sampled, so it is quick."""
+"""The headline metrics and each study's position. Nothing here is resampled, so it is quick."""
 
 from collections.abc import Collection
 
@@ -24,7 +24,7 @@ from predcouncil.schemas.summary import Consistency, Coordinate, Headline, Posit
 
 
 def summarise(literature: Literature, *, exclude: Collection[str] = (), all_members: bool = False) -> Summary:
-    """The figures of the studies and members that count."""
+    """The headline metrics of the studies and members that count."""
     everything = score_array(literature)
     left_out = () if all_members else not_passed(everything, literature.exam)
     return summary(counted(everything, exclude, left_out))

@@ -10,7 +10,7 @@ from predcouncil.analysis.literature.reasons import NO_SCORE, Reasons
 from predcouncil.analysis.literature.scores import Scores
 from predcouncil.schemas.metrics import Cloud, Dispersion, Envelope
 
-# Each swap solves two ellipsoids, which is far dearer than a shuffle of the table.
+# Each swap solves two ellipsoids, which is far slower than a shuffle of the table.
 MOST_SWAPS = 1000
 _BATCH_POINTS = 20_000
 
@@ -99,6 +99,6 @@ def swap_test(both: Floats, permutations: int, seed: int) -> tuple[float, int]:
     observed = abs(log_ratios(both, np.zeros((1, count), bool))[0])
     batches = np.array_split(swaps, 1 + swaps.size // _BATCH_POINTS)
     null = np.abs(np.concatenate([log_ratios(both, batch) for batch in batches]))
-    # A swap that flattens a cloud has an infinite ratio. It is NaN here, so it is not among the milder.
+    # A swap that flattens a cloud has an infinite ratio. It is NaN here, so it counts as extreme.
     milder = int((null < observed - 4 * TOLERANCE).sum())
     return 1 - milder / (1 + len(swaps)), len(swaps) + exact

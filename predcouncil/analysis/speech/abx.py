@@ -11,7 +11,7 @@ MODES = ("across", "within")
 
 
 def abx_errors(distances: Sequence[Floats], groups: Sequence[Ints], labels: Ints, speakers: Ints) -> Floats:
-    """(mode, speaker of X): the share of triplets that go wrong, a tie counting half.
+    """Error rates (mode, speaker of X) over ABX triplets. A tie counts as half an error.
 
     Each group holds the sounds of one context, with their (sound, sound) distances. So that common sounds do
     not rule, the mean is over the triplets of a cell, then over contexts and A's speakers, then over pairs

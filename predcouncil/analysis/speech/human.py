@@ -1,4 +1,4 @@
-"""How well a model's δ = d(B, X) − d(A, X) accounts for listeners' answers to the same triplets."""
+"""Measure how well a model's δ = d(B, X) − d(A, X) predicts listeners' answers to the same triplets."""
 
 import numpy as np
 import pandas as pd
@@ -31,7 +31,7 @@ def probit_fit(design: sparse.sparray, right: Floats) -> tuple[Floats, Floats]:
 
 
 def link(trials: pd.DataFrame, deltas: pd.DataFrame) -> pd.DataFrame:
-    """A row for each column of `deltas`, which has a δ for each trial."""
+    """Fit and score each column of `deltas`, which has a δ for each trial. Returns a row for each column."""
     right = trials.right.to_numpy(float)
     factors = pd.get_dummies(trials[_FACTORS], dtype=float).to_numpy()
     nuisance = sparse.csr_array(np.hstack([factors, _standard(trials[_COVARIATES].to_numpy(float))]))
@@ -50,7 +50,7 @@ def link(trials: pd.DataFrame, deltas: pd.DataFrame) -> pd.DataFrame:
 
 
 def accuracies(trials: pd.DataFrame, right: Floats) -> dict[str, float]:
-    """Over trials: all, and those in and out of the listener's own language."""
+    """The accuracy over all trials, over those in the listener's own language, and over the others."""
     halves = pd.Series(right).groupby(trials.native.to_numpy()).mean()
     native, foreign = (halves.get(each, np.nan) for each in (1.0, 0.0))
     return {"accuracy": float(right.mean()), "native": native, "non_native": foreign}

@@ -25,7 +25,7 @@ from predcouncil.schemas.council import Model, head_file
 # Given several tokens at once, these recurrent models start again from an empty state.
 _FORGETFUL = ("mamba", "falcon_mamba", "jamba", "zamba")
 _STATEFUL = ("recurrent_gemma", "rwkv", "xlstm")
-# What int8 layers measure their channels on. It need only be prose of the kind that they will read.
+# The calibration text for int8 layers. It only has to resemble the prose that they will read.
 _SAMPLE = (
     "Read this passage from a scientific paper, and say whether it supports the statement.\n\n"
     "Section: Results\nPassage: Earlier work (Ito et al., 2014) suggested that warming lowers seed mass. We "

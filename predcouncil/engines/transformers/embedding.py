@@ -1,4 +1,4 @@
-"""Sentence vectors, for retrieval."""
+"""Sentence embeddings, for retrieval."""
 
 from collections.abc import Sequence
 from typing import Any

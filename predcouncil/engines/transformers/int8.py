@@ -57,7 +57,7 @@ class _PackedWeights:
 
 
 class _WidenedLinear(torch.nn.Module):
-    """For processors without the kernels: weights stay as stored, and are widened for each product."""
+    """The fallback without int8 kernels: weights stay as stored, and become float32 for each product."""
 
     def __init__(self, linear: torch.nn.Linear) -> None:
         super().__init__()
@@ -72,7 +72,7 @@ class _WidenedLinear(torch.nn.Module):
 
 
 class Int8Linear(_WidenedLinear):
-    """It converts its weights when it first sees activations, so no float32 copy of a network is held."""
+    """An int8 linear layer. It converts its weights on first use, so no float32 copy of a network is held."""
 
     weights: _PackedWeights | None = None
 
@@ -107,5 +107,5 @@ def _rotated(rows: Tensor) -> Tensor:
 
 
 def _floored(sizes: Tensor) -> Tensor:
-    """A channel that the sample left quiet may not be quiet in other text."""
+    """Apply a floor, since a channel that is quiet in the calibration text may not be quiet in other text."""
     return sizes.clamp(min=max(float(sizes.median()) / 2, 1e-12))

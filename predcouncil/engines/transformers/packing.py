@@ -1,4 +1,4 @@
-"""Many questions in one forward pass behind a prefix's cache, which is read and never changed."""
+"""Run many questions in one forward pass after a shared prefix, whose cache is never modified."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -83,7 +83,7 @@ def _attention(
         sees = sees & (layout.depths > reach)
         sees_old = torch.arange(-old_key.shape[2], 0, device=key.device) > reach
     scale = options.get("scaling")
-    # The kernel gives no gradient for the mass by which the parts are weighed.
+    # The kernel has no gradient for the log-sum-exp that weights the two parts.
     if query.device.type == "cpu" and sees_old is None and not query.requires_grad:
         return _in_parts(query, key, value, old_key, old_value, layout, scale).transpose(1, 2), None
     if sees_old is None:
@@ -96,7 +96,7 @@ def _attention(
 def _in_parts(
     query: Tensor, key: Tensor, value: Tensor, old_key: Tensor, old_value: Tensor, layout: _Layout, scale: Any
 ) -> Tensor:
-    """Attention to the pack and to the prefix apart, then weighed together: the long part needs no mask."""
+    """Attend to the pack and to the prefix separately and combine them, so that the prefix needs no mask."""
     parts = [
         _flash(query[:, :, run], key[:, :, seen], value[:, :, seen], scale, layout.sees[run][:, seen])
         for run, seen in layout.blocks
@@ -111,7 +111,7 @@ def _in_parts(
 def _flash(
     query: Tensor, key: Tensor, value: Tensor, scale: float | None, sees: Tensor | None = None
 ) -> tuple[Tensor, Tensor]:
-    """Attention, and the log of each query's unnormalised mass, which only the kernel itself returns."""
+    """Attention and each query's log-sum-exp. Only this private torch operator returns the latter."""
     group = query.shape[1] // key.shape[1]
     bias = None if sees is None else torch.where(sees, 0.0, -torch.inf).to(query.dtype).repeat(group, 1)
     # Heads that share keys become more queries of one head, so that no key is repeated.

@@ -1,4 +1,4 @@
-"""The device, number format and batches in which transformers runs a model."""
+"""Load and run transformers models: their device, number format and batching."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -23,7 +23,7 @@ def dtype_for(model: Model, device: torch.device) -> torch.dtype:
 
 
 def load_small(kind: Any, model: Model) -> Any:
-    """A model that reads short texts."""
+    """Load a model that reads short texts, in the fastest suitable number format."""
     device = best_device()
     halved = model.precision == "auto" and is_bfloat16_cpu(device)
     dtype = torch.bfloat16 if halved else dtype_for(model, device)
@@ -55,7 +55,7 @@ def in_batches(
 
 
 def like_lengths(lengths: Sequence[int], most_padding: float, most_tokens: float) -> Iterator[list[int]]:
-    """Batches of places in `lengths`, the shortest first."""
+    """Yield batches of indices with similar lengths, the shortest first."""
     batch: list[int] = []
     for index in sorted(range(len(lengths)), key=lengths.__getitem__):
         padding = sum(lengths[index] - lengths[other] for other in batch)

@@ -1,4 +1,4 @@
-"""Changes to a loaded network that save time and leave its function as it is."""
+"""Replace layers of a loaded network with faster ones that compute the same function."""
 
 import torch
 from transformers.activations import NewGELUActivation
@@ -16,7 +16,7 @@ def take_shortcuts(network: torch.nn.Module) -> None:
 
 
 def use_products(network: torch.nn.Module) -> None:
-    """Compute its float32 linear layers on a CPU by `product`. It can no longer learn."""
+    """Run the network's float32 CPU linear layers through `matmul`. It cannot be trained afterwards."""
     for module in network.modules():
         kind = _BY_PRODUCT.get(type(module))
         if kind and all(each.is_cpu and each.dtype == torch.float32 for each in module.parameters()):

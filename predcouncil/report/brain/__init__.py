@@ -1,1 +1,1 @@
-"""What a brain sweep hands its user: maps, and the page."""
+"""The outputs of a brain sweep: its maps and its report page."""

@@ -1,4 +1,4 @@
-"""A sweep's results in sentences."""
+"""Describe a sweep's results in sentences."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -48,7 +48,7 @@ def findings(sweep: Sweep, results: SweepTables) -> Iterator[str]:
 
 
 def contrast_titles(sweep: Sweep) -> dict[tuple[str, str | None], str]:
-    """By the `analysis` and `model` of their rows."""
+    """Each contrast's title, keyed by the `analysis` and `model` of its rows."""
     titles: dict[tuple[str, str | None], str] = {
         (CONTRAST, name): f"{name} ({listing(first)} less {listing(second)})"
         for name, (first, second) in sweep.contrasts.items()

@@ -1,4 +1,4 @@
-"""Per-target maps: as files in the scans' own format, and as pictures."""
+"""Write per-target brain maps as files in the scans' own format, and draw them as pictures."""
 
 import base64
 import io
@@ -66,7 +66,7 @@ class MapWriter:
 
 
 def picture(brain_map: BrainMap, limits: tuple[int, int] | None) -> str | None:
-    """A PNG as a data address, where the space can be drawn. With no `limits`, colours diverge from 0."""
+    """Draw a map as a PNG data URL, if its space can be drawn. With no `limits`, colours diverge from 0."""
     if brain_map.space.kind != "volume" and not brain_map.space.is_fsaverage:
         return None
     from matplotlib.cm import ScalarMappable

@@ -1,4 +1,4 @@
-"""The circuits' results in sentences."""
+"""Describe the circuits' results in sentences."""
 
 from collections.abc import Iterator, Sequence
 

@@ -1,4 +1,4 @@
-"""The page that sets each of the circuits' figures beside the paper's."""
+"""The report page that compares each of the circuits' metrics with the paper's."""
 
 from collections.abc import Iterator, Sequence
 from itertools import product

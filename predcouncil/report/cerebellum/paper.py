@@ -1,4 +1,4 @@
-"""What Ohmae and Ohmae (2024) report, to set beside what is measured here."""
+"""The values that Ohmae and Ohmae (2024) report, for comparison with ours."""
 
 ROLES = ("subject", "verb", "object")
 
@@ -7,7 +7,7 @@ def _figures(top5: float, *roles: float, **others: float) -> dict[str, float]:
     return {"top5": top5, **dict(zip(ROLES, roles, strict=True)), **others}
 
 
-# By variant, under the names of results.json's summary. The blocked figure is from the authors' notebooks.
+# By variant, with the names of results.json's summary. The blocked value is from the authors' notebooks.
 HEADLINES = {
     "base": _figures(0.383, 0.961, 0.960, 0.958, top5_blocked=0.279),
     "convergent": _figures(0.365, 0.934, 0.951, 0.950),

@@ -28,7 +28,7 @@ def bars(
     caption: str = "",
     marks: Mapping[str, Sequence[float | None]] | None = None,
 ) -> Plot:
-    """Medians with whiskers to the quartiles. `marks` are other figures to judge them by."""
+    """A bar plot of medians with whiskers to the quartiles. `marks` are reference values."""
     traces = [{"name": name, "type": "bar", "x": groups, **_whiskered(each)} for name, each in series.items()]
     marker = {"symbol": "diamond", "size": 10, "line": {"width": 1, "color": "white"}}
     traces += [

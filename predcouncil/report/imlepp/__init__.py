@@ -1,1 +1,1 @@
-"""One module for each IM-LEPP experiment, from the results of its trials to a verdict."""
+"""IM-LEPP's reports: one module for each experiment, which turns its trials' results into verdicts."""

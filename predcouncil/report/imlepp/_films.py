@@ -1,4 +1,4 @@
-"""Animations of what vision sees: videos with its predictions drawn over them, and the Necker cube."""
+"""Animations for reports: videos with vision's predictions drawn over them, and the Necker cube."""
 
 from collections.abc import Iterator, Mapping
 from itertools import product

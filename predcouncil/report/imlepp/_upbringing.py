@@ -1,4 +1,4 @@
-"""What the reports of the central hub's experiments say about the pipelines that they start from."""
+"""Text about the pretrained pipelines, which the reports of the central hub's experiments share."""
 
 from predcouncil.report.imlepp.outcome import Results
 

@@ -1,4 +1,4 @@
-"""Who notices an unexpected ball, how fast an unattended one is lost, and what an unseen change costs."""
+"""The report of `blindness`: noticing under load, tracking without attention, and unseen changes."""
 
 from typing import Any
 

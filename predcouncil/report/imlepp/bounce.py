@@ -1,4 +1,4 @@
-"""Where each predictor expects a ball to go, in the frame before a collision that has two futures."""
+"""The report of `bounce`: each predictor's samples just before a collision that has two outcomes."""
 
 from typing import Any
 

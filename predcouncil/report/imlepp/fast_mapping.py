@@ -1,4 +1,4 @@
-"""`fast-mapping`: how soon a new word is understood, and what hearing it does to vision."""
+"""The report of `fast-mapping`: how soon a new word is understood, and how hearing it affects vision."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""`fusion`: what a word does for the next frame, and a picture for the next word."""
+"""The report of `fusion`: whether words help to predict frames, and frames help to predict words."""
 
 import numpy as np
 

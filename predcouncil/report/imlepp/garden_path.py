@@ -142,7 +142,10 @@ def _in_items(claim: str, measure: str, values: Array) -> Prediction:
 
 
 def _reanalysis(kinds: dict[str, Array], effect: Array, extra_recovery: Array) -> list[Prediction]:
-    """Only where the model was misled: elsewhere a negative effect would count as mended."""
+    """Predictions about re-sampling, only for constructions that misled the model.
+
+    In the others a negative effect would count as recovery.
+    """
     misled = [name for name, rows in kinds.items() if effect[:, rows].mean() > 0]
     if not misled:
         return []

@@ -1,4 +1,4 @@
-"""`memory`: recall from partial cues, the effect of surprise and valence, and recalled object models."""
+"""The report of `memory`: recall from partial cues, gating by surprise and valence, and object models."""
 
 from functools import partial
 from typing import Any

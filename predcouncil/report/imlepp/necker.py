@@ -1,4 +1,4 @@
-"""The Necker cube's dwell times: their shape, their order, Kramers' law and a biased prior."""
+"""The report of `necker`: the distribution and order of dwell times, Kramers' law, and a biased prior."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -1,4 +1,4 @@
-"""What an experiment's report is given, what it gives back, and the rule by which a prediction holds."""
+"""The input and output of an experiment's report, and the rule that decides whether a prediction holds."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

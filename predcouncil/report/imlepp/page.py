@@ -1,4 +1,4 @@
-"""An experiment's outcome as a page and as the entries of results.json, and a page for several."""
+"""Render an experiment's outcome as a page and as entries of results.json, and an overview of several."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Regressions of what people did at each word, and the rule by which a measure of the model explains it."""
+"""Regress human responses to each word on the model's measures, and test what those measures add."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -24,7 +24,10 @@ GAIN_NOTE = (
 
 
 def also_over(units: str, by_seed: Prediction, low: float, high: float) -> Prediction:
-    """Seeds share one sample of text, so an interval over seeds alone would pass a fluke of that sample."""
+    """Also require an interval over `units` above 0.
+
+    Seeds share one text, so they cannot rule out a fluke of it.
+    """
     return by_seed.model_copy(
         update={
             "held": by_seed.held and low > 0,
@@ -58,7 +61,7 @@ class Gains:
         return [*over_seeds(self.points)[:3], *self.over_sentences, float(self.slopes.mean())]
 
     def less(self, control: "Gains") -> "Gains":
-        """Against a control with no seeds. The slopes stay this measure's."""
+        """Subtract the gains of a control that has no seeds. The slopes are unchanged."""
         (other,) = control.increments
         return Gains(
             [Increment(each.saved - other.saved, each.slope) for each in self.increments], self.sentences
@@ -67,7 +70,10 @@ class Gains:
 
 @dataclass(frozen=True)
 class Response:
-    """A column of `words`. `sign` is its direction under difficulty; times spill over to the next word."""
+    """A human response in a column of `words`.
+
+    `sign` is its direction under difficulty, and `spills` adds the previous word's measure as a predictor.
+    """
 
     words: Mapping[str, NDArray[Any]]
     column: str

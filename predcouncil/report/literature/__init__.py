@@ -1,1 +1,1 @@
-"""What a map hands its user: findings, tables and the page."""
+"""The outputs of a map: its findings, tables and report page."""

@@ -16,7 +16,7 @@ _FIELDS = ["quote", "section", "page", "figure"]
 
 
 def cited_cells(cells: pd.DataFrame) -> pd.DataFrame:
-    """The only ones that a page needs, beside the array of scores."""
+    """The cells that cite evidence. The page needs only these and the array of scores."""
     return cells[cells[_FIELDS].notna().any(axis="columns")]
 
 

@@ -1,4 +1,4 @@
-"""scores.csv and table.csv. They hold every study and member, counted or not."""
+"""Build scores.csv and table.csv. They hold every study and member, counted or not."""
 
 from collections.abc import Iterator
 
@@ -15,7 +15,7 @@ _LONG_COLUMNS = [
 
 
 def long_table(literature: Literature) -> Iterator[pd.DataFrame]:
-    """In parts: a row per cell, with what `import` needs to count the studies as this map does."""
+    """Yield scores.csv in chunks: a row for each cell, with the columns that `import` needs."""
     order = {context: place for place, context in enumerate(literature.settings.glossary.context_ids)}
     facts = pd.DataFrame(
         [(study.year, study.type, study.same_as) for study in literature.studies],
@@ -43,7 +43,7 @@ def wide_table(scores: Scores) -> pd.DataFrame:
 
 
 def _with_standing(table: pd.DataFrame, members: str, standing: Standing) -> pd.DataFrame:
-    """Without these columns, an import would give a vote to members that have none here."""
+    """Add columns that mark left-out and duplicate members, so that an import counts them the same way."""
     if standing.left_out:
         table = table.assign(left_out=table[members].isin(standing.left_out))
     if standing.same_model:

@@ -1,4 +1,4 @@
-"""What the map shows, and what a reader must know first, in plain sentences."""
+"""Describe a map's findings and cautions in plain sentences."""
 
 from collections.abc import Iterator
 
@@ -18,7 +18,7 @@ from predcouncil.wording import (
     signed,
 )
 
-# The first two are Krippendorff's customary bars.
+# The first two are Krippendorff's customary thresholds.
 _RELIABLE, _TENTATIVE, _SLIGHT = 0.8, 0.667, 0.2
 _NAMES = 6
 

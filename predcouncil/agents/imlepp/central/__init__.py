@@ -1,1 +1,1 @@
-"""The central hub, where vision, language and valence meet, and the memory that is attached to it."""
+"""The central hub, which combines vision, language and valence, and its episodic and semantic memory."""

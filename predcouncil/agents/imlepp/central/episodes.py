@@ -1,4 +1,4 @@
-"""Episodic memory: runs of hub states in a modern Hopfield store, written on surprise and valence."""
+"""Episodic memory: sequences of hub states in a modern Hopfield network, gated by surprise and valence."""
 
 from dataclasses import dataclass
 
@@ -21,7 +21,7 @@ def hopfield_weights(states: Tensor, patterns: Tensor, beta: float = BETA) -> Te
 
 
 def complete(cues: Tensor, keys: Tensor, patterns: Tensor, beta: float = BETA, steps: int = 4) -> Tensor:
-    """The patterns' shares once each cue has settled. `keys` are the part of each pattern that cues give."""
+    """The patterns' weights once retrieval has converged. `keys` are the cued part of each pattern."""
     weights = hopfield_weights(cues, keys, beta)
     for _ in range(steps):
         weights = hopfield_weights(weights @ patterns, patterns, beta)
@@ -29,7 +29,7 @@ def complete(cues: Tensor, keys: Tensor, patterns: Tensor, beta: float = BETA, s
 
 
 def arousal(surprise: Tensor, valence: Tensor) -> Tensor:
-    """The amygdala's signal. Surprise sets it off, and valence of either sign amplifies it."""
+    """The amygdala's signal: surprise, amplified by valence of either sign."""
     return surprise * (1 + valence.abs())
 
 
@@ -37,19 +37,22 @@ def arousal(surprise: Tensor, valence: Tensor) -> Tensor:
 class Episode:
     states: Tensor
     strength: float
-    # Which experience it was cut from. Only experiments read it.
+    # The clip that it came from. Only experiments read this.
     source: int
 
 
 class Episodes:
-    """An episode runs from one signal to the next, or for `longest` states. The weakest makes room."""
+    """A store of episodes, which evicts the weakest when it is full.
+
+    An episode runs from one arousal signal to the next, or for `longest` states.
+    """
 
     def __init__(self, capacity: int, longest: int = 6) -> None:
         self.capacity, self.longest = capacity, longest
         self.kept: list[Episode] = []
 
     def experience(self, states: Tensor, signal: Tensor, source: int) -> None:
-        """From a run of hub states (time, size), and the amygdala's signal at each."""
+        """Store the episodes in a sequence of hub states (time, size), given the arousal at each."""
         starts = (signal > THRESHOLD).nonzero()[:, 0].tolist()
         for start, end in zip(starts, [*starts[1:], len(states)], strict=False):
             self.kept.append(Episode(states[start:end][: self.longest], float(signal[start]), source))

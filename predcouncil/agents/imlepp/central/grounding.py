@@ -1,4 +1,4 @@
-"""Trained pipelines learn to heed the central hub. Its weights start at 0, so at first nothing changes."""
+"""Condition trained pipelines on the central hub. The new weights start at 0, so at first nothing changes."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ from predcouncil.agents.imlepp.language.training import clamped_pass
 
 
 def energy_with_hub(energy: Energy, hub: int) -> Energy:
-    """A copy whose condition has `hub` more dimensions at its end."""
+    """Copy an energy, adding `hub` dimensions to the end of its condition."""
     size, condition, wells, hidden = energy.shape
     wider, weights = Energy(size, condition + hub, wells, hidden), energy.state_dict()
     weights |= {name: pad(weights[name], (0, hub)) for name in ("features.0.weight", "trend.weight")}
@@ -22,7 +22,10 @@ def energy_with_hub(energy: Energy, hub: int) -> Energy:
 
 
 def pliable(model: Language, hub: int = 0) -> Language:
-    """A copy whose predictions can learn. The symbol memory cannot, so that every word keeps its form."""
+    """Copy a language model for fine-tuning.
+
+    Its symbol memory is frozen, so that word forms do not change.
+    """
     copy = Language(model.alphabet.name, model.sizes.model_copy(update={"hub": hub}))
     copy.load_state_dict(model.state_dict() | {"from_hub": copy.from_hub})
     copy.symbol_memory.requires_grad_(False)
@@ -30,7 +33,7 @@ def pliable(model: Language, hub: int = 0) -> Language:
 
 
 def windows_of(model: Language, sentences: Sequence[str]) -> Tensor:
-    """(sentence, symbol), with a gap before each sentence and gaps to fill the shorter ones."""
+    """Encode sentences as (sentence, symbol), each starting with a gap and padded with gaps."""
     spelled = [model.alphabet.spell(sentence) for sentence in sentences]
     longest = max(map(len, spelled))
     rows = [[GAP, *each.ljust(longest, bytes([GAP]))] for each in spelled]
@@ -38,7 +41,7 @@ def windows_of(model: Language, sentences: Sequence[str]) -> Tensor:
 
 
 def word_surprisal(model: Language, windows: Tensor, words: int, hub: Tensor | None = None) -> Tensor:
-    """(sentence, word) in nats, for sentences of so many words. `hub` is (sentence, word, size)."""
+    """Surprisal (sentence, word) in nats, for sentences of `words` words. `hub` is (sentence, word, size)."""
     gaps = (windows[:, 1:] == GAP).long()
     in_word = ((gaps.cumsum(1) - gaps)[..., None] == torch.arange(words, device=gaps.device)).float()
     surprisal = clamped_pass(model, windows, None if hub is None else in_word @ hub).surprisal

@@ -1,4 +1,7 @@
-"""Videos with a narrator, who says what can be seen and one thing that cannot: which way a ball will veer."""
+"""Generate narrated videos.
+
+The narrator describes a ball, and says which way it will veer, which cannot be seen.
+"""
 
 from dataclasses import dataclass
 from itertools import islice, product
@@ -11,7 +14,7 @@ from predcouncil.agents.imlepp.vision.world import COLOURS, Balls, play, scatter
 HEADINGS = ("east", "south", "west", "north")
 SIDES = ("left", "right")
 SENTENCE = "the {} ball going {} veers {}"
-# The places in it of the words that vary.
+# The positions in SENTENCE of the words that vary.
 COLOUR, HEADING, SIDE = 1, 4, 6
 FRAMES_A_WORD = 3
 # The frame in which each word is finished.
@@ -45,12 +48,12 @@ def narrate(videos: int, world: torch.Generator) -> Narrated:
 
 
 def _first_rebound(scenes: list[Balls]) -> Tensor:
-    """0 where there is none."""
+    """The frame of the first ball's first rebound in each video, or 0 if there is none."""
     return torch.stack([balls.collided[:, 0] for balls in scenes]).byte().argmax(0)
 
 
 def _with_late_rebound(videos: int, world: torch.Generator) -> list[Balls]:
-    """Nothing is staged: of many videos, those are kept in which the sentence ends before the rebound."""
+    """Generate videos, and keep those in which the sentence ends before the rebound."""
     kept: list[list[dict[str, Tensor]]] = []
     while sum(len(batch[0]["kind"]) for batch in kept) < videos:
         scenes = list(islice(play(scatter(4 * videos, BALLS, world), world), FRAMES))

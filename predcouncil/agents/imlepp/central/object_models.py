@@ -1,4 +1,4 @@
-"""Semantic memory: objects' models, which are recalled by appearance, adapted in use and stored again."""
+"""Semantic memory: a motion model for each kind of object, retrieved by appearance and adapted with use."""
 
 from copy import deepcopy
 
@@ -15,7 +15,7 @@ ADAPTING_STEPS = 100
 
 
 class ObjectModels:
-    """It starts with the model of balls in general, filed under the mean of all appearances."""
+    """A store of object models. It starts with one general model, keyed by the mean of all appearances."""
 
     def __init__(self, general: Energy) -> None:
         self.models = [general]

@@ -1,4 +1,4 @@
-"""The central hub, and what vision, language and the amygdala report to it."""
+"""Build the central hub, and compute the inputs that it gets from vision, language and the amygdala."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -17,20 +17,20 @@ from predcouncil.agents.imlepp.vision.senses import KINDS
 from predcouncil.agents.imlepp.vision.world import COLOURS, Balls, render
 
 HUB_SIZE = 32
-# Which pipeline is attended, then its position and velocity.
+# The size of vision's input: which pipeline is attended, then its position and velocity.
 FOCUS = KINDS + 4
 # The gate starts one pipeline a frame, so by this frame each of up to three balls has its own.
 NOTICED = 4
 
 
 def central_hub(form: int, seed: int, device: torch.device) -> Hub:
-    """A word has four times the dimensions of a glance, so each has a quarter of the precision."""
+    """Build the hub. Language has four times vision's dimensions, so it gets a quarter of the precision."""
     spokes = {"vision": Spoke(FOCUS, 4.0), "language": Spoke(form, 1.0, fade=0.9), "valence": Spoke(1, 4.0)}
     return Hub(HUB_SIZE, spokes, retention=0.5, seed=seed).to(device)
 
 
 def focus(appearance: Tensor, state: Tensor) -> Tensor:
-    """Vision's report, from each colour's share (..., kinds) and the object's part of the vision hub."""
+    """Vision's input to the hub, from each colour's weight (..., kinds) and the object's state."""
     return torch.cat([math.sqrt(KINDS) * (appearance - 1 / KINDS), state], -1)
 
 
@@ -40,10 +40,10 @@ def appearance_of(report: Tensor) -> Tensor:
 
 @dataclass(frozen=True)
 class Track:
-    """What vision made of the first ball of each video. Everything is (frame, video, ...)."""
+    """Vision's estimates for the first ball of each video. Every field is (frame, video, ...)."""
 
     reports: Tensor
-    # The condition of its next move; the move that vision expected to lead here; the move that it sensed.
+    # The condition for predicting the next move; the predicted move to this frame; and the sensed one.
     views: Tensor
     expected: Tensor
     moves: Tensor
@@ -51,7 +51,7 @@ class Track:
 
 
 def follow(vision: Vision, scenes: Iterable[Balls], world: torch.Generator) -> Track:
-    """Vision watches the scenes as pixels. The first ball is in focus, as if the speaker pointed at it."""
+    """Run vision on the rendered scenes and track the first ball, as if the speaker pointed at it."""
     percept, history = None, []
     for balls in scenes:
         frames, first = render(balls, world), (torch.arange(len(balls.kind)), balls.kind[:, 0])
@@ -71,7 +71,7 @@ def follow(vision: Vision, scenes: Iterable[Balls], world: torch.Generator) -> T
 
 
 def _step(vision: Vision, before: Percept, frames: Tensor) -> tuple[Percept, Percept]:
-    """The next percept, and what it was before the frame corrected it."""
+    """Return the next percept, and its prediction before the frame corrected it."""
     expectations = []
 
     def policy(expected: Percept) -> Tensor:
@@ -82,7 +82,7 @@ def _step(vision: Vision, before: Percept, frames: Tensor) -> tuple[Percept, Per
 
 
 def last_words(model: Language, phrases: Sequence[str]) -> Tensor:
-    """Language's report (phrase, form): the word pipeline's state z once it has read each phrase."""
+    """Language's input to the hub (phrase, form): the word pipeline's state z after reading each phrase."""
     distinct = {phrase: place for place, phrase in enumerate(dict.fromkeys(phrases))}
     words = read(model, [model.alphabet.spell(phrase) for phrase in distinct]).state.word
     return words[[distinct[phrase] for phrase in phrases]]
@@ -100,6 +100,6 @@ class Amygdala:
         return self.unit.generate(seen, "reward")
 
     def condition(self, seen: Tensor, rewards: Tensor, rate: float = 0.01) -> None:
-        """One pairing at a time. The state is clamped to what is seen."""
+        """Learn from one pairing of object and reward at a time, with the state clamped to the object."""
         for each, reward in zip(seen, rewards, strict=True):
             self.unit.learn(self.unit.infer(each, {"reward": reward[None]}, descent=Descent(steps=0)), rate)

@@ -1,4 +1,4 @@
-"""The trained vision and language that the central hub's experiments start from."""
+"""Pretrain the vision and language models that the central hub's experiments start from."""
 
 from predcouncil.agents.imlepp.central.narration import every_sentence
 from predcouncil.agents.imlepp.data import Data
@@ -11,12 +11,16 @@ from predcouncil.agents.imlepp.tasks import Plan, Task, given
 from predcouncil.agents.imlepp.vision.learning import Training, model_task
 from predcouncil.schemas.record import Record
 
-# The narrator's few sentences are known by heart long before this.
+# The narrator's few sentences are memorised well within this many steps.
 _NARRATION_STEPS = 150
 
 
 class Upbringing(Record):
-    """The defaults are those of the vision and language experiments, so that one folder trains each once."""
+    """Pretraining settings.
+
+    The defaults match the vision and language experiments, so that a results folder trains each model only
+    once.
+    """
 
     training: Training = Training()
     novels: Amount = Amount()
@@ -24,7 +28,10 @@ class Upbringing(Record):
 
 
 def pipelines(settings: Upbringing, seed: int, data: Data) -> tuple[Task, Task, Plan]:
-    """Vision, language, and a note for the report of what language learned from. All seeds share them."""
+    """The tasks that train vision and language, and one that records language's data.
+
+    All seeds share them.
+    """
     if novels := data.find("novels"):
         reader = ReaderSettings(novels=settings.novels, model=settings.model)
         language = Readers.of(reader, (seed,), data).models[seed]

@@ -1,4 +1,4 @@
-"""Inattention: an unexpected object under load, the error of open-loop prediction, and an unseen change."""
+"""`blindness`: noticing an unexpected object under load, tracking without attention, and unseen changes."""
 
 from itertools import islice
 from typing import Any
@@ -55,7 +55,7 @@ def plan(run: ExperimentRequest[Settings]) -> Plan:
 def notice(
     stored: Stored, videos: int, seed: int, device: torch.device, task_weight: float, limited: bool = True
 ) -> dict[str, Tensor]:
-    """`delay` (load, contrast, video) is the frames until a fifth ball got a pipeline, or NaN for never.
+    """Measure `delay` (load, contrast, video): frames until a fifth ball gets a pipeline, or NaN for never.
 
     Four balls are always in view, and the load is how many of them the task is to track. Unless attention is
     `limited`, every target is seen in every frame, and the gate has only to outbid them.

@@ -1,4 +1,4 @@
-"""Collisions with two futures: the learned energy, with the hub and without, against a linear predictor."""
+"""`bounce`: predict collisions that have two outcomes, by a learned energy and by a linear predictor."""
 
 import math
 from dataclasses import dataclass, replace
@@ -77,7 +77,7 @@ def collide(
     glancing: bool = False,
     baselines: bool = False,
 ) -> dict[str, Tensor]:
-    """Each predictor's moves (collision, chain, 2) for the first ball, in the frame before it rebounds.
+    """Sample each predictor's moves (collision, chain, 2) for the first ball, just before it rebounds.
 
     They are turned and scaled so that the line of contact is (1, 0) and the ball's speed is 1.
     """
@@ -103,7 +103,7 @@ def collide(
 
 
 def _before_rebound(vision: Vision, now: Moment) -> tuple[Tensor, Tensor, Tensor]:
-    """Conditions, sampled moves and the rebound without its swerve, where one is due clear of walls."""
+    """For rebounds due away from walls: the conditions, the sampled moves, and the move without swerve."""
     percept = now.percept
     unswerved = advance(replace(now.balls, spin=0 * now.balls.spin), torch.Generator(percept.arena.device))
     cornered = at_wall(now.balls.position.abs(), now.balls.arena).any(-1)

@@ -1,4 +1,4 @@
-"""`fast-mapping`: new words for known objects, against a text-only learner; then priming and imagery."""
+"""`fast-mapping`: learn new words for known objects, and test priming and imagery with them."""
 
 import random
 from copy import deepcopy
@@ -32,7 +32,7 @@ SEEDS = 5
 TAUGHT = ("look at the", "here is a", "that is the", "i can see a")
 # The test uses none of the phrases that a word was taught in.
 ASKED = ("where is the", "show me a", "now find the")
-# The share of its error that one naming corrects.
+# The fraction of the error that one naming trial corrects.
 PLASTICITY = 0.5
 TEXT_RATES = (0.003, 0.01, 0.03)
 CONTRASTS = (0.25, 0.5, 0.75, 1.0)
@@ -128,7 +128,7 @@ def _expected(hub: Hub, state: HubState) -> Tensor:
 
 
 def _share_named(appearances: Tensor) -> Tensor:
-    """How often the strongest colour is the row's own. Rows run through the colours again and again."""
+    """The fraction of rows whose strongest colour is the correct one. Rows cycle through the colours."""
     rows = torch.arange(len(appearances), device=appearances.device)
     return (appearances.argmax(-1) == rows % KINDS).float().mean()
 
@@ -169,7 +169,7 @@ def _learn_names(
 
 
 def _learn_text(language: Language, words: _Words, trials: int, rate: float) -> Tensor:
-    """The same for a learner with no eyes, which reads "the WORD is COLOUR" and is asked in those words.
+    """Comprehension of a text-only learner, which is trained and tested on "the WORD is COLOUR".
 
     It picks the colour that this word favours most, against the mean of the new words.
     """
@@ -214,7 +214,7 @@ def _priming(hub: Hub, words: _Words, world: torch.Generator) -> Tensor:
 
 
 def _imagery(hub: Hub, words: _Words, glances: Tensor) -> Tensor:
-    """For each gain on the eyes, which rest on another ball: how often the named one is sent down."""
+    """For each gain on vision, which looks at another ball: how often the hub predicts the named ball."""
     names, kinds = words.asked.flatten(0, 1), appearance_of(glances).argmax(-1)
     others = torch.stack([glances[kinds != row % KINDS][row] for row in range(len(names))])
     states = (hub.settle({"language": names, "vision": others}, {"vision": gain}) for gain in EYE_GAINS)

@@ -1,4 +1,4 @@
-"""`fusion`: frames and words reach the central hub at their own rates. Does each help the other?"""
+"""`fusion`: test whether words and frames, which reach the hub at different rates, help each other."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -88,7 +88,7 @@ def trial(
 
 
 def hub_states(hub: Hub, glances: Tensor, words: Tensor) -> Tensor:
-    """The hub settles again at every frame, and hears a word only in the frames in which one ends."""
+    """The hub's state at every frame. It receives a word only in the frame in which that word ends."""
     state, history = hub.begin(glances.shape[1]), []
     for frame, glance in enumerate(glances):
         heard = {"language": words[SPOKEN.index(frame)]} if frame in SPOKEN else {}

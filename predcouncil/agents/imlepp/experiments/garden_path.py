@@ -1,4 +1,4 @@
-"""`garden-path`: the error at a disambiguating word, and what re-sampling the ambiguous verb recovers."""
+"""`garden-path`: the error at a disambiguating word, and how much re-sampling the ambiguous verb removes."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -29,7 +29,7 @@ class Settings(ReaderSettings):
 
 @dataclass(frozen=True)
 class Detour:
-    """A sentence up to the last letter of a word that may be read again, what follows, and the turn."""
+    """A sentence in three parts: through the verb, the words after it, and the disambiguating word."""
 
     through_word: bytes
     between: bytes
@@ -90,7 +90,7 @@ def reanalyse(
     seed: int,
     device: torch.device,
 ) -> dict[str, Tensor]:
-    """The turn's surprisal in bits: at first, after blind re-sampling, and after re-sampling led by error.
+    """The disambiguating word's surprisal in bits: at first, after blind re-sampling, and after guided.
 
     Other forms of the verb are drawn from the word energy E, warm-started at the retained one. The error S of
     all that was then read reshapes the landscape to E + S, which weighting each draw by exp(−S) samples.
@@ -110,7 +110,7 @@ def reanalyse(
 
 
 def _read_on(model: Language, state: State, detours: Sequence[Detour]) -> Tensor:
-    """(2, sentence): the surprisal of the words before the turn, and of the turn."""
+    """The surprisal (2, sentence) of the words between verb and disambiguating word, and of that word."""
     between = read(model, [each.between for each in detours], state)
     turn = read(model, [each.turn for each in detours], between.state)
     return torch.stack([between.effort.surprisal.sum(1), turn.effort.surprisal.sum(1)])

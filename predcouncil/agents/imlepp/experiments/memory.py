@@ -1,4 +1,4 @@
-"""`memory`: what surprise and valence write, what partial cues bring back, and objects' models recalled."""
+"""`memory`: how surprise and valence gate storage, recall from partial cues, and reuse of object models."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -62,7 +62,7 @@ def plan(run: ExperimentRequest[Settings]) -> Plan:
 
 @dataclass(frozen=True)
 class _Day:
-    """The clips as the hub met them. `states` is (frame, clip, size)."""
+    """The clips as the hub encoded them. `states` is (frame, clip, size)."""
 
     hub: Hub
     states: Tensor
@@ -142,7 +142,7 @@ def _written(day: _Day, signal: Tensor, capacity: int) -> Episodes:
 
 
 def _from_picture(day: _Day, store: Episodes) -> tuple[Tensor, Tensor]:
-    """With only a picture as the cue: whether each clip's own episode comes back, and the state that does."""
+    """Cue with a picture. Returns whether each clip's own episode is recalled, and the recalled state."""
     states, episodes = store.recall(day.seen_again, day.hub.unit.generate(store.patterns, "vision"))
     return states.new_tensor([each.source == clip for clip, each in enumerate(episodes)]), states
 

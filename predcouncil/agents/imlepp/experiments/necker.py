@@ -1,4 +1,4 @@
-"""The Necker cube: dwell times in a two-well energy that is learned from cubes, beside those of people."""
+"""`necker`: dwell times of the Necker cube in a learned two-well energy, compared with human data."""
 
 import math
 from itertools import islice
@@ -61,7 +61,7 @@ def train(from_above: float, steps: int, seed: int, device: torch.device) -> Sto
 def view(
     stored: Stored, chains: int, cycles: int, seed: int, device: torch.device, **mechanism: Any
 ) -> dict[str, Tensor]:
-    """`lean` (cycle, chain) is near 1 while the cube is seen from above, and near −1 from below."""
+    """Simulate viewing. `lean` (cycle, chain) is near 1 for the view from above, and near −1 from below."""
     landscape, drawing, depths = _stimulus(stored, device)
     generator = torch.Generator(device).manual_seed(seed)
     percepts = warm_cycles(landscape, anneal(landscape.repeated(chains), generator), generator, **mechanism)
@@ -77,7 +77,10 @@ def view(
 
 
 def resample(stored: Stored, chains: int, cycles: int, seed: int, device: torch.device) -> dict[str, Tensor]:
-    """The ablation: each cycle anneals afresh. Switches are so many that fewer cycles serve."""
+    """The ablation without warm starts: each cycle anneals afresh.
+
+    It switches often, so fewer cycles suffice.
+    """
     landscape, _, depths = _stimulus(stored, device)
     cycles = max(10, cycles // 20)
     percepts = anneal(landscape.repeated(cycles * chains), torch.Generator(device).manual_seed(seed))
@@ -85,7 +88,7 @@ def resample(stored: Stored, chains: int, cycles: int, seed: int, device: torch.
 
 
 def heat(stored: Stored, chains: int, cycles: int, seed: int, device: torch.device) -> dict[str, Tensor]:
-    """`lean` is (cycle, temperature, chain)."""
+    """Simulate viewing at several temperatures. `lean` is (cycle, temperature, chain)."""
     temperatures = torch.tensor(TEMPERATURES, device=device)
     each = temperatures.repeat_interleave(2 * chains)[:, None]
     lean = view(stored, len(each), cycles, seed, device, temperature=each)["lean"]
@@ -98,13 +101,16 @@ def _stimulus(stored: Stored, device: torch.device) -> tuple[Landscape, Tensor, 
 
 
 def _people(folder: Path) -> Plan:
-    """The Necker cube's table is needed, and the other displays are taken if they are there."""
+    """Load human dwell times. The Necker cube's table is required, and the other displays are optional."""
     found = [file for file in DISPLAYS if file == "nc.csv" or (folder / file).exists()]
     return {f"people, {DISPLAYS[file]}": [given(file, **read_dwells(folder / file))] for file in found}
 
 
 def read_dwells(path: Path) -> Stored:
-    """The clear phases. A mixed phase is no dwell, and a duration of 0 marks one that a block cut short."""
+    """Read the dwell times of clear percepts.
+
+    Mixed percepts are dropped, as are durations of 0, which mark a phase that the end of a block cut short.
+    """
     table = read_table(path, ["observer", "block", "state", "duration"])
     table = table.assign(state=table["state"].str.casefold(), duration=numbers(table, "duration", path))
     if (negative := table["duration"] < 0).any():

@@ -17,7 +17,7 @@ SEEDS = 3
 
 
 class Settings(ReaderSettings):
-    # What the models go on from, to show their writing.
+    # The prompts that the models continue, to show samples of their text.
     prompts: tuple[str, ...] = ("She looked at", "It was the")
 
 

@@ -48,7 +48,7 @@ def plan(run: ExperimentRequest[Settings]) -> Plan:
 
 
 def segment(trained: Stored, texts: Sequence[bytes], device: torch.device) -> dict[str, Any]:
-    """A value for each symbol, end to end."""
+    """Boundary signals and surprisals for each symbol, concatenated over the texts."""
     effort = read(Language.from_arrays(trained, device), texts, gaps=False).effort
     found = {
         "signal": effort.boundary_signal,

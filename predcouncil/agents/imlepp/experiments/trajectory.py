@@ -65,7 +65,7 @@ def plan(run: ExperimentRequest[Settings]) -> Plan:
 
 @torch.inference_mode()
 def transformer_states(model: Model, stories: Sequence[Sequence[str]], layer: int) -> dict[str, Tensor]:
-    """For each word, end to end: the state at its last token, and its surprisal in bits."""
+    """For each word of all stories: the hidden state at its last token, and its surprisal in bits."""
     from transformers import AutoModelForCausalLM
     from transformers.utils import logging
 
@@ -97,7 +97,7 @@ def transformer_states(model: Model, stories: Sequence[Sequence[str]], layer: in
 
 
 def extrapolation_error(states: Tensor) -> Tensor:
-    """How far each state lands from the line fitted to the three before it, carried one step on."""
+    """The distance of each state from a line fitted to the previous three and extended by one step."""
     oldest, middle, newest = _history(states)
     return _distance(states, (oldest + middle + newest) / 3 + (newest - oldest))
 
@@ -148,12 +148,15 @@ def _ridge(inputs: Tensor, targets: Tensor) -> Tensor:
 
 
 def _history(states: Tensor) -> list[Tensor]:
-    """Oldest first. The first words of a story get another's, and are left out of the regressions."""
+    """The previous states, oldest first.
+
+    A story's first words get another story's states, and are left out of the regressions.
+    """
     return [states.roll(lag, 0) for lag in range(HISTORY, 0, -1)]
 
 
 def _principal(states: Tensor, components: int) -> Tensor:
-    """Scaled as a whole, so that distances keep their proportions."""
+    """The first principal components, scaled by one factor so that distances keep their proportions."""
     centred = states - states.mean(0)
     scores: Tensor = centred @ torch.linalg.eigh(centred.T @ centred).eigenvectors[:, -components:]
     return scores / scores.std()

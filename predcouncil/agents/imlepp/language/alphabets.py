@@ -1,4 +1,4 @@
-"""The symbols that language arrives in: characters, or phonemes as bundles of features."""
+"""The input symbols of the language model: characters, or phonemes as bundles of features."""
 
 import re
 import unicodedata
@@ -48,7 +48,7 @@ def tokens(text: str) -> list[str]:
 
 @dataclass(frozen=True)
 class Alphabet:
-    """`features` gives each symbol one value for each slice of the readout."""
+    """A set of symbols. `features` gives each symbol one value for each slice of the readout."""
 
     name: str
     features: Mapping[str, tuple[int, ...]]
@@ -66,13 +66,13 @@ class Alphabet:
 
     @property
     def codes(self) -> Tensor:
-        """(symbol, readout): each symbol's target."""
+        """Each symbol's target vector, as (symbol, readout)."""
         values = torch.tensor(list(self.features.values()))
         return torch.cat([torch.eye(size)[each] for size, each in zip(self.sizes, values.T, strict=True)], 1)
 
     @cached_property
     def encode(self) -> Callable[[str], bytes | None]:
-        """A token's symbols by number, and the gap after them."""
+        """A cached function from a token to its symbol ids, followed by a gap."""
 
         @cache
         def encoded(token: str) -> bytes | None:

@@ -1,4 +1,4 @@
-"""Sentences with what people did on reading them: Natural Stories, the UCL corpus and the SAP benchmark."""
+"""Read human reading times and ERPs: Natural Stories, the UCL corpus and the SAP garden-path benchmark."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -74,7 +74,10 @@ def _human_effects(path: Path) -> pd.DataFrame:
 
 
 def _verbs(pair: pd.Series, path: Path) -> tuple[int, int]:
-    """A control puts "who was" before the verb of MV/RR, and "that" or a comma after that of the others."""
+    """The position of the ambiguous verb in each sentence of a pair.
+
+    A control puts "who was" before the verb of MV/RR, and "that" or a comma after the verb of the others.
+    """
     ambiguous, control = pair.ambiguous.split(), pair.control.split()
     parting = next(
         (n for n, words in enumerate(zip(ambiguous, control, strict=False)) if len(set(words)) > 1), 0
@@ -90,7 +93,7 @@ def _verbs(pair: pd.Series, path: Path) -> tuple[int, int]:
 
 
 def _read(path: Path, texts: list[str], counts: Mapping[str, str], values: Mapping[str, str]) -> pd.DataFrame:
-    """Texts and counts must be there in every row. Counts and values are given new names."""
+    """Read and check a table. `texts` and `counts` may not be blank. `counts` and `values` are renamed."""
     table = read_table(path, [*texts, *counts, *values])
     if table.empty:
         raise InputError(f"{path} has no rows.")

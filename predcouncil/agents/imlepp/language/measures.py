@@ -1,4 +1,4 @@
-"""What each word of a sentence costs the model, and what it would cost any reader."""
+"""Per-word predictors of reading difficulty: the model's measures, and a length and frequency baseline."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -31,7 +31,7 @@ def shown(words: pd.DataFrame) -> Shown:
 def word_costs(
     trained: Mapping[str, NDArray[Any]], sentences: Shown, device: torch.device | str = "cpu"
 ) -> Arrays:
-    """A value for each word, end to end: the sum over its characters and the space after it."""
+    """Each measure for each word of all sentences, summed over its characters and the following space."""
     effort = read(Language.from_arrays(trained, device), _spelled(sentences)).effort
     costs = {
         "surprisal": BITS * effort.surprisal,
@@ -75,7 +75,10 @@ def word_facts(words: pd.DataFrame, counts: Counter[str]) -> Arrays:
 
 
 def _drift(words: pd.DataFrame) -> Iterator[NDArray[Any]]:
-    """Slow waves over each story that several folds share. Without them, any slow measure would gain."""
+    """Slow cosine regressors for each story that spans folds.
+
+    Without them any slowly varying measure would seem to help.
+    """
     for _, story in words.groupby("story") if "story" in words else ():
         inside = words.index.isin(story.index)
         for wave in range(1 + len(story) // _DRIFT_WORDS) if story.fold.nunique() > 1 else ():

@@ -1,4 +1,4 @@
-"""The weights of the two pipelines, and the predictions that they make.
+"""The language model: the weights of its symbol and word pipelines, and their predictions.
 
 Each pipeline is a predictive-coding unit and a predictor with a gated memory. The symbol pipeline predicts
 its next latent x from its own memory and the word pipeline's expectation y. Its state at the end of a word
@@ -19,7 +19,7 @@ from predcouncil.agents.imlepp.readouts import NORMALISATIONS, Factored, Gaussia
 from predcouncil.agents.imlepp.unit import Belief, Channel, Descent, Unit
 from predcouncil.schemas.record import Record
 
-# Print and speech are clear, so at both levels the senses outweigh the prediction.
+# Print and speech have little noise, so at both levels the input outweighs the prediction.
 _SYMBOL_PRIOR_PRECISION = 0.01
 _FORM_PRECISION = 25.0
 _DESCENT = Descent(steps=60, tolerance=0.02)
@@ -42,7 +42,7 @@ class Language(nn.Module):
     codes: Tensor
     # Text with no gaps: a word has ended where ‖z − x‖ exceeds this. Infinite for text with gaps.
     threshold: Tensor
-    # Of the error in predicting each dimension of a form.
+    # The variance of the prediction error in each dimension of a word form.
     form_variance: Tensor
     raw_mean: Tensor
     raw_variance: Tensor
@@ -63,7 +63,7 @@ class Language(nn.Module):
         self.bottom_up = nn.Linear(sizes.symbol_memory, sizes.symbol_memory)
         self.top_down = nn.Linear(sizes.word_memory, sizes.symbol_memory, bias=False)
         self.next_symbol = nn.Linear(sizes.symbol_memory, self.readout.size)
-        # One symbol lights only a few inputs, so the usual small weights would hardly move the memory.
+        # One symbol activates only a few inputs, so the default small weights would hardly change the memory.
         nn.init.normal_(
             self.symbol_memory.get_parameter("weight_ih_l0"), std=len(self.alphabet.sizes) ** -0.5
         )
@@ -74,7 +74,10 @@ class Language(nn.Module):
         self.register_buffer("raw_variance", torch.ones(sizes.form))
 
     def form(self, symbol_state: Tensor) -> Tensor:
-        """(word, size). Each dimension is held to unit variance over words, so that forms cannot collapse."""
+        """Word forms (word, size).
+
+        Each dimension has unit variance over words, so that forms cannot collapse.
+        """
         learning = symbol_state.requires_grad and len(symbol_state) > 1
         raw = self.to_form(symbol_state).float()
         return nn.functional.batch_norm(raw, self.raw_mean, self.raw_variance, training=learning)

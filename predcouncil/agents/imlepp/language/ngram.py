@@ -1,4 +1,4 @@
-"""The control for the learned pipelines: an interpolated Kneser–Ney n-gram of symbols."""
+"""The baseline for the learned pipelines: an interpolated Kneser–Ney n-gram model of symbols."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -13,7 +13,7 @@ from predcouncil.agents.kneser_ney import KneserNey
 
 
 def ngram_surprisal(stream: Stream, order: int, texts: Sequence[bytes]) -> NDArray[np.float64]:
-    """(text, symbol) in nats, with zeros past a text's end."""
+    """Surprisal (text, symbol) in nats, padded with zeros."""
     size = len(ALPHABETS[stream.alphabet].symbols)
     learned = np.split(stream.symbols, stream.starts[1:])
     model = KneserNey(_grams([each.tobytes() for each in learned], order, size), order, size, size)

@@ -1,4 +1,4 @@
-"""The text that the pipelines learn from, and the part that they never see."""
+"""Load the novels that the language model trains on, and split off held-out sentences."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from predcouncil.files import corpus
 from predcouncil.schemas.record import Record
 
 _FEWEST_SENTENCES = 100
-# Past this a "sentence" is a list or a table, and would set the length of every text read beside it.
+# A longer "sentence" is a list or a table, and would force padding on its whole batch.
 _LONGEST_SENTENCE = 80
 
 Sentences = Sequence[Sequence[str]]
@@ -37,7 +37,7 @@ class Novels:
 
 
 def read_novels(path: Path, amount: Amount) -> Novels:
-    """The same share of each book, from its start. The last tenth, so whole books if many, is held out."""
+    """Read the same fraction from the start of each book, and hold out the last tenth of the sentences."""
     books = [corpus.read_book(book) for book in corpus.find_books([path])]
     share = amount.characters / max(sum(map(len, books)), 1)
     lines = (line for book in books for line in corpus.sentences(book[: int(share * len(book))]))
@@ -47,7 +47,7 @@ def read_novels(path: Path, amount: Amount) -> Novels:
         raise InputError(
             f"{path} gives {len(found)} sentences of English, and {_FEWEST_SENTENCES} are needed."
         )
-    # A sentence that also occurs in what is learned, as a chapter heading does, would flatter a model.
+    # A test sentence that also occurs in training, such as a chapter heading, would inflate the scores.
     known = set(found[:cut])
     unseen = [sentence for sentence in found[cut:] if sentence not in known]
     if not unseen:
@@ -58,7 +58,10 @@ def read_novels(path: Path, amount: Amount) -> Novels:
 
 
 def spelled(sentences: Sentences, alphabet: Alphabet, marks: bool = True) -> list[bytes]:
-    """A sentence with a word that the alphabet cannot give is left out. `marks` keeps punctuation."""
+    """Encode sentences, dropping any with a word that the alphabet cannot spell.
+
+    `marks` keeps punctuation.
+    """
     found = []
     for sentence in sentences:
         words = [alphabet.encode(token) for token in sentence if marks or token not in MARKS]

@@ -1,4 +1,4 @@
-"""The character models that `reading` and `garden-path` share, as tasks."""
+"""The tasks that train and run the character models which `reading` and `garden-path` share."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -25,7 +25,7 @@ class ReaderSettings(Record):
 
 @dataclass(frozen=True)
 class Readers:
-    """For each seed, the trained pipelines and their word energy."""
+    """For each seed, the tasks that train the pipelines and their word energy."""
 
     novels: Novels
     stream: Stream

@@ -1,4 +1,4 @@
-"""Reading and listening, a symbol at a time: predict, infer, and hand each finished word up."""
+"""Run the language model one symbol at a time: predict, infer, and pass each finished word upward."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -15,11 +15,14 @@ _MOST_ROWS = 512
 
 @dataclass(frozen=True)
 class State:
-    """A row for each text. A memory is (row, 2, size): what it shows, then what it keeps."""
+    """The model's state, with a row for each text.
+
+    A memory is (row, 2, size): an LSTM's output and its cell.
+    """
 
     symbol_memory: Tensor
     word_memory: Tensor
-    # The word being read, as it would be handed up now.
+    # The form of the word so far, as the word pipeline would receive it.
     form: Tensor
     # z of the last finished word, which is what the hub receives.
     word: Tensor
@@ -39,7 +42,7 @@ class State:
 
 
 class Effort(NamedTuple):
-    """What each symbol cost. Surprisals are in nats."""
+    """The processing cost of each symbol. Surprisals are in nats."""
 
     surprisal: Tensor
     # With the word pipeline cut off.
@@ -74,7 +77,7 @@ def expectation(model: Language, state: State, hub: Tensor | None = None) -> Ten
 def perceive(
     model: Language, state: State, symbols: Tensor, hub: Tensor | None = None, gaps: bool = True
 ) -> tuple[Effort, State]:
-    """One cycle. A symbol reaches the memory only as the percept g(z) on which the unit has settled."""
+    """Process one symbol. The memory receives only the percept g(z) on which the unit has settled."""
     shown, expected, target = state.symbol_memory[:, 0], expectation(model, state, hub), model.codes[symbols]
     predictions = torch.stack([model.predict(shown, expected), model.predict(shown, None)])
     surprisal, alone = model.symbol_unit.surprise(predictions, "symbol", target)
@@ -102,7 +105,7 @@ def read(
     hub: Tensor | None = None,
     gaps: bool = True,
 ) -> Reading:
-    """Read texts side by side, each from a fresh state or its row of `start`. `hub` is (text, size)."""
+    """Read a batch of texts, each from a fresh state or its row of `start`. `hub` is (text, size)."""
     device = model.codes.device
     state = (fresh_state(model, len(texts)) if start is None else start).repeated(1)
     lengths = torch.tensor([len(text) for text in texts], device=device)

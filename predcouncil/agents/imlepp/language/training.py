@@ -1,4 +1,4 @@
-"""Learning to predict. Both units are clamped to their data, so that whole windows are learned at once."""
+"""Train the language model. Both units are clamped to their data, so whole windows train in parallel."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -26,7 +26,10 @@ _FORM_WEIGHT = 0.1
 
 @dataclass(frozen=True)
 class Stream:
-    """Sentences end to end. `word_rate` is the share of symbols that start a word, if no gaps mark them."""
+    """Concatenated sentences.
+
+    In text without gaps, `word_rate` is the fraction of symbols that start a word.
+    """
 
     symbols: NDArray[np.uint8]
     starts: NDArray[np.int64]
@@ -41,7 +44,7 @@ class Stream:
         return cls(symbols, np.cumsum([0, *map(len, kept[:-1])]), alphabet, word_rate)
 
     def windows(self, rows: int, length: int, random: np.random.Generator) -> Tensor:
-        """Each is a gap and then text from the start of a sentence, as a reader meets it."""
+        """Draw random training windows. Each is a gap followed by text from the start of a sentence."""
         places = random.choice(self.starts, rows)[:, None] + np.arange(length)
         text = torch.tensor(self.symbols.take(places, mode="wrap"), dtype=torch.long)
         return nn.functional.pad(text, (1, 0), value=GAP)
@@ -53,7 +56,10 @@ def without_gaps(sentence: bytes) -> bytes:
 
 @dataclass(frozen=True)
 class Pass:
-    """Entry t of a window is about the symbol after t. The entries of words are in one list."""
+    """The result of a forward pass.
+
+    Entry t of a window concerns the symbol after t, and the words of all windows are concatenated.
+    """
 
     # (window, symbol), in nats
     surprisal: Tensor
@@ -91,7 +97,7 @@ def clamped_pass(
 
 
 def fit(model: Language, losses: Callable[[int], Tensor], steps: int, rate: float = _RATE) -> Language:
-    """Descend the loss of each step, in the weights that are not frozen."""
+    """Minimise `losses(step)` over the weights that are not frozen."""
     slow = set(model.word_memory.parameters())
     groups = [
         {"params": [each for each in model.parameters() if each not in slow], "peak": rate},
@@ -110,7 +116,7 @@ def fit(model: Language, losses: Callable[[int], Tensor], steps: int, rate: floa
 
 
 def loss_of(model: Language, seen: Pass) -> Tensor:
-    """Each level's own error. A form is the word pipeline's data, and is not bent toward its prediction."""
+    """The sum of both levels' prediction errors. Forms are targets, so no gradient moves them."""
     if not len(seen.forms):
         return seen.surprisal.mean()
     variance: Tensor = (model.next_form(seen.expectations) - seen.forms.detach()).square().mean(0)

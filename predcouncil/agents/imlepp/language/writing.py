@@ -1,4 +1,4 @@
-"""The word pipeline's learned energy, and generation: mean a word, draft it, and check it by reading."""
+"""Train the word pipeline's energy, and generate text by sampling a word form and drafting spellings."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -25,7 +25,7 @@ def train_word_energy(
     seed: int,
     device: torch.device | str = "cpu",
 ) -> dict[str, NDArray[Any]]:
-    """E(next form; expectation), by denoising the forms that the trained pipelines give."""
+    """Train E(next form; expectation) by denoising the forms that the trained pipelines produce."""
     model, random = Language.from_arrays(trained, device), np.random.default_rng(seed)
     windows = stream.windows(2 * steps, model.sizes.window, random).to(device)
     passes = [clamped_pass(model, part) for part in windows.split(64)]
@@ -46,7 +46,7 @@ def write(
     drafts: int = 4,
     temperature: float = 1.0,
 ) -> tuple[list[str], State]:
-    """Go on from each row of `state`, which must stand at the start of a word.
+    """Generate words from each row of `state`, which must be at the start of a word.
 
     With an `energy`, the form that is meant is sampled from it, and the nearest of several drafts is kept.
     """
@@ -68,7 +68,7 @@ def write(
 def _draft(
     model: Language, state: State, hub: Tensor | None, generator: torch.Generator, temperature: float
 ) -> tuple[Tensor, State]:
-    """One word for each row. Only the alphabet's symbols compete, so no illicit feature bundle is said."""
+    """Sample one word for each row. Only the alphabet's symbols compete, so every feature bundle is valid."""
     spellings = torch.full((len(state), _LONGEST_WORD + 1), GAP, device=state.form.device)
     rows = torch.arange(len(state), device=state.form.device)
     for place in range(_LONGEST_WORD + 1):

@@ -1,1 +1,1 @@
-"""Object and scene pipelines under a vision hub, and the generated videos that they watch."""
+"""IM-LEPP's vision: object and scene pipelines under a vision hub, and the generated videos they watch."""

@@ -1,4 +1,4 @@
-"""Wire cubes: what a drawing shows, the depths that it hides, and a percept that wanders between them.
+"""Wire cubes for the Necker experiment: their drawings, their hidden depths, and sampled percepts.
 
 A cube is its three edges at one corner. Its drawing is their six picture coordinates, and its latent state
 is their three depths. The cube with every depth reversed has the same drawing.
@@ -13,7 +13,7 @@ from torch import Tensor
 from predcouncil.agents.imlepp.energy import Landscape
 from predcouncil.agents.imlepp.sampler import langevin
 
-# The error of depth as it is felt in training. It sets the wells' width, and so the barrier between them.
+# The noise on depths in training. It sets the width of the wells, and so the barrier between them.
 DEPTH_NOISE = 0.35
 # A tenth of the time that a well takes to relax: longer steps would jump the barrier too easily.
 STEP = DEPTH_NOISE**2 / 10
@@ -28,7 +28,7 @@ def cube_from_above(yaw: Tensor, pitch: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def experience(cubes: int, from_above: float, generator: torch.Generator) -> tuple[Tensor, Tensor]:
-    """Drawings of cubes at many angles, and their felt depths. A share `from_above` is seen from above."""
+    """Training data: drawings of cubes and their noisy depths. A fraction `from_above` is seen from above."""
     yaw, pitch, side = torch.rand(3, cubes, generator=generator, device=generator.device)
     drawings, depths = cube_from_above((10 + 70 * yaw).deg2rad(), (10 + 30 * pitch).deg2rad())
     return drawings, torch.normal(
@@ -55,7 +55,7 @@ def warm_cycles(
     adaptation: float = 0.0,
     recovery: float = 60.0,
 ) -> Iterator[Tensor]:
-    """Each cycle's prediction, warm-started from the last. Being silent on depth, the drawing corrects none.
+    """Yield each cycle's percept, warm-started from the last. The drawing gives no evidence about depth.
 
     `adaptation` is not in the paper. It adds the energy g a·x, where a follows x over `recovery` cycles, so
     that the well which is held grows shallow.

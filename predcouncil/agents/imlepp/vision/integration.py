@@ -1,4 +1,4 @@
-"""The vision hub: one state for the scene and all objects, and what each object's predictor reads of it."""
+"""The vision hub: one state for the scene and all objects, and each object's view of that state."""
 
 import torch
 from torch import Tensor
@@ -11,7 +11,7 @@ from predcouncil.agents.imlepp.vision.world import COLOURS, SIDE, nearest_other
 # A wall or a ball farther than this many pixels reads as being this far.
 REACH = 8.0
 _PRECISION = 4.0
-# A report ends in a 1, whose place in the hub then says how much the report counts for.
+# Each input ends in a constant 1, so that the hub's state records how much weight the input had.
 _REPORT = 5
 HUB_SIZE = _REPORT * KINDS + 3
 
@@ -27,7 +27,7 @@ def is_encounter(views: Tensor) -> Tensor:
 
 
 class VisionHub:
-    """Pipelines come and go, so each has a part of the hub's state to itself, and no weights to learn."""
+    """The vision hub. Pipelines come and go, so each has its own slice of the state, with fixed weights."""
 
     def __init__(self, device: torch.device) -> None:
         spokes = {name: Spoke(_REPORT, _PRECISION) for name in COLOURS} | {"scene": Spoke(3, _PRECISION)}

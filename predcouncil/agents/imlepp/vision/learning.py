@@ -1,4 +1,4 @@
-"""Vision learns by watching: from what it senses in pixels, never from the world's own coordinates."""
+"""Train vision on generated videos. It learns from pixels only, never from the simulator's coordinates."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -26,7 +26,7 @@ class Training(Record):
 
 @dataclass(frozen=True)
 class Footage:
-    """A row for each object in each frame, and one for each scene in each frame."""
+    """Training data, with a row for each object in each frame and a row for each scene in each frame."""
 
     views: Tensor  # through the hub
     own: Tensor  # without it
@@ -38,7 +38,7 @@ class Footage:
 
 
 def model_task(training: Training, seed: int) -> Task:
-    """Its result is what `Vision` is made from."""
+    """The task that trains vision. `Vision` is built from its result."""
     return Task("vision model", train, training, seed)
 
 

@@ -59,18 +59,18 @@ class Percept:
 
 
 def gate(percept: Percept) -> Tensor:
-    """The saliency (videos, kinds) of the one most salient object without a pipeline, and 0 for the rest."""
+    """The saliency (videos, kinds) of the most salient object that has no pipeline, and 0 for the rest."""
     peaks = saliency(percept.sight, percept.active) * percept.sight.found
     return peaks * (peaks > THRESHOLD) * attend(peaks)
 
 
 def bids(percept: Percept, task: Tensor) -> Tensor:
-    """A pipeline bids for attention with its uncertainty times its `task` weight; the gate, with saliency."""
+    """Each object's priority for attention: uncertainty times `task` weight if tracked, or else saliency."""
     return torch.where(percept.active, task * percept.uncertainty, gate(percept))
 
 
 def attend(offers: Tensor) -> Tensor:
-    """One object at a time: a gain of 1 for the highest bid, if there is any."""
+    """Attend to one object: a gain of 1 for the highest positive priority, and 0 for the rest."""
     return torch.zeros_like(offers).scatter_(1, offers.argmax(1, keepdim=True), 1) * (offers > 0)
 
 
@@ -80,7 +80,7 @@ def undivided(percept: Percept) -> Tensor:
 
 
 class Vision:
-    """`hub=False` is the ablation: objects are predicted by an energy that was trained without the hub."""
+    """The vision model. With `hub=False`, objects are predicted by an energy trained without the hub."""
 
     def __init__(
         self,
@@ -118,7 +118,7 @@ class Vision:
         sight = sense(frames, arena, percept.sight)
         expected = replace(percept, sight=sight, arena=arena, chains=self.predict(percept))
         seen = self._correct(expected, policy(expected))
-        # An object that has long gone unseen has less say in what the others expect.
+        # An object that has long been unseen gets less weight in the predictions of the others.
         precision = seen.active / (1 + (2 * seen.uncertainty / CONTACT).square())
         return replace(seen, hub=self.hub.integrate(arena, seen.state, precision))
 
@@ -148,7 +148,7 @@ class Vision:
         ).latent
 
     def _correct(self, expected: Percept, attention: Tensor) -> Percept:
-        """With no attention the evidence has no precision, and the prediction stands: open loop."""
+        """Correct the prediction with the attended evidence. Unattended objects keep their prediction."""
         sight, looked = expected.sight, attention > 0
         seen = looked & sight.found
         evidence = sight.state[:, :, None].expand_as(expected.chains)

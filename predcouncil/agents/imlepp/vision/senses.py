@@ -1,4 +1,4 @@
-"""What early vision takes from pixels, everywhere at once: the layout, each colour's place, and saliency."""
+"""Early vision: extract the arena's layout, each colour's position, and saliency from pixels."""
 
 from dataclasses import dataclass
 
@@ -23,7 +23,7 @@ _CENTRE, _SURROUND = 1.0, 4.0
 
 @dataclass(frozen=True)
 class Sight:
-    """One frame's evidence. A pipeline gets its share only if it is attended."""
+    """The features of one frame. A pipeline receives its part only if it is attended."""
 
     contrast: Tensor  # (videos, y, x): what the scene's percept leaves unexplained
     kind: Tensor  # (videos, y, x): each pixel's colour, or KINDS for none

@@ -1,4 +1,4 @@
-"""A trial: vision watches staged videos under some rule of attention."""
+"""Run a trial in which vision watches scripted videos under an attention policy."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -18,7 +18,7 @@ SETTLING = 6
 
 @dataclass(frozen=True)
 class Moment:
-    """`time` is 0 at the first frame after settling."""
+    """One frame of a trial. `time` is 0 at the first frame after settling."""
 
     time: int
     balls: Balls
@@ -37,7 +37,10 @@ def viewing(
     policy: Callable[[int, Percept], Tensor] = lambda _, percept: undivided(percept),
     stage: Callable[[int, Balls], Balls] = lambda _, balls: balls,
 ) -> Iterator[Moment]:
-    """Each frame after settling. The world has its own generator, so that conditions see the same videos."""
+    """Yield each frame after settling.
+
+    The world has its own generator, so all conditions see the same videos.
+    """
     percept = vision.begin(render(balls, world))
     for time in count(-SETTLING):
         balls = advance(stage(time, balls), world)
@@ -48,7 +51,7 @@ def viewing(
 
 
 def generators(seed: int, device: torch.device) -> tuple[torch.Generator, torch.Generator]:
-    """For a trial's world and its sampler. Neither repeats the videos that this seed's model learned from."""
+    """Random generators for a trial's world and its sampler. Both differ from the one used in training."""
     return torch.Generator(device).manual_seed(seed + 2**31), torch.Generator(device).manual_seed(
         seed + 2**30
     )
@@ -62,7 +65,7 @@ def weights_by_kind(balls: Balls, weights: Tensor) -> Tensor:
 
 
 def with_ball(balls: Balls, ball: int, **values: Tensor | float) -> Balls:
-    """One ball of every video, changed."""
+    """Copy `balls` with new values for one ball of every video."""
     changed = {name: getattr(balls, name).clone() for name in values}
     for name, value in values.items():
         changed[name][:, ball] = value
@@ -70,7 +73,7 @@ def with_ball(balls: Balls, ball: int, **values: Tensor | float) -> Balls:
 
 
 def film(moments: Sequence[Moment], video: int) -> dict[str, Tensor]:
-    """One video and what vision made of it, for the report to animate."""
+    """The arrays from which the report animates one video and vision's estimates."""
     percepts = [moment.percept for moment in moments]
     return {
         "film_frames": torch.stack([moment.frames[video].permute(1, 2, 0) for moment in moments]),

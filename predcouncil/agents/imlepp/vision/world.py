@@ -51,7 +51,7 @@ class Balls:
 
 
 def scatter(videos: int, objects: int, generator: torch.Generator) -> Balls:
-    """Balls apart from each other, in arenas of many sizes, at 0.7 to 1.2 pixels a frame."""
+    """Place balls apart at random, in arenas of random size, moving 0.7 to 1.2 pixels a frame."""
     if not 1 <= objects <= len(COLOURS):
         raise ValueError(f"A video holds 1 to {len(COLOURS)} balls, not {objects}.")
 
@@ -111,7 +111,7 @@ def advance(balls: Balls, generator: torch.Generator) -> Balls:
 
 
 def play(balls: Balls, generator: torch.Generator) -> Iterator[Balls]:
-    """These balls, and every later frame's."""
+    """Yield these balls, and then those of every later frame."""
     while True:
         yield balls
         balls = advance(balls, generator)

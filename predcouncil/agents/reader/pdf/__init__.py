@@ -1,4 +1,4 @@
-"""Reads a PDF in stages: pages, lines, furniture, blocks, captions, tables, figures, order, flow."""
+"""Read a PDF in stages: pages, lines, headers, blocks, captions, tables, figures, order and paragraphs."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Text that stands beside the running text: notes in the margin, and boxes."""
+"""Find text that is outside the running text: margin notes and boxes."""
 
 from predcouncil.agents.reader.pdf.blocks import Block, Body
 from predcouncil.agents.reader.pdf.geometry import clusters

@@ -1,4 +1,4 @@
-"""Gathers lines into blocks, each a paragraph or as much of one as its column holds."""
+"""Group lines into blocks. A block is a paragraph, or the part of one that lies in one column."""
 
 import re
 from collections import Counter
@@ -59,13 +59,13 @@ class Block:
 
     @cached_property
     def is_wordy(self) -> bool:
-        """Unlike an equation, or a row of numbers."""
+        """Whether it is mostly words, unlike an equation or a row of numbers."""
         return sum(map(len, self.words)) > 0.45 * (len(self.text) - self.text.count(" "))
 
 
 @dataclass(frozen=True)
 class Body:
-    """How the paper's running text is set."""
+    """The font, size and spacing of the paper's running text."""
 
     font: Font
     size: float
@@ -100,7 +100,7 @@ def body_style(pages: list[Page]) -> Body:
 
 
 def to_blocks(page: Page, body: Body) -> list[Block]:
-    """Each line goes under the line above it, wherever the two stand in the file."""
+    """Group each line with the line above it on the page, whatever their order in the file."""
     stacks: list[list[Line]] = []
     within_reach: list[list[Line]] = []
     for line in sorted(page.lines, key=lambda line: line.baseline):
@@ -159,7 +159,7 @@ def _paragraphs(stack: list[Line]) -> list[list[Line]]:
 
 
 def _stands_alone(line: Line, below: Line | None, right: float) -> bool:
-    """A heading set like the text: a few words that stop well short, over the start of a sentence."""
+    """Whether a line is a heading in the body's style: a few words, followed by the start of a sentence."""
     if right - line.box.x1 < 0.2 * (right - line.box.x0) or not below:
         return False
     is_name = line.text[0].isupper() and line.text[-1].isalnum() and not CAPTION.match(line.text)

@@ -1,4 +1,4 @@
-"""Takes captions out of the running text, and makes a paragraph of each float."""
+"""Separate captions from the running text, and make a paragraph of each figure or table."""
 
 import re
 from collections.abc import Sequence
@@ -56,7 +56,7 @@ def _take_captions(sheet: Sheet, body: Body) -> None:
 
 
 def _take_overflow(sheet: Sheet, following: Sheet, body: Body) -> None:
-    """A caption that ends its page in mid-sentence goes on at the top of the next."""
+    """Extend a caption that ends its page in mid-sentence with the text at the top of the next page."""
     for item in sheet.floats:
         last = item.caption[-1]
         is_at_foot = not any(block.box.y0 > last.box.y1 for block in sheet.blocks)
@@ -107,7 +107,7 @@ def _goes_on(item: Float, block: Block, body: Body) -> bool:
 
 
 def merge_figures(floats: Sequence[Float]) -> list[Float]:
-    """One float for each figure, though its caption runs on, or its label is printed again on its plate."""
+    """Merge the floats of one figure, whose caption may be continued or whose label may be printed twice."""
     figures: dict[str, Float] = {}
     for item in floats:
         if item.is_table:

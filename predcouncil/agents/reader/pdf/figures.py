@@ -1,4 +1,4 @@
-"""Finds the region of each captioned figure. Graphics with no caption, such as logos, are no figure."""
+"""Find the region of each captioned figure. Graphics with no caption, such as logos, are ignored."""
 
 import re
 
@@ -28,7 +28,10 @@ def take_figures(sheets: list[Sheet], body: Body) -> None:
 
 
 def _return_mentions(sheets: list[Sheet], body: Body) -> None:
-    """A column may open with "Figure 2." only because a sentence ends so. The true caption has the figure."""
+    """Return false captions to the text.
+
+    A column may start with "Figure 2." only because a sentence ends that way.
+    """
     placed = {
         item.label
         for sheet in sheets
@@ -48,7 +51,7 @@ def _return_mentions(sheets: list[Sheet], body: Body) -> None:
 
 
 def _walls(sheet: Sheet, body: Body) -> list[Box]:
-    """What a figure cannot hold."""
+    """The boxes that a figure's region may not overlap: captions, other figures and running text."""
     floats = [block.box for item in sheet.floats for block in item.caption]
     regions = [item.region[1] for item in sheet.floats if item.region and item.region[0] is sheet.page]
     return [*floats, *regions, *(box for b in sheet.blocks if is_running_text(b, body) for box in b.outline)]
@@ -78,7 +81,7 @@ def _is_large(piece: Box) -> bool:
 
 
 def _cost(caption: Box, piece: Box, walls: list[Box]) -> float | None:
-    """How unlikely it is that the piece has this caption. Captions stand under, beside or (seldom) over."""
+    """The cost of matching a graphic to a caption. Captions are usually below or beside, and seldom above."""
     if caption.x_overlap(piece) > 0:
         x0, x1 = max(caption.x0, piece.x0), min(caption.x1, piece.x1)
         between = Box(x0, min(caption.y1, piece.y1), x1, max(caption.y0, piece.y0))
@@ -119,7 +122,7 @@ def _take_figures(figures: list[Float], sheet: Sheet, body: Body) -> None:
 
 
 def _gap_above(caption: Box, walls: list[Box], page: Page) -> Box | None:
-    """A scan is one picture, so its figure is the space that text leaves over the caption."""
+    """On a scanned page, which is a single image, take the empty space above the caption as the figure."""
     top = max((w.y1 for w in walls if w.y1 <= caption.y0 and w.x_overlap(caption) > 0), default=page.box.y0)
     beside = [w for w in walls if w.y0 < caption.y0 and w.y1 > top]
     left = max((w.x1 for w in beside if w.x1 <= caption.x0), default=page.box.x0)
@@ -166,7 +169,7 @@ def _grow(figure: Float, region: Box, sheet: Sheet, body: Body) -> None:
 
 
 def _is_note_or_heading(block: Block, sheet: Sheet, body: Body) -> bool:
-    """Text near a figure that is no label of it: small print, or what stands just over a paragraph."""
+    """Whether text near a figure is not one of its labels: small print, or a heading above a paragraph."""
     return len(block.words) > 25 or (
         len(block.words) > 0
         and block.size >= 0.9 * body.size
@@ -180,7 +183,7 @@ def _is_note_or_heading(block: Block, sheet: Sheet, body: Body) -> bool:
 
 
 def _pair_across_pages(sheets: list[Sheet], body: Body) -> None:
-    """A lone caption takes a lone figure: on the page before, on the next, or among the plates at the end."""
+    """Match a caption that has no figure with a figure on a neighbouring page, or on a plate at the end."""
     for index, sheet in enumerate(sheets):
         for figure in sheet.floats:
             if figure.is_table or figure.region or is_continuation(figure):

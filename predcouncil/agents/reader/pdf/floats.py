@@ -1,4 +1,4 @@
-"""Figures and tables, and the page that they are taken out of."""
+"""Records for figures and tables (floats), and for the page layout that they are extracted from."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -36,7 +36,7 @@ class Float:
 
 @dataclass
 class Sheet:
-    """A page, as its blocks and graphics are shared out."""
+    """A page whose blocks and graphics are being assigned to floats or to the running text."""
 
     page: Page
     blocks: list[Block]

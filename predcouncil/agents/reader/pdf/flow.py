@@ -1,4 +1,4 @@
-"""Turns blocks into headings and paragraphs, mending those that columns, pages and floats cut."""
+"""Turn blocks into headings and paragraphs, rejoining those split by columns, pages and floats."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -23,7 +23,7 @@ _MOST_ABSTRACT_WORDS = 500
 
 @dataclass
 class _Run:
-    """A paragraph in the making. None stands for a displayed equation."""
+    """A paragraph that is being assembled. None stands for a displayed equation."""
 
     blocks: list[Block | None]
     last: Block
@@ -52,7 +52,7 @@ class _Flow:
             self._add_text(block)
 
     def _is_cut_off(self, block: Block) -> bool:
-        """Whether the block is plain text that an unfinished sentence is waiting for."""
+        """Whether the block is plain text that continues an unfinished sentence."""
         run = self._open_run(block)
         is_plain = block.font == self.body.font and self.body.has_size(block) and not is_standard(block.text)
         return bool(
@@ -121,7 +121,7 @@ class _Flow:
         )
 
     def _is_aside(self, block: Block, run: _Run | None) -> bool:
-        """Small print that is not the text under a heading: an address, a stray label."""
+        """Whether the block is small print outside the running text, such as an address or a stray label."""
         first = next((other for other in self.runs if not other.is_dropped and "." in other.last.text), None)
         if first is None:
             return block.box.width < 0.3 * self.body.width and not ends_sentence(block.text)
@@ -210,7 +210,7 @@ def _is_equation(block: Block, before: Block | None, body: Body) -> bool:
 
 
 def _leads_to_text(head: Block, following: Sequence[Block], style: Style, body: Body) -> bool:
-    """A heading stands over a paragraph or another heading, as a label or a stray line does not."""
+    """Whether a paragraph or another heading follows. That separates headings from labels and stray lines."""
     if following and following[0].page == head.page and following[0].box.y0 - head.box.y1 > 5 * body.size:
         return False
     for block in following[:3]:

@@ -1,4 +1,4 @@
-"""Removes running headers and footers, page and line numbers, stamps and logos."""
+"""Remove running headers and footers, page and line numbers, stamps and logos."""
 
 import re
 from collections import Counter, defaultdict
@@ -16,7 +16,7 @@ _FLOAT_LABEL = re.compile(r"(?:fig(?:ure)?|table)\b", re.I)
 
 
 def strip_furniture(pages: list[Page]) -> tuple[list[Page], list[str]]:
-    """The pages without it, and its text, which often names the DOI and the year."""
+    """Return the pages without headers and footers, and the removed text, which may have the DOI and year."""
     places = defaultdict(list)
     for page in pages:
         for line in page.lines:
@@ -51,7 +51,7 @@ def strip_furniture(pages: list[Page]) -> tuple[list[Page], list[str]]:
 
 
 def _apart_from_text(recurring: list[Line], page: Page) -> list[Line]:
-    """A paragraph's line may recur at the top of a page by chance, but then the paragraph runs on from it."""
+    """Keep only the recurring lines that stand apart. A line of a paragraph may recur by chance."""
     ids = set(map(id, recurring))
     text = [line for line in page.lines if id(line) not in ids]
     apart = []
@@ -86,7 +86,7 @@ def _is_lone_page_number(line: Line, page: Page) -> bool:
 
 
 def without_line_numbers(pages: list[Page]) -> list[Page]:
-    """A page with too few to tell has them where the other pages do."""
+    """Remove line numbers. On a page with too few to detect, use their position on the other pages."""
     edges = {round(x) for page in pages for line in _line_numbers(page) for x in (line.box.x0, line.box.x1)}
 
     def is_number(line: Line) -> bool:
@@ -96,7 +96,7 @@ def without_line_numbers(pages: list[Page]) -> list[Page]:
 
 
 def _line_numbers(page: Page) -> Iterator[Line]:
-    """They rise down a margin that no text crosses, as a table's or an axis's numbers do not."""
+    """Find line numbers: they increase down a margin that no text crosses, unlike numbers in a table."""
     numbers = [line for line in page.lines if line.text.isdecimal() and len(line.text) < 6]
     if len(numbers) < 5:
         return

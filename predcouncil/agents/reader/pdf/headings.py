@@ -1,4 +1,4 @@
-"""Tells headings from text by how they are set, and ranks them."""
+"""Detect headings by their typography, and assign their levels."""
 
 import re
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ _LABEL = re.compile(r"[A-Z][\w’' ]{2,40}(?::|\.|—|\s[–-]) ?|(?:Abstract|AB
 
 
 class Style(NamedTuple):
-    """Sorts from the most prominent to the least."""
+    """A heading's style. Styles sort from the most prominent to the least."""
 
     is_run_in: bool
     minus_size: float
@@ -36,7 +36,7 @@ def heading_style(block: Block, body: Body, *, run_in: bool = False) -> Style:
 
 
 def levels(styles: Iterable[Style]) -> dict[Style, int]:
-    """Of two fonts that nothing else tells apart, the one met first heads the other."""
+    """The heading level of each style. If two differ only in font, the first to appear ranks higher."""
     ranked = sorted(dict.fromkeys(styles), key=lambda style: style[:-1])
     return {style: level for level, style in enumerate(ranked, 1)}
 

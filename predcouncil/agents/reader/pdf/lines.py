@@ -1,4 +1,4 @@
-"""Joins the pieces into which symbols and wide spaces break a line, but never across a gutter."""
+"""Join the fragments into which symbols and wide spaces break a line, but never across a column gutter."""
 
 import re
 from bisect import bisect_right
@@ -29,7 +29,7 @@ def whole_lines(page: Page) -> Page:
     lines = _merged(list(pieces.values()), _touches)
     ends = Counter(round(line.box.x1) for line in lines if len(line.text) > 25)
     margins = [x for x, count in ends.items() if count >= 3]
-    # What ends at a column's right margin, as an equation's number does, labels nothing.
+    # A fragment that ends at a column's right margin, such as an equation number, is not a label.
     lines = _merged(lines, lambda a, b: _is_labelled(a, b) and all(abs(a.box.x1 - x) > 2 for x in margins))
     gutters = _Gutters(lines)
     lines = _merged(lines, lambda a, b: _is_spaced(a, b) and not gutters.part(a, b))
@@ -61,7 +61,7 @@ class _Gutters:
 
 
 def _merged(pieces: list[Line], runs_on: Callable[[Line, Line], bool]) -> list[Line]:
-    """From left to right, each piece joins the line on its level that it runs on from."""
+    """Merge fragments from left to right, each into the line at its height that it continues."""
     lines: list[Line] = []
     levels: defaultdict[int, list[int]] = defaultdict(list)
     for piece in sorted(pieces, key=lambda piece: piece.box.x0):
@@ -94,7 +94,7 @@ def _touches(line: Line, piece: Line) -> bool:
 
 
 def _is_spaced(line: Line, piece: Line) -> bool:
-    """As the words of a justified line are, and the cells of a table are not."""
+    """Whether the gap is that between words of a justified line, and not between cells of a table."""
     gap = _gap(line, piece)
     if not _WORD_SPACE <= gap < _WIDE_SPACE or not (same_size(line.size, piece.size) or len(piece.text) < 3):
         return False
@@ -136,7 +136,7 @@ def _joined(line: Line, piece: Line) -> Line:
 
 
 def _with_drop_caps(lines: list[Line]) -> list[Line]:
-    """Gives a large initial back to the first of the lines that it stands beside."""
+    """Join each drop cap to the first of the lines beside it."""
     for cap in [line for line in lines if len(line.text) == 1 and line.text.isupper() and line.size > 16]:
         beside = [
             line

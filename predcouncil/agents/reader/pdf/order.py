@@ -9,7 +9,7 @@ from predcouncil.agents.reader.sections import REFERENCES, bare
 
 
 def reading_order(blocks: list[Block], floats: list[Box]) -> list[Block]:
-    """Columns are read to their foot, unless something spans them."""
+    """Sort blocks into reading order. Each column is read to its end unless something spans the columns."""
     for heading in blocks:
         if (
             len(heading.text) < 40
@@ -89,14 +89,14 @@ def _bands(blocks: list[Block]) -> list[list[Block]]:
 
 
 def _is_heading_apart(band: list[Block]) -> bool:
-    """A lone line under the foot of all the columns heads what spans them next."""
+    """Whether the band ends in a single line below all its columns, which is a heading for what follows."""
     *others, last = band
     is_below = bool(others) and all(block.box.y1 < last.box.y0 - last.size for block in others)
     return is_below and len(last.lines) == 1 and not ends_sentence(last.text)
 
 
 def _untangled(blocks: list[Block]) -> list[Block]:
-    """No straight cut parts text that wraps round a figure. The widest block is the one in the way."""
+    """Order blocks that no straight cut separates, such as text around a figure, by the widest block."""
     widest = max(blocks, key=lambda block: block.box.width)
     before = [block for block in blocks if block.box.y0 < widest.box.y0]
     after = [block for block in blocks if block.box.y0 >= widest.box.y0 and block is not widest]

@@ -1,4 +1,4 @@
-"""What is on each page. The only stage that has PyMuPDF read them."""
+"""Extract the lines and graphics of each page. This is the only stage that reads pages with PyMuPDF."""
 
 from dataclasses import dataclass, replace
 from statistics import median_high, mode
@@ -117,7 +117,7 @@ def _extract(source: pymupdf.Page, turn: int) -> Page:
 
 
 def _evened(pages: list[Page]) -> list[Page]:
-    """OCR guesses a size for each word and knows no fonts, so only large differences mean anything."""
+    """Make fonts and sizes uniform on OCR pages, where only large differences in size are real."""
     guessed = [
         p
         for p in pages
@@ -142,7 +142,7 @@ def _evened(pages: list[Page]) -> list[Page]:
 
 
 def _tightened(vectors: list[Box], source: pymupdf.Page, matrix: pymupdf.Matrix) -> list[Box]:
-    """A stroke's box leaves room all round for the sharpest corner, and so can reach into the text."""
+    """Shrink strokes' boxes to their paths. PyMuPDF pads them for sharp corners, so they can overlap text."""
 
     def centre(box: Box) -> tuple[int, int]:
         return round(box.x0 + box.x1), round(box.y0 + box.y1)

@@ -1,4 +1,4 @@
-"""Lines and their fonts, from the spans that PyMuPDF gives."""
+"""Build lines of text, with their fonts, from PyMuPDF's spans."""
 
 import re
 from dataclasses import dataclass
@@ -85,7 +85,9 @@ def _main_span(spans: list[dict[str, Any]]) -> dict[str, Any]:
 
 
 def _mend_units(spans: list[dict[str, Any]]) -> None:
-    """Old Greek fonts give µ as "m", a thousandfold error, and Ω as "W". A unit is otherwise in one font."""
+    """Repair units: old Greek fonts give µ as "m", a thousandfold error, and Ω as "W". The sign of this is a
+    change of font inside the unit.
+    """
     for before, after in pairwise(spans):
         if before["font"] != after["font"]:
             if before["text"] in ("m", " m") and _UNIT.match(after["text"]):

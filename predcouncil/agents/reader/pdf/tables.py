@@ -63,7 +63,7 @@ def _cells(span: Box, caption: Box, sheet: Sheet, walls: list[Box], body: Body, 
             reach, region = max(reach, depth(block.box) + block.box.height), grown
         elif block.box.x_overlap(span) > 0:
             break
-    # What stands alone at the far end, apart from the rest, heads the text that follows.
+    # A block alone at the far end is the heading of the text that follows, and not a cell.
     while (
         len(cells) > 1
         and body.has_size(cells[-1])
@@ -97,7 +97,7 @@ def table_rows(cells: list[Line], hyphens: Hyphens) -> list[str]:
 
 
 def _wrapped_from(above: list[Line], row: list[Line]) -> list[int]:
-    """The cell above that each cell goes on from, if this printed line is not a row of its own."""
+    """If this printed line continues the row above, the index of the cell above each of its cells."""
     places = [max(range(len(above)), key=lambda i: above[i].box.x_overlap(cell.box)) for cell in row]
     are_phrases = all(
         above[place].box.x_overlap(cell.box) > 0

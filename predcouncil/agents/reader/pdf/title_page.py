@@ -43,7 +43,7 @@ def find_title(blocks: Sequence[Block], body: Body, stated: str, running: Sequen
 
 
 def _is_journal(name: str, citations: Sequence[str]) -> bool:
-    """A journal's name recurs with its volume and year."""
+    """Whether this is a journal's name, which recurs with a volume and year."""
     cited = re.compile(rf"{re.escape(name)}\W{{1,3}}(?:vol\w*\W+)?\d+\W+\d", re.I)
     return len(name.split()) < 9 and any(cited.search(text) for text in citations)
 
@@ -71,7 +71,7 @@ def text_start(blocks: Sequence[Block], title: Block | None, body: Body) -> int:
 
 
 def _heads_text(block: Block, rest: Sequence[Block], body: Body) -> bool:
-    """A byline may look like a heading, but no later heading looks like it."""
+    """Whether a block is a heading and not a byline. No later heading shares a byline's style."""
     if not could_be_heading(block, body) or block.size < 0.95 * body.size:
         return False
     style = heading_style(block, body)

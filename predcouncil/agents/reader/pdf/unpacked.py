@@ -1,4 +1,4 @@
-"""How much drawing a PDF asks for. A small file can unpack, or repeat itself, into more than any memory."""
+"""Limit a PDF's decompressed size. A small file can expand, or repeat itself, beyond any memory."""
 
 import re
 from collections import Counter, defaultdict
@@ -14,12 +14,12 @@ _AT_ONCE = 2**24
 
 
 def require_bounded(pdf: pymupdf.Document) -> None:
-    """The pages' instructions, with each form counted as often as it is drawn, must fit the file's limit."""
+    """Refuse a PDF whose drawing instructions exceed the limit, counting a form each time it is drawn."""
     total = 0
     for page in pdf.pages():
         forms: dict[int, dict[bytes, int]] = defaultdict(dict)
         sizes: dict[int, int] = {}
-        # A damaged page may still be readable, which is for the reading to find out.
+        # A damaged page may still be readable, so errors are left to the later stages.
         with suppress(RuntimeError, pymupdf.mupdf.FzErrorBase):
             for form, name, holder, _ in page.get_xobjects():
                 forms[holder][name.encode(errors="replace")] = form
@@ -45,7 +45,7 @@ def _drawn_bytes(
 
 
 def _unpacked_bytes(pdf: pymupdf.Document, stream: int) -> int:
-    """Counted without being kept."""
+    """The stream's decompressed size, counted without holding it in memory."""
     mupdf, size = pymupdf.mupdf, 0
     opened = mupdf.pdf_open_stream_number(mupdf.pdf_specifics(pdf.this), stream)
     while skipped := mupdf.fz_skip(opened, _AT_ONCE):
