@@ -30,7 +30,7 @@ ENGINES = {
     "transformers": EngineSpec("predcouncil.engines.transformers", "transformers", memory_factor=2),
     "mlx": EngineSpec("predcouncil.engines.mlx", "mlx_lm", extra="mlx", uses_cuda=False),
     "vllm": EngineSpec("predcouncil.engines.vllm", "vllm", extra="cuda"),
-    "server": EngineSpec("predcouncil.engines.server_address", uses_cuda=False, is_server=True),
+    "server": EngineSpec("predcouncil.engines.server", uses_cuda=False, is_server=True),
 }
 
 
