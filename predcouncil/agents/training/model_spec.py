@@ -12,7 +12,7 @@ from transformers import AutoConfig, AutoModel, Wav2Vec2Config, Wav2Vec2ForPreTr
 
 from predcouncil.agents.training.long_range import LongRangeObjective
 from predcouncil.agents.training.objective import Objective
-from predcouncil.agents.training.speech import ContrastiveObjective, CtcObjective
+from predcouncil.agents.training.speech import ContrastiveObjective, CtcObjective, frame_count
 from predcouncil.engines import hub
 from predcouncil.errors import InputError
 from predcouncil.schemas.space import SAMPLE_RATE
@@ -42,9 +42,7 @@ class ModelSpec:
         return LongRangeObjective(settings, folder, products)
 
     def frames(self, samples: int) -> int:
-        for kernel, stride in zip(self.config.conv_kernel, self.config.conv_stride, strict=True):
-            samples = (samples - kernel) // stride + 1
-        return samples
+        return frame_count(self.config, samples)
 
     def fewest_frames(self, labels: Sequence[int]) -> int:
         """The shortest usable sound, in frames.

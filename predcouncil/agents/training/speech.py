@@ -24,6 +24,16 @@ from predcouncil.agents.training.objective import Examples, Objective, pooled
 from predcouncil.schemas.space import SAMPLE_RATE
 from predcouncil.schemas.training import Contrastive, Ctc, Measures, Speech
 
+# A code this far below the likeliest has a probability under 1e-26: negligible, but not 0 in float32.
+_LOGIT_RANGE = 60
+
+
+def frame_count(config: Any, samples: int) -> int:
+    """The number of frames that the convolutions make of so many samples."""
+    for kernel, stride in zip(config.conv_kernel, config.conv_stride, strict=True):
+        samples = (samples - kernel) // stride + 1
+    return samples
+
 
 def gumbel_temperature(settings: Contrastive, step: int) -> float:
     return max(settings.gumbel_start * settings.gumbel_decay**step, settings.gumbel_end)
@@ -58,7 +68,7 @@ class _SpeechObjective(Objective):
         """The standardised, padded sounds, and the frames that each has."""
         sounds = [each.values.astype("float32") for each in batch]
         inputs = self.extractor(sounds, sampling_rate=SAMPLE_RATE, padding=True, return_tensors="pt")
-        frames = self.network._get_feat_extract_output_lengths(inputs.attention_mask.sum(1))
+        frames = torch.tensor([frame_count(self.network.config, len(sound)) for sound in sounds])
         return inputs.to(self.network.device), frames
 
 
@@ -67,10 +77,14 @@ class ContrastiveObjective(_SpeechObjective):
 
     def __init__(self, settings: Contrastive, config: Any, folder: Path | None) -> None:
         super().__init__(Wav2Vec2ForPreTraining, settings, config, folder)
-        self.settings, quantizer = settings, self.network.quantizer
-        # The entropy's gradient is NaN once a code's probability has underflowed to 0 in every frame.
-        perplexity = quantizer._compute_perplexity
-        quantizer._compute_perplexity = lambda shares, mask: perplexity(shares.clamp(min=1e-20), mask)
+        self.settings = settings
+        self.network.quantizer.weight_proj.register_forward_hook(self._floor_logits)
+
+    def _floor_logits(self, _module: Any, _inputs: Any, logits: Tensor) -> Tensor:
+        """The diversity loss's gradient is NaN once a code's probability underflows to 0 in every frame."""
+        by_codebook = logits.unflatten(-1, (self.network.config.num_codevector_groups, -1))
+        floor = by_codebook.detach().amax(-1, keepdim=True) - _LOGIT_RANGE
+        return by_codebook.clamp(min=floor).flatten(-2)
 
     def loss(self, batch: Examples, step: int) -> tuple[Tensor, Measures]:
         self.network.set_gumbel_temperature(gumbel_temperature(self.settings, step))

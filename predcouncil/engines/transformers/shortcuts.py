@@ -17,10 +17,14 @@ def take_shortcuts(network: torch.nn.Module) -> None:
 
 def use_products(network: torch.nn.Module) -> None:
     """Run the network's float32 CPU linear layers through `matmul`. It cannot be trained afterwards."""
-    for module in network.modules():
-        kind = _BY_PRODUCT.get(type(module))
-        if kind and all(each.is_cpu and each.dtype == torch.float32 for each in module.parameters()):
-            module.__class__ = kind
+    for name, layer in list(network.named_modules(remove_duplicate=False)):
+        kind = _REPLACEMENTS.get(type(layer))
+        if kind and all(each.is_cpu and each.dtype == torch.float32 for each in layer.parameters()):
+            # Both kinds take their two sizes in the reverse of the weight's order.
+            with torch.device("meta"):
+                faster = kind(*reversed(layer.get_parameter("weight").shape))
+            faster.weight, faster.bias = layer.weight, layer.bias
+            network.set_submodule(name, faster)
 
 
 class _Linear(torch.nn.Linear):
@@ -35,7 +39,7 @@ class _Conv1D(Conv1D):
         return _affine(states, self.weight, self.bias)
 
 
-_BY_PRODUCT: dict[type, type[torch.nn.Module]] = {torch.nn.Linear: _Linear, Conv1D: _Conv1D}
+_REPLACEMENTS: dict[type, type[torch.nn.Module]] = {torch.nn.Linear: _Linear, Conv1D: _Conv1D}
 
 
 def _affine(states: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None) -> torch.Tensor:
