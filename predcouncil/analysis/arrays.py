@@ -1,6 +1,7 @@
 """Arithmetic in which NaN means undefined: it is skipped, and never becomes 0."""
 
 import math
+import warnings
 from typing import Any
 
 import numpy as np
@@ -38,25 +39,31 @@ def filled(values: Floats) -> Floats:
 
 
 def mean(values: Floats, axis: Axes = None) -> Floats:
+    # np.nanmean takes up to 1.4 times as long in the permutation tests, and warns of every empty slice.
     return ratio(filled(values).sum(axis), defined(values).sum(axis))
 
 
 def deviation(values: Floats, axis: int = 0) -> Floats:
-    """The sample standard deviation."""
-    squares = (values - np.expand_dims(mean(values, axis), axis)) ** 2
-    return np.sqrt(ratio(filled(squares).sum(axis), np.maximum(defined(values).sum(axis) - 1, 0)))
+    """The sample standard deviation, which is NaN for fewer than two values."""
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        return np.asarray(np.nanstd(values, axis, dtype=float, ddof=1))
 
 
 def standard_error(values: Floats, axis: int = 0) -> Floats:
     return ratio(deviation(values, axis), np.sqrt(defined(values).sum(axis)))
 
 
-def correlation(a: Floats, b: Floats) -> float:
-    """Pearson's r over the entries that both have; NaN for fewer than three, or for a constant."""
-    both = defined(a) & defined(b)
-    if both.sum() < 3 or min(np.ptp(a[both]), np.ptp(b[both])) < NOISE:
-        return math.nan
-    return float(np.corrcoef(a[both], b[both])[0, 1])
+def pearson(x: Floats, y: Floats, axis: Axes = None) -> Floats:
+    """Pearson's r over the entries that both have. It is NaN for fewer than three, or for a constant."""
+    # SciPy's pearsonr takes over twice as long, and can skip NaN only one column at a time.
+    both = defined(x) & defined(y)
+    count = both.sum(axis, keepdims=True)
+    x, y = (
+        np.where(both, each - ratio(each.sum(axis, where=both, keepdims=True), count), 0) for each in (x, y)
+    )
+    x_norm, y_norm = (np.sqrt((each * each).sum(axis)) for each in (x, y))
+    is_defined = (both.sum(axis) > 2) & (np.minimum(x_norm, y_norm) > NOISE)
+    return ratio((x * y).sum(axis), x_norm * y_norm * is_defined).clip(-1, 1)
 
 
 def number(value: Any) -> float | None:

@@ -8,5 +8,5 @@ def best_device() -> torch.device:
 
 
 def is_bfloat16_cpu(device: torch.device) -> bool:
-    """Whether this is a CPU with native bfloat16, which is several times faster there and slower on others."""
+    """Whether this is a CPU with native bfloat16, which is fast there and slow on any other CPU."""
     return device.type == "cpu" and bool(torch.cpu.get_capabilities().get("avx512_bf16"))

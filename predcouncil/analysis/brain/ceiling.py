@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from predcouncil.analysis.arrays import Floats, Ints, defined, filled, mean, ratio
+from predcouncil.analysis.arrays import Floats, Ints, defined, filled, mean, pearson, ratio
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def noise_ceilings(listeners: Sequence[SubjectResponses], targets: Ints) -> Floa
             others[story] = ratio(*(totals[story] - _total(own, clocks[story], targets)))
         x = np.vstack([_at(run.times, clocks[run.story], others[run.story]) for run in listener.runs])
         y = np.vstack([run.load(targets) for run in listener.runs])
-        ceilings.append(mean(np.array([_pearson(x[test], y[test]) for test in listener.folds]), 0))
+        ceilings.append(mean(np.array([pearson(x[test], y[test], 0) for test in listener.folds]), 0))
     return np.array(ceilings)
 
 
@@ -82,11 +82,3 @@ def _at(times: Floats, known: Floats, values: Floats) -> Floats:
     position = np.interp(times.round(6), known.round(6), np.arange(len(known)), np.nan, np.nan)
     before, after = (values[edge(filled(position)).astype(int)] for edge in (np.floor, np.ceil))
     return np.asarray(before + (position % 1)[:, None] * (after - before))
-
-
-def _pearson(x: Floats, y: Floats) -> Floats:
-    """By column, over the rows that both have."""
-    both = defined(x) & defined(y)
-    rows = both.sum(0)
-    x, y = (np.where(both, each - ratio(each.sum(0, where=both), rows), 0) for each in (x, y))
-    return np.where(rows > 2, ratio((x * y).sum(0), np.sqrt((x * x).sum(0) * (y * y).sum(0))), np.nan)

@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
-from predcouncil.analysis.arrays import NOISE, Floats, correlation, defined, filled, mean, ratio
+from predcouncil.analysis.arrays import NOISE, Floats, defined, filled, mean, pearson, ratio
 from predcouncil.analysis.literature.intervals import FEWEST_STUDIES
 
 # The number of ratings processed at once, since each step of alpha copies them.
@@ -46,7 +46,7 @@ def mean_correlation(means: Floats) -> Floats:
         # A few studies correlate near 1 or -1 by chance.
         enough = defined(shared[0]).sum(axis=0) >= FEWEST_STUDIES
         centred = (shared - mean(shared, axis=1)[:, None])[:, :, enough]
-        correlations.append(correlation(*centred))
+        correlations.append(pearson(*centred))
     return mean(np.array(correlations))
 
 
@@ -57,7 +57,5 @@ def overlap(values: Floats) -> Floats:
 
 
 def effective_judges(members: int, mean_r: float) -> float:
-    """The number of independent judges whose mean would be as reliable as the council's (Kish's design
-    effect).
-    """
+    """How many independent judges would be as reliable as the council, by Kish's design effect."""
     return float(members / (1 + (members - 1) * np.clip(mean_r, 0, 1)))

@@ -22,6 +22,7 @@ def paired_test(differences: Floats) -> Effect:
     if len(values) < 2 or np.ptp(values) < NOISE:
         few = f"It needs at least two observations in both contexts, and has {len(values)}."
         return explained(Effect, few if len(values) < 2 else _NO_VARIATION, value=mean(values), n=len(values))
+    # Not scipy.stats.ttest_1samp: importing scipy.stats would add half a second to every map's analysis.
     return Effect(**_student(values.mean(), float(standard_error(values)), len(values) - 1), n=len(values))
 
 
@@ -59,6 +60,7 @@ def mixed_effect(differences: Floats) -> MixedEffect:
 
 def holm(p_values: dict[K, float]) -> dict[K, float]:
     """Holm's step-down adjustment, for testing several hypotheses at once."""
+    # SciPy has none. That of statsmodels would be a new dependency, and takes 35 ms a call against 3 µs.
     adjusted, floor = {}, 0.0
     for rank, name in enumerate(sorted(p_values, key=p_values.__getitem__)):
         adjusted[name] = floor = max(floor, min(1.0, (len(p_values) - rank) * p_values[name]))
@@ -66,6 +68,7 @@ def holm(p_values: dict[K, float]) -> dict[K, float]:
 
 
 def _student(effect: float, error: float, df: float) -> dict[str, float]:
+    # SciPy's t-tests need samples, and the mixed model has only an estimate and its standard error.
     margin = stdtrit(df, 0.975) * error
     p = 2 * stdtr(df, -abs(effect) / error)
     return {"value": effect, "low": effect - margin, "high": effect + margin, "p": p, "df": df}

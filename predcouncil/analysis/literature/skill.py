@@ -6,6 +6,7 @@ from typing import get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from predcouncil.analysis.arrays import mean
 from predcouncil.schemas.answer import Cell
 from predcouncil.schemas.calibration import Calibration, Skill
 from predcouncil.schemas.cases import Exam, Label
@@ -91,7 +92,7 @@ def _verdict(cell: Cell | None) -> tuple[float, float, float, float]:
 
 def _pool(verdicts: Sequence[Array]) -> Array:
     """As on a map, the council's score is the mean of the members that gave one."""
-    return np.asarray(np.ma.masked_invalid(verdicts).mean(axis=0).filled(np.nan))
+    return mean(np.array(verdicts), axis=0)
 
 
 def _skill(exam: Exam, verdicts: Array, again: Array | None, weights: Array) -> Skill:

@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 from scipy.special import log_ndtr
 from scipy.stats import norm, rankdata
 
-from predcouncil.analysis.arrays import Floats, correlation, deviation, filled, ratio
+from predcouncil.analysis.arrays import Floats, deviation, filled, pearson, ratio
 from predcouncil.analysis.significance import wilcoxon_p
 from predcouncil.analysis.speech.abx import rightness
 
@@ -17,6 +17,7 @@ _FACTORS, _COVARIATES = ["listener", "spoken"], ["first", "trial"]
 
 def probit_fit(design: sparse.sparray, right: Floats) -> tuple[Floats, Floats]:
     """Each trial's log-likelihood at the maximum of P(right) = Φ(design · β), and β."""
+    # statsmodels' Probit takes no sparse design, and is 20 times slower with a column for each listener.
     signed = sparse.csr_array(design.multiply(2 * right[:, None] - 1))
     # Columns of like size let the search end in a few dozen steps.
     scale = 1 / np.sqrt(signed.power(2).sum(0)).clip(min=1)
@@ -41,7 +42,7 @@ def link(trials: pd.DataFrame, deltas: pd.DataFrame) -> pd.DataFrame:
     for _, delta in deltas.items():
         likelihood, beta = probit_fit(sparse.hstack([nuisance, _standard(delta.to_numpy()[:, None])]), right)
         gains.append(pd.Series(likelihood - null).groupby(trials.listener.to_numpy()).sum().to_numpy())
-        spearman = correlation(rankdata(delta.groupby(trials.contrast).mean()), by_contrast)
+        spearman = float(pearson(rankdata(delta.groupby(trials.contrast).mean()), by_contrast))
         fit = {"log_likelihood": likelihood.sum(), "gain": gains[-1].sum(), "slope": beta[-1]}
         rows.append(accuracies(trials, rightness(delta.to_numpy())) | fit | {"spearman": spearman})
     by_listener = np.column_stack(gains)

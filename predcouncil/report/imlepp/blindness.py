@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from predcouncil.analysis.arrays import mean
 from predcouncil.report.imlepp._films import tracking
 from predcouncil.report.imlepp.outcome import Outcome, Results, exceeds, falls_below
 from predcouncil.report.imlepp.plots import bars, curves
@@ -97,7 +98,7 @@ def _noticing(results: Results, limited: NDArray[Any], unlimited: NDArray[Any]) 
     first = results.trials["one at a time"][0]
     loads = {f"load {load}" if load else "no task": limited[:, load] for load in first["loads"]}
     attention = {"one object at a time": limited.mean(2), "all targets at once": unlimited.mean(2)}
-    delays = np.ma.masked_invalid(results.stacked("one at a time", "delay")).mean((2, 3)).filled(np.nan)
+    delays = mean(results.stacked("one at a time", "delay"), (2, 3))
     return Section(
         "An unexpected ball",
         [

@@ -85,8 +85,9 @@ def _main_span(spans: list[dict[str, Any]]) -> dict[str, Any]:
 
 
 def _mend_units(spans: list[dict[str, Any]]) -> None:
-    """Repair units: old Greek fonts give µ as "m", a thousandfold error, and Ω as "W". The sign of this is a
-    change of font inside the unit.
+    """Repair units: old Greek fonts give µ as "m", a thousandfold error, and Ω as "W".
+
+    The sign of this is a change of font inside the unit.
     """
     for before, after in pairwise(spans):
         if before["font"] != after["font"]:
