@@ -11,8 +11,9 @@ from predcouncil.agents.cerebellum.checkpoint import Checkpoint, read_checkpoint
 from predcouncil.agents.cerebellum.circuit import initial_weights
 from predcouncil.agents.cerebellum.features import CircuitModel
 from predcouncil.agents.cerebellum.roles import read_treebank
-from predcouncil.agents.cerebellum.vectors import read_vectors, word_codes
+from predcouncil.agents.cerebellum.vectors import word_codes
 from predcouncil.files.brain.transcripts import Text
+from predcouncil.files.word_vectors import read_vectors
 from predcouncil.schemas.cerebellum import Anatomy, CircuitDesign
 
 TREE = """# text = My cat{n} didn't eat{n} the old fish{n} today.

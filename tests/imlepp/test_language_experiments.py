@@ -11,11 +11,11 @@ from sklearn.metrics import r2_score
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
 from predcouncil.agents.imlepp.experiments import trajectory
-from predcouncil.agents.imlepp.language.human import garden_paths, natural_stories, ucl_sentences
 from predcouncil.agents.imlepp.language.measures import word_facts
 from predcouncil.analysis.imlepp.increments import increment
 from predcouncil.engines import hub
 from predcouncil.errors import InputError
+from predcouncil.files.reading_times import garden_paths, natural_stories, ucl_sentences
 from predcouncil.report.imlepp.words import Response
 from predcouncil.schemas.council import Model
 

@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 import torch
 
-from predcouncil.agents.imlepp.experiments.necker import read_dwells
 from predcouncil.agents.imlepp.vision.cubes import cube_from_above
 from predcouncil.analysis.imlepp.dwell import dwells, shape_of, switch_rate
 from predcouncil.errors import InputError
+from predcouncil.files.dwell_times import read_dwells
 
 
 def test_a_cube_from_above_is_rigid_and_turns_its_top_to_the_eye():

@@ -3,31 +3,19 @@
 import random
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
-
-import conllu
-from conllu.exceptions import ParseException
 
 from predcouncil.agents.cerebellum import english
 from predcouncil.agents.cerebellum.text import LONGEST
 from predcouncil.errors import InputError
-from predcouncil.files import corpus
+from predcouncil.files.treebanks import (
+    Word,
+    read_conllu,
+)
 
 ROLES = ("subject", "verb", "object")
 FEWEST_LABELLED = 40
 _GENERATED = 1200
 _FEWEST_OF_A_CLASS = 3
-
-
-class Word(NamedTuple):
-    """A labelled word.
-
-    A role covers its whole phrase: "the" is a subject in "the man left", and an auxiliary is a verb.
-    """
-
-    text: str
-    role: str = ""
-    tag: str = ""
 
 
 Sentence = list[Word]
@@ -101,17 +89,12 @@ def can_be_probed(sentences: Sequence[Sentence]) -> bool:
     return len(sentences) >= FEWEST_LABELLED and min(map(len, words)) >= _FEWEST_OF_A_CLASS
 
 
-_ROLE_OF_RELATION = {"nsubj": "subject", "obj": "object", "dobj": "object"}
-_WITHIN_PHRASE = ("det", "amod", "compound", "nummod", "flat", "nmod:poss")
-
-
 def read_treebank(path: Path) -> list[Sentence]:
     """Read a CoNLL-U file's sentences, tokenised and truncated as the circuit's training text is."""
-    try:
-        trees = conllu.parse(corpus.read_book(path))
-        sentences = [list(_labelled(tree))[:LONGEST] for tree in trees]
-    except (ParseException, KeyError) as error:
-        raise InputError(f"{path} is not CoNLL-U, with ten columns between tabs: {error}.") from error
+    sentences = [
+        [word._replace(tag="BE") if word.text in english.BE else word for word in sentence[:LONGEST]]
+        for sentence in read_conllu(path)
+    ]
     if not can_be_probed(usable := distinct(each for each in sentences if len(each) > 1)):
         raise InputError(
             f"{path} needs {FEWEST_LABELLED} different sentences, with several words as nsubj, VERB and obj."
@@ -121,36 +104,3 @@ def read_treebank(path: Path) -> list[Sentence]:
 
 def distinct(sentences: Iterable[Sentence]) -> list[Sentence]:
     return list({tuple(word.text for word in each): each for each in sentences}.values())
-
-
-def _labelled(tree: conllu.TokenList) -> Iterator[Word]:
-    tokens = {token["id"]: token for token in tree if isinstance(token["id"], int)}
-    # "Don't" is one word to the circuit and two to a treebank. It takes the labels of its first part.
-    joined = {
-        token["id"][0]: token for token in tree if isinstance(token["id"], tuple) and "-" in token["id"]
-    }
-    end = 0
-    for number, token in tokens.items():
-        if number > end:
-            written = joined.get(number, token)
-            end = written["id"][2] if number in joined else number
-            for text in corpus.words(written["form"]):
-                yield Word(text, _role(token, tokens), _tag(text, token))
-
-
-def _role(token: conllu.Token, tokens: dict[int, conllu.Token]) -> str:
-    is_verb = token["upos"] in ("VERB", "AUX")
-    for _ in tokens:
-        if not token["deprel"].startswith(_WITHIN_PHRASE) or token["head"] not in tokens:
-            break
-        token = tokens[token["head"]]
-    return _ROLE_OF_RELATION.get(token["deprel"].partition(":")[0], "verb" if is_verb else "")
-
-
-def _tag(text: str, token: conllu.Token) -> str:
-    if text in english.BE:
-        return "BE"
-    if token["upos"] == "PRON" and token["deprel"] == "nmod:poss":
-        return "DET"
-    is_object = token["upos"] == "PRON" and token["deprel"] in ("obj", "iobj")
-    return "OBJECT_PRONOUN" if is_object else str(token["upos"])

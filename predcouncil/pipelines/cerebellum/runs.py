@@ -11,9 +11,10 @@ from predcouncil.actors.work import Batch, Role
 from predcouncil.agents.cerebellum.roles import Sentence
 from predcouncil.agents.cerebellum.simulator import CircuitInputs, CircuitSimulator, Epoch, WordEncoder
 from predcouncil.agents.cerebellum.text import Corpus
-from predcouncil.agents.cerebellum.vectors import read_vectors, word_codes
+from predcouncil.agents.cerebellum.vectors import word_codes
 from predcouncil.engines import hub
 from predcouncil.errors import InputError
+from predcouncil.files.word_vectors import read_vectors
 from predcouncil.pipelines.shared.roles import model_role
 from predcouncil.pipelines.shared.shelf import Shelf
 from predcouncil.schemas.cerebellum import CircuitDesign

@@ -10,13 +10,13 @@ from torch import Tensor
 
 from predcouncil.agents.imlepp.energy import Energy
 from predcouncil.agents.imlepp.language.alphabets import CHARACTERS, GAP
-from predcouncil.agents.imlepp.language.human import REGIONS, garden_paths, natural_stories
 from predcouncil.agents.imlepp.language.measures import BITS
 from predcouncil.agents.imlepp.language.model import Language
 from predcouncil.agents.imlepp.language.readers import Readers, ReaderSettings
 from predcouncil.agents.imlepp.language.reading import State, expectation, read
 from predcouncil.agents.imlepp.sampler import anneal
 from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Stored, Task, given
+from predcouncil.files.reading_times import REGIONS, garden_paths, natural_stories
 
 SEEDS = 3
 

@@ -13,8 +13,7 @@ from predcouncil.agents.imlepp.energy import Energy, Landscape, train_energy
 from predcouncil.agents.imlepp.sampler import anneal
 from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Stored, Task, given
 from predcouncil.agents.imlepp.vision.cubes import cube_from_above, experience, profile, warm_cycles
-from predcouncil.errors import InputError
-from predcouncil.files.tables import numbers, read_table
+from predcouncil.files.dwell_times import read_dwells
 from predcouncil.schemas.record import Record
 
 SEEDS = 5
@@ -104,21 +103,3 @@ def _people(folder: Path) -> Plan:
     """Load human dwell times. The Necker cube's table is required, and the other displays are optional."""
     found = [file for file in DISPLAYS if file == "nc.csv" or (folder / file).exists()]
     return {f"people, {DISPLAYS[file]}": [given(file, **read_dwells(folder / file))] for file in found}
-
-
-def read_dwells(path: Path) -> Stored:
-    """Read the dwell times of clear percepts.
-
-    Mixed percepts are dropped, as are durations of 0, which mark a phase that the end of a block cut short.
-    """
-    table = read_table(path, ["observer", "block", "state", "duration"])
-    table = table.assign(state=table["state"].str.casefold(), duration=numbers(table, "duration", path))
-    if (negative := table["duration"] < 0).any():
-        raise InputError(f"{path}, row {negative.idxmax()}: a duration cannot be negative.")
-    if (unknown := ~table["state"].isin(["left", "right", "mixed"])).any():
-        raise InputError(f"{path}, row {unknown.idxmax()}: the state must be Left, Right or Mixed.")
-    clear = table[(table["state"] != "mixed") & (table["duration"] > 0)]
-    if clear.empty:
-        raise InputError(f"{path} has no Left or Right phase with a duration.")
-    labels = {name: clear[name].to_numpy(str) for name in ("observer", "block", "state")}
-    return {**labels, "duration": clear["duration"].to_numpy()}

@@ -5,13 +5,13 @@ from typing import Any
 import torch
 
 from predcouncil.agents.imlepp.energy import Energy
-from predcouncil.agents.imlepp.language.human import natural_stories, ucl_sentences
 from predcouncil.agents.imlepp.language.model import Language
 from predcouncil.agents.imlepp.language.readers import Readers, ReaderSettings
 from predcouncil.agents.imlepp.language.reading import read
 from predcouncil.agents.imlepp.language.writing import write
 from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Stored, Task, given
 from predcouncil.errors import InputError
+from predcouncil.files.reading_times import natural_stories, ucl_sentences
 
 SEEDS = 3
 

@@ -9,13 +9,13 @@ from pydantic import Field
 from torch import Tensor
 
 from predcouncil.agents.imlepp.energy import train_energy
-from predcouncil.agents.imlepp.language.human import natural_stories
 from predcouncil.agents.imlepp.language.measures import BITS, word_facts
 from predcouncil.agents.imlepp.language.novels import Amount, read_novels
 from predcouncil.agents.imlepp.sampler import anneal
 from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Stored, Task, given
 from predcouncil.engines import hub
 from predcouncil.errors import UnitError
+from predcouncil.files.reading_times import natural_stories
 from predcouncil.schemas.council import Model
 from predcouncil.schemas.record import Record
 
