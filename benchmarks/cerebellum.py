@@ -20,7 +20,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from predcouncil import cerebellum
 from predcouncil.agents.cerebellum.checkpoint import Checkpoint
 from predcouncil.agents.cerebellum.circuit import fast_dtype, initial_weights
-from predcouncil.agents.cerebellum.learning import Learner
+from predcouncil.agents.cerebellum.learning import CircuitTrainer
 from predcouncil.agents.cerebellum.measures import hits
 from predcouncil.agents.cerebellum.prediction import Circuit
 from predcouncil.agents.cerebellum.text import NOTHING, is_target, sentences_of, split_corpus
@@ -52,7 +52,7 @@ def operations(grid, vocabulary):
 
 
 def ours(design, weights, grid, seed, dtype=None):
-    Learner(design, weights, dtype=dtype).epoch(grid, seed, 0)
+    CircuitTrainer(design, weights, dtype=dtype).epoch(grid, seed, 0)
 
 
 def speed():

@@ -17,7 +17,7 @@ from predcouncil.agents.scorer.judge import Judge
 from predcouncil.agents.scorer.prompts import LABELS
 from predcouncil.agents.scorer.rate import rate
 from predcouncil.agents.scorer.retrieval import PassageRetriever
-from predcouncil.engines.templates import Template
+from predcouncil.engines.templates import ChatTemplate
 from predcouncil.engines.transformers.chat import ChatEngine
 from predcouncil.engines.trie import shared_length
 from predcouncil.ontology import load_glossary
@@ -37,7 +37,7 @@ class Recorder:
 
 
 class LlamaCpp:
-    def __init__(self, file: str, template: Template) -> None:
+    def __init__(self, file: str, template: ChatTemplate) -> None:
         llama.llama_backend_init()
         model = llama.llama_model_load_from_file(file.encode(), llama.llama_model_default_params())
         settings = llama.llama_context_default_params()

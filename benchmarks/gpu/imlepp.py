@@ -14,8 +14,8 @@ from predcouncil.agents.imlepp.data import Data
 from predcouncil.agents.imlepp.experiments import garden_path, reading, segmentation, trajectory
 from predcouncil.agents.imlepp.language.alphabets import CHARACTERS
 from predcouncil.agents.imlepp.language.measures import word_costs
-from predcouncil.agents.imlepp.language.model import Sizes
-from predcouncil.agents.imlepp.language.training import Stream, train, without_gaps
+from predcouncil.agents.imlepp.language.model import LanguageConfig
+from predcouncil.agents.imlepp.language.training import SymbolStream, train, without_gaps
 from predcouncil.agents.imlepp.language.writing import train_word_energy
 from predcouncil.agents.imlepp.tasks import ExperimentRequest, Stored, Task, sampler
 from predcouncil.report.imlepp.outcome import Results
@@ -51,7 +51,7 @@ _EXPERIMENTS = {
         ["surprise_effect_no_valence", "valence_learned", "partial_cue_modern", "word_recalled"],
     ),
 }
-_SIZES = Sizes(**SMALL["model"])
+_SIZES = LanguageConfig(**SMALL["model"])
 _SENTENCES = list(write_sentences(600, 0))
 _SPELLED = [CHARACTERS.spell(sentence) for sentence in _SENTENCES]
 _SHOWN = [sentence.split() for sentence in _SENTENCES[:100]]
@@ -88,7 +88,7 @@ def experiment(name: str, *_: object) -> Work:
 
 
 def _reader(gaps: bool) -> Task:
-    return Task("language model", train, Stream.of(_SPELLED, gaps=gaps), _SIZES, 0)
+    return Task("language model", train, SymbolStream.of(_SPELLED, gaps=gaps), _SIZES, 0)
 
 
 def _shared_reader(folder: Path, gaps: bool) -> Stored:
@@ -119,8 +119,8 @@ def read(folder: Path, _: str) -> Work:
 def read_again(folder: Path, _: str) -> Work:
     """The word energy, and the two things that sample from it."""
     model = _shared_reader(folder, True)
-    energy = Task("word energy", train_word_energy, model, Stream.of(_SPELLED), 100, 0)
-    detours = [garden_path.Detour.of(words, 1, 3) for words in _SHOWN]
+    energy = Task("word energy", train_word_energy, model, SymbolStream.of(_SPELLED), 100, 0)
+    detours = [garden_path.SplitSentence.of(words, 1, 3) for words in _SHOWN]
     again = Task("re-sampling", garden_path.reanalyse, model, energy, detours, 8, 1.0, 0)
     writing = Task("writing", reading.go_on, model, energy, ("The old", "She took") * 32, 0)
 
@@ -138,7 +138,10 @@ def follow_states(folder: Path, precision: str) -> Work:
         [each.split() for each in models.PASSAGES],
     )
     states = Task("transformer states", trajectory.transformer_states, model, stories, 2)
-    folds, predictor = np.arange(sum(map(len, stories))) % 2, trajectory.Predictor(components=8, steps=100)
+    folds, predictor = (
+        np.arange(sum(map(len, stories))) % 2,
+        trajectory.PredictorConfig(components=8, steps=100),
+    )
     residuals = Task("diffusion predictor", trajectory.diffusion_residuals, states, folds, predictor, 0)
 
     def work() -> dict[str, Any]:

@@ -17,8 +17,8 @@ class _Level(NamedTuple):
     """
 
     contexts: Array
-    kept: sparse.csr_array
-    spare: Array
+    discounted: sparse.csr_array
+    backoff: Array
 
 
 class KneserNey:
@@ -35,21 +35,21 @@ class KneserNey:
             contexts, rows = np.unique(grams // base, return_inverse=True)
             totals = np.bincount(rows, counts)
             shares = ((counts - DISCOUNT) / totals[rows]).astype(np.float32)
-            kept = sparse.csr_array((shares, (rows, grams % base)), (len(contexts) + 1, symbols))
-            spare = np.append(DISCOUNT * np.bincount(rows) / totals, 1).astype(np.float32)
-            self.levels.insert(0, _Level(contexts, kept, spare))
+            discounted = sparse.csr_array((shares, (rows, grams % base)), (len(contexts) + 1, symbols))
+            backoff = np.append(DISCOUNT * np.bincount(rows) / totals, 1).astype(np.float32)
+            self.levels.insert(0, _Level(contexts, discounted, backoff))
             # A shorter gram counts once for each symbol that it has followed.
             grams, counts = np.unique(grams % base**length, return_counts=True)
 
     def probabilities(self, contexts: Array) -> Array:
         """The next symbol's probabilities, as (context, symbol)."""
         lowest, *higher = self.levels
-        found = np.tile(lowest.kept.toarray()[0] + lowest.spare[0] / self.symbols, (len(contexts), 1))
+        found = np.tile(lowest.discounted.toarray()[0] + lowest.backoff[0] / self.symbols, (len(contexts), 1))
         for length, level in enumerate(higher, 1):
             wanted = contexts % self.base**length
             rows = np.searchsorted(level.contexts, wanted)
             rows[level.contexts.take(rows, mode="clip") != wanted] = len(level.contexts)
-            seen = level.kept[rows].tocoo()
-            found *= level.spare[rows, None]
+            seen = level.discounted[rows].tocoo()
+            found *= level.backoff[rows, None]
             found[seen.coords] += seen.data
         return found

@@ -37,6 +37,6 @@ def by_variant(runs: Sequence[CircuitRun]) -> dict[str, list[CircuitRun]]:
 
 def summarise(runs: Sequence[CircuitRun]) -> dict[str, dict[str, Quartiles | None]]:
     return {
-        variant: {name: quartiles(map(figure, seeds)) for name, figure in _HEADLINES.items()}
+        variant: {name: quartiles(map(metric, seeds)) for name, metric in _HEADLINES.items()}
         for variant, seeds in by_variant(runs).items()
     }

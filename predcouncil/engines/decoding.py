@@ -10,7 +10,7 @@ from llguidance.hf import from_tokenizer
 from numpy.typing import NDArray
 
 from predcouncil.engines.base import Reply, Request
-from predcouncil.engines.templates import Template
+from predcouncil.engines.templates import ChatTemplate
 from predcouncil.errors import UnitError
 from predcouncil.schemas.council import Sampling
 
@@ -42,7 +42,7 @@ def sample(logits: Logits, sampling: Sampling, random: np.random.Generator) -> i
 
 
 class Decoder:
-    def __init__(self, template: Template, context: int, end_ids: int | list[int] | None) -> None:
+    def __init__(self, template: ChatTemplate, context: int, end_ids: int | list[int] | None) -> None:
         self._template, self._context, self._stops = template, context, template.stop_ids(end_ids)
 
     def reply(self, request: Request, feed: Feed) -> Reply:

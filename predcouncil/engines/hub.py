@@ -89,7 +89,7 @@ def _cached(model: Model) -> Path | None:
     if (found := _snapshot(model, model.revision)) or is_commit(model.revision or ""):
         return found
     # A download by commit does not tell the cache which branch or tag led to it.
-    if known := _recall(model):
+    if known := _cached_listing(model):
         return _snapshot(model, known[0])
     if not (unnamed := _unnamed_snapshots(model)):
         return None
@@ -134,25 +134,25 @@ def _snapshot(model: Model, revision: str | None) -> Path | None:
 
 def _listing(model: Model) -> tuple[str, int]:
     """The hub's revision, and the size of its weights. It is asked once, even if no download follows."""
-    if known := _recall(model):
+    if known := _cached_listing(model):
         return known
     commit, size = _ask_hub(model)
     # The cache may be one that is shared, and cannot be written to.
     with suppress(OSError):
         for revision in (model.revision, commit):
-            write_file(_answer_file(model, revision), json.dumps([commit, size]))
+            write_file(_listing_file(model, revision), json.dumps([commit, size]))
     return commit, size
 
 
-def _recall(model: Model) -> tuple[str, int] | None:
+def _cached_listing(model: Model) -> tuple[str, int] | None:
     try:
-        commit, size = json.loads(_answer_file(model, model.revision).read_bytes())
+        commit, size = json.loads(_listing_file(model, model.revision).read_bytes())
     except (OSError, ValueError, TypeError):
         return None
     return commit, size
 
 
-def _answer_file(model: Model, revision: str | None) -> Path:
+def _listing_file(model: Model, revision: str | None) -> Path:
     """The file that caches a revision lookup, in Hugging Face's folder for other libraries' assets."""
     from huggingface_hub import constants
 

@@ -10,7 +10,7 @@ from predcouncil.schemas.council import Model
 T = TypeVar("T")
 
 
-def built_for(config: Mapping[str, Any]) -> int | None:
+def configured_context(config: Mapping[str, Any]) -> int | None:
     """The context that a model's config.json states."""
     limit: int | None = (config.get("text_config") or config).get("max_position_embeddings")
     return limit
@@ -18,7 +18,7 @@ def built_for(config: Mapping[str, Any]) -> int | None:
 
 def context_of(model: Model, config: Mapping[str, Any]) -> int:
     """The council's setting, but never more than the model was built for."""
-    limits = [limit for limit in (model.context, built_for(config)) if limit]
+    limits = [limit for limit in (model.context, configured_context(config)) if limit]
     if not limits:
         raise InputError(f"Model {model.model!r} states no context length: set `context` in the council.")
     return min(limits)

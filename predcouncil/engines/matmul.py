@@ -6,7 +6,7 @@ from torch import Tensor
 _ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
-def product(a: Tensor, b: Tensor, bias: Tensor | None = None) -> Tensor:
+def matmul(a: Tensor, b: Tensor, bias: Tensor | None = None) -> Tensor:
     """a @ b + bias, with no gradient."""
     if _ONEDNN and a.is_cpu and a.dtype == torch.float32 and a.numel() and b.numel():
         result: Tensor = torch.ops.mkldnn._linear_pointwise(a, b.T, bias, "none", [], "")

@@ -14,7 +14,7 @@ from predcouncil.engines import hub
 from predcouncil.engines.base import Reply, Request
 from predcouncil.engines.decoding import Decoder, Logits
 from predcouncil.engines.limits import answer_each, context_of
-from predcouncil.engines.templates import Template, load_tokenizer
+from predcouncil.engines.templates import ChatTemplate, load_tokenizer
 from predcouncil.engines.trie import walk
 from predcouncil.errors import InputError
 from predcouncil.schemas.council import Model
@@ -46,7 +46,7 @@ class MlxChatEngine:
             set_precision(self._network, model)
         except ValueError as error:
             raise InputError(f"mlx-lm cannot load {model.model!r}: {error}") from error
-        self._template, self._kv_bits = Template(load_tokenizer(folder)), model.kv_bits
+        self._template, self._kv_bits = ChatTemplate(load_tokenizer(folder)), model.kv_bits
         self.context = context_of(model, config)
         self._decoder = Decoder(self._template, self.context, config.get("eos_token_id"))
         if model.kv_bits:

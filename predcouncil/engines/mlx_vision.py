@@ -10,7 +10,7 @@ from predcouncil.engines.base import Reply, Request
 from predcouncil.engines.images import open_image
 from predcouncil.engines.limits import answer_each, context_of, require_fit
 from predcouncil.engines.mlx_chat import set_precision
-from predcouncil.engines.templates import control_pattern, defuse
+from predcouncil.engines.templates import control_pattern, escape_control_tokens
 from predcouncil.errors import InputError
 from predcouncil.schemas.council import Model
 
@@ -29,7 +29,11 @@ class MlxVisionEngine:
         self.context = context_of(model, mlx_vlm.utils.load_config(folder, trust_remote_code=False))
 
     def count_tokens(self, text: str) -> int:
-        return len(self._processor.tokenizer.encode(defuse(text, self._control), add_special_tokens=False))
+        return len(
+            self._processor.tokenizer.encode(
+                escape_control_tokens(text, self._control), add_special_tokens=False
+            )
+        )
 
     def rate(self, prefix: str, questions: Sequence[str], labels: Sequence[str]) -> list[list[float]]:
         raise InputError("A model loaded for vision cannot rate: list it under `members` as well.")
@@ -45,7 +49,7 @@ class MlxVisionEngine:
         prompt = mlx_vlm.apply_chat_template(
             self._processor,
             self._network.config,
-            defuse(request.prompt, self._control),
+            escape_control_tokens(request.prompt, self._control),
             num_images=len(images),
             enable_thinking=False,
         )

@@ -18,7 +18,7 @@ from predcouncil.engines.images import open_image
 from predcouncil.engines.limits import answer_each, require_fit
 from predcouncil.engines.server_address import address_of, loopback_url, require_local
 from predcouncil.engines.server_replies import ask
-from predcouncil.engines.templates import THINKING, defuse
+from predcouncil.engines.templates import REASONING_FORMATS, escape_control_tokens
 from predcouncil.errors import InputError, StallError, UnitError
 from predcouncil.schemas.council import Model
 
@@ -68,7 +68,7 @@ class ServerEngine:
 
     def count_tokens(self, text: str) -> int:
         """Exact where the server has /tokenize, and otherwise an estimate on the high side."""
-        text = defuse(text, _CONTROL)
+        text = escape_control_tokens(text, _CONTROL)
         return (self._counts and self._tokenize(text)) or len(_PIECE.findall(text))
 
     def rate(self, prefix: str, questions: Sequence[str], labels: Sequence[str]) -> list[list[float]]:
@@ -126,7 +126,7 @@ class ServerEngine:
         choice = completion.choices[0]
         text, fields = choice.message.content or "", choice.message.model_extra or {}
         reasoning = fields.get("reasoning_content") or fields.get("reasoning") or ""
-        for style in THINKING:
+        for style in REASONING_FORMATS:
             if style.ends in text or text.lstrip().startswith(style.sign):
                 thought, _, text = text.partition(style.ends)
                 reasoning += thought.strip().removeprefix(style.opens.strip())
@@ -164,7 +164,7 @@ class ServerEngine:
         min_p: float = 0,
         **options: Any,
     ) -> ChatCompletion:
-        content: Any = defuse(prompt, _CONTROL)
+        content: Any = escape_control_tokens(prompt, _CONTROL)
         if image is not None:
             content = [
                 {"type": "image_url", "image_url": {"url": _data_url(image)}},

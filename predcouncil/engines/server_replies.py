@@ -10,7 +10,7 @@ from openai.types.chat import ChatCompletion, ChatCompletionChunk
 from predcouncil.errors import StallError, UnitError
 
 # Ollama loads a model on its first request, and allows this long for that.
-_PATIENCE_SECONDS = 300
+_BASE_TIMEOUT_SECONDS = 300
 # Most servers say nothing while they read a prompt. A large model on a CPU reads ten tokens a second.
 _SLOWEST_CHARACTERS_A_SECOND = 40
 # llama.cpp reports after each batch of 2,048 tokens.
@@ -47,7 +47,7 @@ async def ask(client: openai.AsyncOpenAI, characters: int, **request: Any) -> ob
 
 
 def _seconds_for(characters: int) -> float:
-    return _PATIENCE_SECONDS + characters / _SLOWEST_CHARACTERS_A_SECOND
+    return _BASE_TIMEOUT_SECONDS + characters / _SLOWEST_CHARACTERS_A_SECOND
 
 
 async def _joined(

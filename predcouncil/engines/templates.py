@@ -14,7 +14,7 @@ from predcouncil.errors import InputError, UnitError
 
 
 @dataclass(frozen=True)
-class Thinking:
+class ReasoningFormat:
     """How a family of models marks its reasoning. `sign` identifies the family in a chat template."""
 
     sign: str
@@ -29,11 +29,11 @@ class Thinking:
         return reasoning.strip(), self.leads.removeprefix(after) if ended else f"\n{self.ends}{self.leads}"
 
 
-THINKING = (
-    Thinking("<think>", "<think>\n", "</think>", "\n\n"),
-    Thinking("[THINK]", "[THINK]", "[/THINK]"),
-    Thinking("<|channel>", "<|channel>thought\n", "<channel|>"),
-    Thinking(
+REASONING_FORMATS = (
+    ReasoningFormat("<think>", "<think>\n", "</think>", "\n\n"),
+    ReasoningFormat("[THINK]", "[THINK]", "[/THINK]"),
+    ReasoningFormat("<|channel>", "<|channel>thought\n", "<channel|>"),
+    ReasoningFormat(
         "<|channel|>",
         "<|channel|>analysis<|message|>",
         "<|end|>",
@@ -41,7 +41,7 @@ THINKING = (
     ),
 )
 # Any other model reasons in prose, until it opens a code block for its JSON.
-PROSE = Thinking("", "", "```", "json\n")
+PROSE = ReasoningFormat("", "", "```", "json\n")
 
 _SLOT = "\ue000"
 # Some templates print today's date, which would make scores depend on the day.
@@ -51,7 +51,7 @@ _TODAY = date(2026, 1, 1)
 _OVERLAP = 200
 
 
-def defuse(text: str, control: re.Pattern[str]) -> str:
+def escape_control_tokens(text: str, control: re.Pattern[str]) -> str:
     """Insert a zero-width space into each control token in the text, so that it is read as plain text."""
     return control.sub(lambda match: f"{match[0][0]}\u200b{match[0][1:]}", text)
 
@@ -72,7 +72,7 @@ def load_tokenizer(folder: Path) -> Any:
     return AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
 
 
-class Template:
+class ChatTemplate:
     """Prompts as token ids. A model with no chat template gets the text and a line break."""
 
     def __init__(self, tokenizer: Any) -> None:
@@ -80,11 +80,11 @@ class Template:
         self._control = control_pattern(tokenizer)
         source = tokenizer.get_chat_template() if tokenizer.chat_template else ""
         self._source = _CLOCK.sub(lambda call: repr(_TODAY.strftime(call[2])), source)
-        self.thinking = next((style for style in THINKING if style.sign in source), PROSE)
+        self.thinking = next((style for style in REASONING_FORMATS if style.sign in source), PROSE)
         self._frames = {think: self._frame(think) for think in (False, True)}
 
     def as_text(self, text: str) -> str:
-        return defuse(text, self._control)
+        return escape_control_tokens(text, self._control)
 
     def is_control(self, token: int) -> bool:
         return self._control.fullmatch(self.decode([token])) is not None

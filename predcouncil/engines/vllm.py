@@ -9,9 +9,9 @@ from scipy.special import softmax
 from predcouncil.engines import hub
 from predcouncil.engines.base import Engine, Reply, Request
 from predcouncil.engines.images import open_image
-from predcouncil.engines.limits import answer_each, built_for
+from predcouncil.engines.limits import answer_each, configured_context
 from predcouncil.engines.registry import importing
-from predcouncil.engines.templates import Template, load_tokenizer
+from predcouncil.engines.templates import ChatTemplate, load_tokenizer
 from predcouncil.errors import InputError, UnitError
 from predcouncil.schemas.council import Model
 
@@ -42,7 +42,9 @@ def load(model: Model, *, vision: bool) -> Engine:
             config_format="hf",
             dtype=model.precision,
             # -1 asks for the longest context that the memory holds.
-            max_model_len=min(model.context, built_for(config) or model.context) if model.context else -1,
+            max_model_len=min(model.context, configured_context(config) or model.context)
+            if model.context
+            else -1,
             tensor_parallel_size=model.gpus,
             distributed_executor_backend="mp" if model.gpus > 1 else None,
             enable_prefix_caching=True,
@@ -57,7 +59,7 @@ def load(model: Model, *, vision: bool) -> Engine:
             f"vLLM cannot start {model.model!r}: {error} If memory ran out, raise `memory_gb` or `gpus`, "
             "or lower `context`."
         ) from error
-    return VllmEngine(llm, Template(load_tokenizer(folder)), vision=vision)
+    return VllmEngine(llm, ChatTemplate(load_tokenizer(folder)), vision=vision)
 
 
 def memory_share(model: Model, device_bytes: int) -> dict[str, float]:
@@ -70,7 +72,7 @@ def memory_share(model: Model, device_bytes: int) -> dict[str, float]:
 
 
 class VllmEngine:
-    def __init__(self, llm: Any, template: Template, *, vision: bool) -> None:
+    def __init__(self, llm: Any, template: ChatTemplate, *, vision: bool) -> None:
         self._llm, self._template, self._vision = llm, template, vision
         self._stops = template.stop_ids(None)
         self.context: int = llm.model_config.max_model_len

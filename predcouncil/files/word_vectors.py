@@ -12,7 +12,7 @@ from predcouncil.schemas.array import Array
 
 
 def read_vectors(path: Path, vocabulary: Sequence[str]) -> dict[str, Array]:
-    """Read the vectors of these words from a file with a word and its numbers on each line. It may be gzipped."""
+    """Read these words' vectors. Each line has a word and its numbers, and the file may be gzipped."""
     wanted, found = set(vocabulary), dict[str, Array]()
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     try:

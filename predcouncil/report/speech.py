@@ -89,12 +89,12 @@ def _abx_findings(errors: pd.DataFrame, best: pd.DataFrame) -> Iterator[str]:
     for mode, own in (lowest.reindex(columns=best.columns) if best.empty else best).groupby("mode"):
         for row in _leading(own).itertuples():
             tests = {"untrained": row.p_untrained, MEL.weights: row.p_log_mel}
-            rivals = [
+            comparisons = [
                 f"{each.error:.1%} for {_short(each)}"
                 + ("" if pd.isna(p := tests[each.weights]) else f" ({p_value(p)})")
                 for each in _controls(own, row).itertuples()
             ]
-            against = f", against {listing(rivals)}" if rivals else ""
+            against = f", against {listing(comparisons)}" if comparisons else ""
             yield f"{mode.capitalize()} speakers, {_name(row)} errs on {row.error:.1%}{against}."
 
 
@@ -111,10 +111,10 @@ def probe_sheet(
         plots.append(_curves(heading, own, "r", "Held-out r", "folds"))
         best = own.sort_values("r", ascending=False).drop_duplicates(["model", "weights"]).sort_index()
         for row in _leading(best).itertuples():
-            rivals = [
+            comparisons = [
                 f"{decimal(each.r, 'z.2f')} for {_short(each)}" for each in _controls(best, row).itertuples()
             ]
-            against = f", against {listing(rivals)}" if rivals else ""
+            against = f", against {listing(comparisons)}" if comparisons else ""
             layers, r = rows_of(own, model=row.model, weights=row.weights), decimal(row.r, "z.2f")
             # Bonferroni's correction, since the best of many layers is above 0 by chance alone.
             if layers.p.min() * len(layers) < LEVEL:

@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 from predcouncil.agents.cerebellum.checkpoint import checkpoint_of
 from predcouncil.agents.cerebellum.circuit import initial_weights
-from predcouncil.agents.cerebellum.learning import NEAR, Learner, choose_modules
+from predcouncil.agents.cerebellum.learning import NEAR, CircuitTrainer, choose_modules
 from predcouncil.agents.cerebellum.measures import hits
 from predcouncil.agents.cerebellum.prediction import Circuit
-from predcouncil.agents.cerebellum.text import is_target, number
+from predcouncil.agents.cerebellum.text import encode_sentences, is_target
 from predcouncil.agents.cerebellum.training import train_epoch
 from predcouncil.errors import UnitError
 from predcouncil.schemas.cerebellum import VARIANTS, CircuitDesign
@@ -23,7 +23,7 @@ from tests.jobs.commands import ROOT
 WORDS = 12
 SOFTMAX = [name for name in VARIANTS if name != "modular"]
 batches = st.lists(st.lists(st.integers(0, WORDS - 1), min_size=2, max_size=7), min_size=1, max_size=6).map(
-    lambda rows: number([list(map(str, row)) for row in [*rows, [1, 2]]], map(str, range(WORDS)))
+    lambda rows: encode_sentences([list(map(str, row)) for row in [*rows, [1, 2]]], map(str, range(WORDS)))
 )
 
 
@@ -68,7 +68,7 @@ def trained(design, corpus):
 @given(batch=batches)
 def test_gradients_are_those_of_autograd_on_the_plain_recipe(variant, batch):
     design = small(variant)
-    learner = Learner(design, jittered(design), dtype=torch.float64)
+    learner = CircuitTrainer(design, jittered(design), dtype=torch.float64)
     learner.find_gradients(batch, np.random.default_rng(0))
     assert_gradients(learner, lambda leaves: plain_loss(design, leaves, batch))
 
@@ -77,7 +77,7 @@ def test_gradients_are_those_of_autograd_on_the_plain_recipe(variant, batch):
 @given(batch=batches)
 def test_a_words_error_reaches_only_its_nearest_module(batch):
     design, codes = small("modular", exploration=0), random_codes(WORDS).double()
-    learner = Learner(design, jittered(design), codes, torch.float64)
+    learner = CircuitTrainer(design, jittered(design), codes, torch.float64)
     learner.find_gradients(batch, np.random.default_rng(0))
 
     def loss(leaves):
@@ -90,7 +90,7 @@ def test_a_words_error_reaches_only_its_nearest_module(batch):
 
 def test_only_the_chosen_module_learns_even_once_the_others_have_momentum(corpus):
     design, words = small("modular"), len(corpus.vocabulary)
-    learner = Learner(design, initial_weights(design.anatomy, words, 0), random_codes(words))
+    learner = CircuitTrainer(design, initial_weights(design.anatomy, words, 0), random_codes(words))
     learner.epoch(corpus.training, 0, 0)
     rng, ever = np.random.default_rng(0), set()
     for sentence in corpus.training[:30]:
@@ -111,7 +111,7 @@ def test_exploration_has_the_papers_shares_and_halves_each_epoch(done, exploring
         lambda *arguments: used.append(arguments[1]) or choose_modules(*arguments),
     )
     design = small("modular", epochs=3)
-    Learner(design, initial_weights(design.anatomy, WORDS, 0), random_codes(WORDS)).epoch(
+    CircuitTrainer(design, initial_weights(design.anatomy, WORDS, 0), random_codes(WORDS)).epoch(
         np.array([[1, 2]]), 0, done
     )
     chosen = choose_modules(torch.arange(10.0)[:, None].expand(10, 50_000), used[0], np.random.default_rng(0))
@@ -129,7 +129,7 @@ def test_exploration_has_the_papers_shares_and_halves_each_epoch(done, exploring
 def test_signs_hold_after_every_update(variant, excitatory, inhibitory, corpus):
     design = small(variant)
     weights = initial_weights(design.anatomy, len(corpus.vocabulary), 0)
-    learner, rng = Learner(design, weights), np.random.default_rng(0)
+    learner, rng = CircuitTrainer(design, weights), np.random.default_rng(0)
     for batch in np.array_split(corpus.training, 40):
         learner.update(0.03, learner.find_gradients(batch, rng))
         assert all(weights[name].min() >= 0 for name in excitatory)
@@ -148,7 +148,7 @@ def test_training_follows_the_plain_recipe_step_for_step(clip_norm, corpus):
         }
         for _ in range(2)
     )
-    learner = Learner(design, ours, dtype=torch.float64)
+    learner = CircuitTrainer(design, ours, dtype=torch.float64)
     for done in range(2):
         learner.epoch(grid, 3, done)
     plain_training(design, plain, grid, 3)
@@ -159,7 +159,7 @@ def test_training_follows_the_plain_recipe_step_for_step(clip_norm, corpus):
 def test_training_from_stored_states_is_training_without_a_stop(variant, corpus):
     design = small(variant, epochs=2)
     weights = initial_weights(design.anatomy, len(corpus.vocabulary), 0)
-    learner = Learner(design, weights)
+    learner = CircuitTrainer(design, weights)
     for done in range(2):
         learner.epoch(corpus.training, 0, done)
     assert all(
@@ -203,7 +203,7 @@ def test_a_circuit_that_diverges_says_so(corpus):
     weights = initial_weights(design.anatomy, len(corpus.vocabulary), 0)
     weights["feedback"] *= 1e20
     with pytest.raises(UnitError, match="lower --rate"):
-        Learner(design, weights).epoch(corpus.training, 0, 0)
+        CircuitTrainer(design, weights).epoch(corpus.training, 0, 0)
 
 
 def assert_same_on_one_thread_and_two(corpus):

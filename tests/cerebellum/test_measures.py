@@ -12,7 +12,7 @@ from predcouncil.agents.cerebellum import english, roles
 from predcouncil.agents.cerebellum.measures import histogram
 from predcouncil.agents.cerebellum.ngrams import Ngram
 from predcouncil.agents.cerebellum.probes import labels_of, probe
-from predcouncil.agents.cerebellum.text import number, sentences_of, split_corpus, targets
+from predcouncil.agents.cerebellum.text import encode_sentences, sentences_of, split_corpus, targets
 from predcouncil.agents.cerebellum.word_classes import listed_tags, word_classes
 from predcouncil.agents.one_hot import one_hot
 from predcouncil.pipelines.cerebellum import intake
@@ -26,7 +26,7 @@ ENGLISH = {word for words in roles._WORD_CLASSES.values() for word in words}
 
 @pytest.fixture(scope="module")
 def generated():
-    return roles.generated(ENGLISH)
+    return roles.generate_sentences(ENGLISH)
 
 
 @pytest.fixture(scope="module")
@@ -66,7 +66,11 @@ def test_prepared_corpora_give_the_sentences_of_prose(text):
 
 
 def test_first_words_unknown_words_and_ends_are_not_targets():
-    assert targets(number([["a", "b", "rare", "a"], ["b", "a"]], ["", "a", "b"])).tolist() == [2, 1, 1]
+    assert targets(encode_sentences([["a", "b", "rare", "a"], ["b", "a"]], ["", "a", "b"])).tolist() == [
+        2,
+        1,
+        1,
+    ]
 
 
 def kneser_ney(grams, context, word):
@@ -88,7 +92,7 @@ def test_ngrams_are_kneser_ney(training, test, order):
         return [tuple(s[i + 1 - order : i + 1]) for s in started for i in range(order + 1, len(s)) if s[i]]
 
     def grid(sentences):
-        return number([list(map(str, each)) for each in sentences], range(8))
+        return encode_sentences([list(map(str, each)) for each in sentences], range(8))
 
     model = Ngram(grid(training), 8, order)
     expected = np.array(
@@ -104,7 +108,7 @@ def test_word_classes_look_past_a_determiner_to_a_nouns_cue():
         each.split() for each in ("he opened the door in town", "she saw him", "it was dark", "sit on")
     ]
     vocabulary = np.array(["", *{word for each in sentences for word in each}])
-    grid = number(sentences, vocabulary)
+    grid = encode_sentences(sentences, vocabulary)
     found = word_classes(grid, listed_tags(grid, vocabulary))
     assert {name: vocabulary[targets(grid)[which]].tolist() for name, which in found.items()} == {
         "noun after verb": ["door"],
@@ -137,10 +141,10 @@ def test_generated_sentences_vary_in_shape_and_differ(generated):
 
 
 def test_generated_sentences_keep_to_the_vocabulary(corpus):
-    assert {word.text for each in roles.generated(corpus.vocabulary) for word in each} <= {
+    assert {word.text for each in roles.generate_sentences(corpus.vocabulary) for word in each} <= {
         *corpus.vocabulary[1:]
     }
-    assert roles.generated(["", "der", "hund", "the", "man"]) == []
+    assert roles.generate_sentences(["", "der", "hund", "the", "man"]) == []
 
 
 def test_a_probe_never_sees_a_test_word_or_its_sentence(labels):

@@ -12,7 +12,7 @@ from predcouncil.engines import hub
 from predcouncil.engines.base import Request
 from predcouncil.engines.decoding import Decoder, sample
 from predcouncil.engines.registry import load_engine
-from predcouncil.engines.templates import Template, load_tokenizer
+from predcouncil.engines.templates import ChatTemplate, load_tokenizer
 from predcouncil.engines.vllm import memory_share
 from predcouncil.errors import InputError, UnitError
 from predcouncil.schemas.council import Model, Sampling
@@ -30,7 +30,7 @@ SCHEMA = {
 def thinker():
     tokenizer = load_tokenizer(hub.files(SMOL))
     tokenizer.chat_template = "{{ messages[0].content }}<think>"
-    template = Template(tokenizer)
+    template = ChatTemplate(tokenizer)
     return template, Decoder(template, 200, None)
 
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from predcouncil.engines import hub
-from predcouncil.engines.templates import Template, load_tokenizer
+from predcouncil.engines.templates import ChatTemplate, load_tokenizer
 from predcouncil.errors import InputError
 from tests.engines.tiny import SMOL
 
@@ -19,13 +19,13 @@ texts = pieces.map("".join)
 
 @pytest.fixture(scope="module")
 def smol():
-    return Template(load_tokenizer(hub.files(SMOL)))
+    return ChatTemplate(load_tokenizer(hub.files(SMOL)))
 
 
 def with_template(smol, source):
     tokenizer = copy(smol.tokenizer)
     tokenizer.chat_template = source
-    return Template(tokenizer)
+    return ChatTemplate(tokenizer)
 
 
 @given(prefix=texts, questions=st.lists(texts, min_size=1, max_size=4))

@@ -7,9 +7,14 @@ import pytest
 import torch
 
 from predcouncil.agents.imlepp.central import narration
-from predcouncil.agents.imlepp.central.grounding import energy_with_hub, pliable, windows_of, word_surprisal
+from predcouncil.agents.imlepp.central.grounding import (
+    encode_sentences,
+    energy_with_hub,
+    trainable_copy,
+    word_surprisal,
+)
 from predcouncil.agents.imlepp.energy import Energy
-from predcouncil.agents.imlepp.language.model import Language, Sizes
+from predcouncil.agents.imlepp.language.model import Language, LanguageConfig
 from predcouncil.agents.imlepp.language.training import clamped_pass
 
 SMALL = {
@@ -25,12 +30,12 @@ def means(tested):
 
 def test_the_narrator_tells_the_truth_before_the_rebound():
     told = narration.narrate(40, torch.Generator().manual_seed(0))
-    assert (told.rebound > narration.SPOKEN[-1]).all()
+    assert (told.rebound > narration.WORD_END_FRAMES[-1]).all()
     assert set(told.sentences) <= set(narration.every_sentence())
     for video, (sentence, frame) in enumerate(zip(told.sentences, told.rebound, strict=True)):
         assert told.scenes[frame].collided[video, 0]
         assert sentence.endswith("right" if told.scenes[frame - 1].spin[video, 0] > 0 else "left")
-        across, down = told.scenes[narration.SPOKEN[narration.HEADING] - 1].velocity[video, 0]
+        across, down = told.scenes[narration.WORD_END_FRAMES[narration.HEADING] - 1].velocity[video, 0]
         assert ("north" in sentence) == bool(-down > abs(across))
 
 
@@ -39,9 +44,11 @@ def test_a_hub_changes_nothing_until_it_has_been_learned():
     energy, views = Energy(2, 5), torch.randn(4, 5)
     wider = energy_with_hub(energy, 3)(torch.cat([views, torch.randn(4, 3)], 1))
     torch.testing.assert_close(wider.centre, energy(views).centre)
-    model = Language("characters", Sizes(symbol_memory=8, word_memory=8, form=4)).requires_grad_(False)
-    windows = windows_of(model, ["a red ball", "the magenta ball"])
-    by_word = word_surprisal(pliable(model, 3), windows, 3, torch.randn(2, 3, 3))
+    model = Language("characters", LanguageConfig(symbol_memory=8, word_memory=8, form=4)).requires_grad_(
+        False
+    )
+    windows = encode_sentences(model, ["a red ball", "the magenta ball"])
+    by_word = word_surprisal(trainable_copy(model, 3), windows, 3, torch.randn(2, 3, 3))
     by_symbol = clamped_pass(model, windows).surprisal
     torch.testing.assert_close(
         by_word[0], torch.stack([each.sum() for each in by_symbol[0, :11].split([2, 4, 5])])

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from predcouncil.agents.imlepp.hub import Hub, Spoke
-from predcouncil.agents.imlepp.unit import Descent
+from predcouncil.agents.imlepp.unit import DescentConfig
 
 SPOKES = {"fast": Spoke(3, 4.0), "slow": Spoke(2, 9.0, fade=0.5)}
 
@@ -21,7 +21,7 @@ def posterior(hub, prior, reports, gains):
 @pytest.fixture
 def hub():
     torch.manual_seed(0)
-    return Hub(4, SPOKES, retention=0.6, descent=Descent(500, 1e-4, momentum=0.7))
+    return Hub(4, SPOKES, retention=0.6, descent=DescentConfig(500, 1e-4, momentum=0.7))
 
 
 def test_spokes_report_at_their_own_rates_and_are_never_changed(hub):

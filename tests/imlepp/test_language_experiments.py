@@ -11,12 +11,12 @@ from sklearn.metrics import r2_score
 from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
 
 from predcouncil.agents.imlepp.experiments import trajectory
-from predcouncil.agents.imlepp.language.measures import word_facts
+from predcouncil.agents.imlepp.language.measures import word_covariates
 from predcouncil.analysis.imlepp.increments import increment
 from predcouncil.engines import hub
 from predcouncil.errors import InputError
 from predcouncil.files.reading_times import garden_paths, natural_stories, ucl_sentences
-from predcouncil.report.imlepp.words import Response
+from predcouncil.report.imlepp.regressions import HumanResponse
 from predcouncil.schemas.council import Model
 
 READER = {
@@ -52,7 +52,7 @@ def test_a_measure_explains_only_with_the_right_sign_and_beyond_the_luck_of_the_
     measure, noise, baseline = random.normal(size=(3, 600))
     rows = np.arange(600)
     words = {"usable": rows >= 0, "sentence": rows // 6, "fold": rows // 60, "baseline": baseline[:, None]}
-    response = Response(words | {"time": slope * measure + noise}, "time", spills=False)
+    response = HumanResponse(words | {"time": slope * measure + noise}, "time", spills=False)
     gains = response.gains(measure + random.normal(scale=0.01, size=(3, 600)))
     assert (gains.points > 0).all()
     assert response.explained("A claim.", "A control.", gains).held is held
@@ -66,7 +66,7 @@ def test_a_slow_measure_explains_nothing_by_the_drift_of_reading_times(tmp_path,
     # Readers speed up as a story goes on.
     table["meanItemRT"] = 400 - 100 * table.zone / length + random.normal(0, 30, 600)
     table.to_csv(tmp_path / "processed_wordinfo.tsv", sep="\t", index=False)
-    response = Response(word_facts(natural_stories(tmp_path), Counter()), "reading_time")
+    response = HumanResponse(word_covariates(natural_stories(tmp_path), Counter()), "reading_time")
     walks = random.normal(size=(200, 1, 600)).cumsum(2)
     assert np.mean([response.gains(walk).over_sentences[0] > 0 for walk in walks]) <= 0.05
 
@@ -102,7 +102,7 @@ def test_the_regression_finds_the_known_link_between_gpt2_surprisal_and_the_n400
     words = ucl_sentences(data / "ucl-n400-reading")
     source = pd.read_csv(data / "ucl-n400-reading/all_measures.csv").set_index(["sent_id", "context_length"])
     surprisal = words.join(source.s_GPT2, on=["id", "place"]).s_GPT2.to_numpy()
-    gains = Response(word_facts(words, Counter()), "n400", spills=False).gains(surprisal[None])
+    gains = HumanResponse(word_covariates(words, Counter()), "n400", spills=False).gains(surprisal[None])
     assert gains.points[0] > 0.5
     assert gains.slopes[0] < 0
 

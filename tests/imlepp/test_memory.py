@@ -4,9 +4,9 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from predcouncil.agents.imlepp.central.episodes import Episodes, hopfield_energy, hopfield_weights
+from predcouncil.agents.imlepp.central.episodes import EpisodicMemory, hopfield_energy, hopfield_weights
 from predcouncil.agents.imlepp.central.object_models import ObjectModels
-from predcouncil.agents.imlepp.central.spokes import Amygdala, focus
+from predcouncil.agents.imlepp.central.spokes import Amygdala, vision_input
 from predcouncil.agents.imlepp.energy import Energy
 
 
@@ -22,7 +22,7 @@ def test_the_update_is_a_step_down_the_energy(seed, beta):
 
 def test_far_more_patterns_than_units_come_back_from_half_of_their_units():
     torch.manual_seed(0)
-    patterns, store = torch.randn(300, 24), Episodes(300)
+    patterns, store = torch.randn(300, 24), EpisodicMemory(300)
     for source, pattern in enumerate(patterns):
         store.experience(pattern[None], torch.tensor([9.0]), source)
     states, episodes = store.recall(patterns[:, :12] + 0.1 * torch.randn(300, 12), store.patterns[:, :12])
@@ -31,7 +31,7 @@ def test_far_more_patterns_than_units_come_back_from_half_of_their_units():
 
 
 def test_an_episode_runs_from_one_signal_to_the_next_and_the_weakest_makes_room():
-    store, states = Episodes(capacity=2, longest=3), torch.arange(10.0)[:, None]
+    store, states = EpisodicMemory(capacity=2, longest=3), torch.arange(10.0)[:, None]
     store.experience(states, torch.tensor([0, 5, 0, 9, 0, 0, 0, 0, 1, 0.0]), 0)
     assert [each.states[:, 0].tolist() for each in store.kept] == [[1, 2], [3, 4, 5]]
     store.experience(states, torch.zeros(10), 1)
@@ -42,8 +42,10 @@ def test_an_episode_runs_from_one_signal_to_the_next_and_the_weakest_makes_room(
 def test_the_amygdala_learns_each_colours_mean_reward():
     torch.manual_seed(0)
     kinds, rewards, amygdala = torch.randint(7, (300,)), torch.linspace(-1, 1, 7), Amygdala("cpu")
-    amygdala.condition(focus(torch.eye(7)[kinds], torch.randn(300, 4)), torch.normal(rewards[kinds], 0.2))
-    valence = amygdala.valence(focus(torch.eye(7), torch.zeros(7, 4)))[:, 0]
+    amygdala.condition(
+        vision_input(torch.eye(7)[kinds], torch.randn(300, 4)), torch.normal(rewards[kinds], 0.2)
+    )
+    valence = amygdala.valence(vision_input(torch.eye(7), torch.zeros(7, 4)))[:, 0]
     torch.testing.assert_close(valence, rewards, atol=0.15, rtol=0)
 
 

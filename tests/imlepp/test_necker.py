@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from predcouncil.agents.imlepp.vision.cubes import cube_from_above
-from predcouncil.analysis.imlepp.dwell import dwells, shape_of, switch_rate
+from predcouncil.analysis.imlepp.dwell import dwell_statistics, dwells, switch_rate
 from predcouncil.errors import InputError
 from predcouncil.files.dwell_times import read_dwells
 
@@ -20,14 +20,14 @@ def test_a_dither_is_no_switch_and_cut_dwells_are_left_out():
     lean = np.array([[1, -1, -0.2, 0.3, -1, 1, 1, -1], [1, 1, 1, -1, -1, -1, -1, -1]]).T
     assert dwells(lean).to_numpy().tolist() == [[0, -1, 4], [0, 1, 2]]
     assert switch_rate(lean) == pytest.approx([3 / 7, 1 / 7])
-    assert np.isnan(shape_of(dwells(np.ones((20, 2))))).all()
+    assert np.isnan(dwell_statistics(dwells(np.ones((20, 2))))).all()
 
 
 @pytest.mark.parametrize("shape", [1, 4])
 def test_unequal_states_change_neither_the_shape_nor_the_correlation(shape):
     state = np.arange(5000) % 2
     durations = np.random.default_rng(0).gamma(shape, 1 + 3 * state)
-    found = shape_of(pd.DataFrame({"block": 0, "state": state, "duration": durations}))
+    found = dwell_statistics(pd.DataFrame({"block": 0, "state": state, "duration": durations}))
     assert found.gamma_shape == pytest.approx(shape, rel=0.06)
     assert found.serial_correlation == pytest.approx(0, abs=0.04)
 

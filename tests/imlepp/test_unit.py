@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from predcouncil.agents.imlepp.readouts import Categorical, Divisive, Factored, Gaussian
-from predcouncil.agents.imlepp.unit import Channel, Descent, Unit
+from predcouncil.agents.imlepp.unit import Channel, DescentConfig, Unit
 
 READOUTS = [
     Gaussian(5, torch.tensor([0.5, 1.0, 2.0, 4.0, 8.0])),
@@ -42,28 +42,30 @@ def test_inference_reaches_the_closed_form_gaussian_posterior(seed, latent, sens
     prior, prior_precision = torch.randn(3, latent).double(), torch.rand(latent).double() + 0.5
     observed = {name: torch.randn(3, sensed).double() for name in "ab"}
     gains = {"a": torch.ones(3), "b": torch.tensor([0.0, 0.5, 2.0])}
-    descent = Descent(2000, 1e-9, momentum=0.6)
-    belief = unit.infer(prior, observed, prior_precision=prior_precision, gains=gains, descent=descent)
+    descent = DescentConfig(2000, 1e-9, momentum=0.6)
+    unit_state = unit.infer(prior, observed, prior_precision=prior_precision, gains=gains, descent=descent)
     for row in range(3):
         precision, pull = np.diag(prior_precision.numpy()), (prior_precision * prior[row]).numpy()
         for name, channel in channels.items():
             weight = channel.links[0].weight.detach().numpy()
             weighted = weight.T * (gains[name][row] * precisions[name]).numpy()
             precision, pull = precision + weighted @ weight, pull + weighted @ observed[name][row].numpy()
-        np.testing.assert_allclose(belief.latent[row], np.linalg.solve(precision, pull), atol=1e-7)
+        np.testing.assert_allclose(unit_state.latent[row], np.linalg.solve(precision, pull), atol=1e-7)
 
 
 @pytest.mark.parametrize("hidden", [(), (6, 3)])
 @pytest.mark.parametrize("readout", READOUTS)
 def test_local_updates_match_autograd(readout, hidden):
     unit, prior, observed = case(readout, hidden)
-    belief = unit.infer(prior, observed, gains={"a": torch.rand(6)}, prior_precision=0.7, descent=Descent(3))
-    belief = belief.moved([state.clone().requires_grad_() for state in belief.states])
-    by_state = torch.autograd.grad(unit.energy(belief).sum(), belief.states)
-    torch.testing.assert_close(unit.state_gradients(belief), list(by_state))
+    unit_state = unit.infer(
+        prior, observed, gains={"a": torch.rand(6)}, prior_precision=0.7, descent=DescentConfig(3)
+    )
+    unit_state = unit_state.moved([state.clone().requires_grad_() for state in unit_state.states])
+    by_state = torch.autograd.grad(unit.energy(unit_state).sum(), unit_state.states)
+    torch.testing.assert_close(unit.state_gradients(unit_state), list(by_state))
     before = [parameter.detach().clone() for parameter in unit.parameters()]
-    by_weight = torch.autograd.grad(unit.energy(belief).mean(), list(unit.parameters()))
-    unit.learn(belief, rate=0.1)
+    by_weight = torch.autograd.grad(unit.energy(unit_state).mean(), list(unit.parameters()))
+    unit.learn(unit_state, rate=0.1)
     for parameter, old, gradient in zip(unit.parameters(), before, by_weight, strict=True):
         torch.testing.assert_close(parameter.detach(), old - 0.1 * gradient)
 
@@ -73,16 +75,20 @@ def test_local_updates_match_autograd(readout, hidden):
 def test_the_default_step_always_lowers_the_energy(readout, hidden):
     unit, prior, observed = case(readout, hidden)
     gains = {"a": torch.tensor([0.0, 0.01, 1.0, 1.0, 30.0, 1000.0])}
-    beliefs = [unit.infer(prior, observed, gains=gains, descent=Descent(steps)) for steps in (0, 1, 2, 5, 20)]
-    energies = torch.stack([unit.energy(belief) for belief in beliefs])
+    beliefs = [
+        unit.infer(prior, observed, gains=gains, descent=DescentConfig(steps)) for steps in (0, 1, 2, 5, 20)
+    ]
+    energies = torch.stack([unit.energy(unit_state) for unit_state in beliefs])
     assert (energies.diff(dim=0) <= 1e-12).all()
     assert (energies[-1] < energies[0]).all()
 
 
 def test_a_row_settles_the_same_alone_and_in_a_batch():
     unit, prior, observed = case(Categorical(5), ())
-    together = unit.infer(prior, observed, descent=Descent(500))
-    alone = unit.infer(prior[2], {name: rows[2] for name, rows in observed.items()}, descent=Descent(500))
+    together = unit.infer(prior, observed, descent=DescentConfig(500))
+    alone = unit.infer(
+        prior[2], {name: rows[2] for name, rows in observed.items()}, descent=DescentConfig(500)
+    )
     assert len(together.steps.unique()) > 1
     assert alone.steps == together.steps[2] < 500
     torch.testing.assert_close(alone.latent, together.latent[2])
@@ -90,9 +96,9 @@ def test_a_row_settles_the_same_alone_and_in_a_batch():
 
 def test_with_no_attention_the_state_is_the_prediction():
     unit, prior, observed = case(Categorical(5), (6,))
-    for belief in (unit.infer(prior, {}), unit.infer(prior, observed, gains={"a": 0.0, "b": 0.0})):
-        assert torch.equal(belief.latent, prior)
-        assert not belief.steps.any()
+    for unit_state in (unit.infer(prior, {}), unit.infer(prior, observed, gains={"a": 0.0, "b": 0.0})):
+        assert torch.equal(unit_state.latent, prior)
+        assert not unit_state.steps.any()
 
 
 def test_divisive_normalisation_is_the_power_law():
@@ -112,8 +118,10 @@ def test_online_learning_finds_the_plane_that_the_data_lie_in():
     untouched, errors = unit.channels["b"].links[0].weight.detach().clone(), []
     for _ in range(100):
         seen = torch.randn(8, 2) @ mixing
-        belief = unit.infer(torch.zeros(8, 2), {"a": seen, "b": torch.zeros(8, 1)}, descent=Descent(15))
-        errors.append((unit.generate(belief.latent, "a") - seen).square().mean().item())
-        unit.learn(belief, 0.02, only=["a"])
+        unit_state = unit.infer(
+            torch.zeros(8, 2), {"a": seen, "b": torch.zeros(8, 1)}, descent=DescentConfig(15)
+        )
+        errors.append((unit.generate(unit_state.latent, "a") - seen).square().mean().item())
+        unit.learn(unit_state, 0.02, only=["a"])
     assert np.mean(errors[-10:]) < 0.02 * errors[0]
     assert torch.equal(unit.channels["b"].links[0].weight, untouched)

@@ -6,12 +6,18 @@ import torch
 from sklearn.linear_model import LinearRegression
 
 from predcouncil.agents.imlepp.experiments.bounce import LinearGaussian
+from predcouncil.agents.imlepp.vision.early_vision import KINDS, extract_features, layout_of, saliency
 from predcouncil.agents.imlepp.vision.integration import VisionHub
-from predcouncil.agents.imlepp.vision.learning import Training, train
-from predcouncil.agents.imlepp.vision.pipelines import LAG, Vision, attend, bids, undivided
-from predcouncil.agents.imlepp.vision.senses import KINDS, layout_of, saliency, sense
-from predcouncil.agents.imlepp.vision.viewing import viewing, with_ball
-from predcouncil.agents.imlepp.vision.world import RADIUS, advance, play, render, scatter
+from predcouncil.agents.imlepp.vision.learning import VisionTrainingConfig, train
+from predcouncil.agents.imlepp.vision.pipelines import (
+    LAG,
+    Vision,
+    attend,
+    attend_to_all,
+    attention_priorities,
+)
+from predcouncil.agents.imlepp.vision.trials import run_trial, with_ball
+from predcouncil.agents.imlepp.vision.world import RADIUS, advance, random_balls, render, simulate
 
 CPU = torch.device("cpu")
 
@@ -23,20 +29,20 @@ def generator():
 
 @pytest.fixture(scope="module")
 def stored():
-    return train(Training(videos=20, steps=150), 0, CPU)
+    return train(VisionTrainingConfig(videos=20, steps=150), 0, CPU)
 
 
 @pytest.fixture
 def watching(stored, generator):
     def watch(frames, **staging):
-        moments = viewing(Vision(stored, generator), scatter(8, 2, generator), generator, **staging)
+        moments = run_trial(Vision(stored, generator), random_balls(8, 2, generator), generator, **staging)
         return list(islice(moments, frames))
 
     return watch
 
 
 def test_balls_keep_their_speed_and_stay_in_the_arena(generator):
-    history = list(islice(play(scatter(50, 5, generator), generator), 150))
+    history = list(islice(simulate(random_balls(50, 5, generator), generator), 150))
     assert all((now.position.abs() + RADIUS < now.arena[:, None]).all() for now in history)
     assert sum(now.collided.sum() for now in history) > 500
     torch.testing.assert_close(history[-1].velocity.norm(dim=-1), history[0].velocity.norm(dim=-1))
@@ -44,26 +50,26 @@ def test_balls_keep_their_speed_and_stay_in_the_arena(generator):
 
 @pytest.mark.parametrize(("contrast", "tolerance"), [(1.0, 0.1), (0.2, 0.25)])
 def test_places_motion_and_walls_are_read_from_pixels(generator, contrast, tolerance):
-    balls = with_ball(scatter(40, 1, generator), 0, contrast=contrast)
-    sight = None
+    balls = with_ball(random_balls(40, 1, generator), 0, contrast=contrast)
+    frame_features = None
     for now in (balls, advance(balls, generator)):
         frames = render(now, generator)
-        sight = sense(frames, layout_of(frames), sight)
-    assert sight.found.nonzero()[:, 1].tolist() == now.kind[:, 0].tolist()
+        frame_features = extract_features(frames, layout_of(frames), frame_features)
+    assert frame_features.found.nonzero()[:, 1].tolist() == now.kind[:, 0].tolist()
     assert (
-        sight.state[sight.found] - torch.cat([now.position, now.velocity], -1)[:, 0]
+        frame_features.state[frame_features.found] - torch.cat([now.position, now.velocity], -1)[:, 0]
     ).abs().max() < tolerance
     assert (layout_of(frames) - now.arena).abs().max() < 0.05
 
 
 def test_saliency_grows_with_contrast_and_motion_and_skips_what_is_tracked(generator):
-    balls = scatter(10, 1, generator)
+    balls = random_balls(10, 1, generator)
 
     def peak(contrast=1.0, speed=1.0, tracked=False):
         first = with_ball(replace(balls, velocity=speed * balls.velocity), 0, contrast=contrast)
-        before = sense(render(first, generator), balls.arena, None)
-        sight = sense(render(advance(first, generator), generator), balls.arena, before)
-        return saliency(sight, torch.full((10, KINDS), tracked)).gather(1, balls.kind)
+        before = extract_features(render(first, generator), balls.arena, None)
+        frame_features = extract_features(render(advance(first, generator), generator), balls.arena, before)
+        return saliency(frame_features, torch.full((10, KINDS), tracked)).gather(1, balls.kind)
 
     assert (peak() > peak(speed=0)).all()
     assert (peak() > 2 * peak(contrast=0.3)).all()
@@ -82,30 +88,30 @@ def test_an_object_sees_its_neighbour_through_the_hub_unless_that_is_muted():
 
 
 def test_the_gate_starts_one_pipeline_a_frame_and_none_for_an_empty_arena(stored, generator):
-    vision, balls = Vision(stored, generator), scatter(6, 3, generator)
+    vision, balls = Vision(stored, generator), random_balls(6, 3, generator)
     balls.contrast[0] = 0
     percept, counts = vision.begin(render(balls, generator)), []
-    for now in islice(play(balls, generator), 1, 5):
+    for now in islice(simulate(balls, generator), 1, 5):
         percept = vision.step(percept, render(now, generator))
         counts.append(percept.active.sum(1).tolist())
     assert counts == [[0] + [count] * 5 for count in (1, 2, 3, 3)]
 
 
 def test_attention_is_a_gain_on_the_evidence(stored, generator):
-    world = scatter(8, 1, generator)
-    now = next(viewing(Vision(stored, generator), world, generator))
+    world = random_balls(8, 1, generator)
+    now = next(run_trial(Vision(stored, generator), world, generator))
     frames = render(
         advance(with_ball(now.balls, 0, velocity=-now.balls.velocity[:, 0]), generator), generator
     )
 
     def believed(gain):
         vision = Vision(stored, torch.Generator().manual_seed(1))
-        return vision.step(now.percept, frames, lambda percept: gain * undivided(percept))
+        return vision.step(now.percept, frames, lambda percept: gain * attend_to_all(percept))
 
     open_loop = Vision(stored, torch.Generator().manual_seed(1)).predict(now.percept)
     assert torch.equal(believed(0).chains[now.percept.active], open_loop[now.percept.active])
     none, some, full = (
-        now.of_first(each.state - each.sight.state).norm(dim=-1).mean()
+        now.of_first(each.state - each.frame_features.state).norm(dim=-1).mean()
         for each in map(believed, (0, 1e-3, 1))
     )
     assert none > 1.2 * some > 10 * full
@@ -114,7 +120,7 @@ def test_attention_is_a_gain_on_the_evidence(stored, generator):
 def test_a_vanished_object_is_removed_a_lag_after_it_is_missed_and_not_before(watching):
     moments = watching(
         5 + LAG,
-        policy=lambda time, percept: undivided(percept) * (time == 3),
+        policy=lambda time, percept: attend_to_all(percept) * (time == 3),
         stage=lambda time, balls: with_ball(balls, 0, contrast=0) if time == 0 else balls,
     )
     assert [now.of_first(now.percept.active).sum() for now in moments] == [8] * (3 + LAG) + [0, 0]
@@ -122,13 +128,13 @@ def test_a_vanished_object_is_removed_a_lag_after_it_is_missed_and_not_before(wa
 
 
 def test_an_object_that_is_never_looked_at_again_keeps_to_speeds_that_were_seen(watching):
-    last = watching(30, policy=lambda _, percept: 0 * undivided(percept))[-1].percept
+    last = watching(30, policy=lambda _, percept: 0 * attend_to_all(percept))[-1].percept
     assert last.active.any()
     assert last.chains[..., 2:].norm(dim=-1).max() < 1.5
 
 
 def test_targets_share_one_focus_of_attention(watching):
-    moments = watching(12, policy=lambda _, percept: attend(bids(percept, torch.ones(KINDS))))
+    moments = watching(12, policy=lambda _, percept: attend(attention_priorities(percept, torch.ones(KINDS))))
     attention = torch.stack([now.percept.attention for now in moments])
     assert attention.sum(2).eq(1).all()
     assert attention.sum(0)[moments[-1].percept.active].min() >= 2

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from predcouncil.agents.reader.document import clean
 from predcouncil.agents.reader.front_matter import find_doi, first_author
-from predcouncil.agents.reader.hyphens import Hyphens
+from predcouncil.agents.reader.hyphens import Dehyphenator
 from predcouncil.agents.sentences import sentence_spans
 
 
@@ -53,7 +53,7 @@ def test_sentences_lose_nothing(text):
 )
 def test_a_line_end_hyphen_follows_the_papers_spelling(first, second, whole):
     paper = ["A feed-forward prediction of the response to a stimulus", first, second]
-    assert Hyphens(paper).join(first, second) == whole
+    assert Dehyphenator(paper).join(first, second) == whole
 
 
 def test_ligatures_accents_and_invisible_characters():

@@ -55,6 +55,8 @@ def swapped(factor):
 def assert_mirrored(cells, mirrored):
     """Scores are negated exactly, and all else is the same."""
     for cell, other in zip(cells, mirrored, strict=True):
-        belief = cell.distribution
-        turned = belief.model_copy(update={"supports": belief.opposes, "opposes": belief.supports})
+        probabilities = cell.distribution
+        turned = probabilities.model_copy(
+            update={"supports": probabilities.opposes, "opposes": probabilities.supports}
+        )
         assert other == cell.model_copy(update={"score": cell.score and -cell.score, "distribution": turned})

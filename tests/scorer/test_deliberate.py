@@ -8,7 +8,7 @@ import pytest
 from llguidance import LLMatcher
 
 from predcouncil.agents.scorer.deliberate import ATTEMPTS, deliberate
-from predcouncil.agents.scorer.deliberate_schema import answer_schema, cells, faults, longest_answer
+from predcouncil.agents.scorer.deliberate_schema import answer_schema, cells, longest_answer, schema_errors
 from predcouncil.agents.scorer.paper_text import GENERATED, paper_text
 from predcouncil.agents.scorer.prompts import in_context, question
 from predcouncil.engines.base import Reply
@@ -146,7 +146,7 @@ def test_a_glossary_with_no_contexts_has_one_slot():
 def test_the_shipped_glossary_gives_a_schema_that_can_be_enforced(hpc):
     schema, longest = answer_schema(hpc, PAPER), longest_answer(hpc, PAPER)
     assert LLMatcher.validate_grammar(json_grammar(schema)) == ""
-    assert faults(longest, schema) == []
+    assert schema_errors(longest, schema) == []
     assert len(cells(longest, hpc, PAPER)) == 70
 
 

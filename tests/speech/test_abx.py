@@ -16,7 +16,7 @@ from statsmodels.formula.api import probit
 from transformers import AutoModel
 
 from predcouncil import InputError, speech_abx, speech_link
-from predcouncil.agents.speech import warping
+from predcouncil.agents.speech import dtw
 from predcouncil.analysis.speech.abx import abx_errors
 from tests.report.conftest import browser, visit  # noqa: F401
 from tests.speech.reference import RATE, babble, read_audio, single_pass, standardised
@@ -75,8 +75,8 @@ def test_dtw_equals_the_plain_recurrence(lengths, tile):
         np.random.default_rng(n).standard_normal((length, 5), np.float32) for n, length in enumerate(lengths)
     ]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setitem(warping._TILE_FRAMES, "cpu", tile)
-        found = warping.dtw_distances(sounds, torch.device("cpu"))
+        patch.setitem(dtw._TILE_FRAMES, "cpu", tile)
+        found = dtw.dtw_distances(sounds, torch.device("cpu"))
     assert found == pytest.approx(np.array([[plain_dtw(a, b) for a in sounds] for b in sounds]), abs=2e-4)
 
 

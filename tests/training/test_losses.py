@@ -73,7 +73,7 @@ def test_the_targets_stay_those_of_the_untuned_model(gpt2, layer):
     settings = tuning(gpt2, layer=layer, distance_in="tokens", dropout=True, negatives=12)
     objective, [ids] = model_spec_of(settings).build(torch.float32).train(), passages(1)
     with torch.no_grad():
-        for weight in objective.changing().values():
+        for weight in objective.trainable_state().values():
             weight.add_(torch.randn_like(weight))
     objective.loss([Example(ids)], 1)
     expected = GPT2Model.from_pretrained(gpt2)(torch.tensor([[0, *ids]]), output_hidden_states=True)

@@ -13,7 +13,7 @@ from predcouncil.schemas.cerebellum import Anatomy, CircuitDesign
 
 _FORMAT = 1
 # Under `signed_input` these synapses only excite. Each has an inhibitory counterpart through interneurons.
-TWINS = {"input": "input_interneurons", "feedback": "feedback_interneurons"}
+INHIBITORY_COUNTERPARTS = {"input": "input_interneurons", "feedback": "feedback_interneurons"}
 
 
 def shapes(anatomy: Anatomy, words: int) -> dict[str, tuple[int, int, int]]:
@@ -30,7 +30,7 @@ def shapes(anatomy: Anatomy, words: int) -> dict[str, tuple[int, int, int]]:
     if anatomy.relay_cells:
         found |= {"converge": (cells, anatomy.relay_cells), "diverge": (anatomy.relay_cells, cells)}
     if anatomy.signed_input:
-        found |= {twin: found[name] for name, twin in TWINS.items()}
+        found |= {twin: found[name] for name, twin in INHIBITORY_COUNTERPARTS.items()}
     return {name: (anatomy.modules, *shape) for name, shape in found.items()}
 
 

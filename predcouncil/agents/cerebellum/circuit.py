@@ -15,7 +15,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import leaky_relu_
 
-from predcouncil.agents.cerebellum.checkpoint import TWINS, shapes
+from predcouncil.agents.cerebellum.checkpoint import INHIBITORY_COUNTERPARTS, shapes
 from predcouncil.agents.cerebellum.text import NOTHING, Grid
 from predcouncil.engines.devices import is_bfloat16_cpu
 from predcouncil.schemas.array import Array
@@ -25,7 +25,7 @@ Weights = dict[str, Tensor]
 
 
 @dataclass(frozen=True)
-class Packed:
+class PackedSentences:
     """Sentences packed without padding: all first words, then all second words, longest sentence first."""
 
     words: Tensor
@@ -46,13 +46,13 @@ class Activity:
     relayed: list[Tensor]
 
 
-def pack(grid: Grid, device: torch.device) -> Packed:
+def pack(grid: Grid, device: torch.device) -> PackedSentences:
     present = grid != NOTHING
     longest_first = np.argsort(-present.sum(1), kind="stable")
     places, ranks = present[longest_first].T.nonzero()
     rows = longest_first[ranks]
     words = torch.from_numpy(grid[rows, places]).to(device, torch.long)
-    return Packed(words, np.bincount(places).tolist(), rows, places)
+    return PackedSentences(words, np.bincount(places).tolist(), rows, places)
 
 
 def fast_dtype(device: torch.device) -> torch.dtype:
@@ -65,7 +65,9 @@ def signs(anatomy: Anatomy) -> dict[str, int]:
     if anatomy.inhibitory_output:
         found |= {"output": -1, "converge": -1} if anatomy.relay_cells else {"output": -1}
     if anatomy.signed_input:
-        found |= dict.fromkeys(TWINS, 1) | dict.fromkeys(TWINS.values(), -1)
+        found |= dict.fromkeys(INHIBITORY_COUNTERPARTS, 1) | dict.fromkeys(
+            INHIBITORY_COUNTERPARTS.values(), -1
+        )
     return found
 
 
@@ -79,19 +81,19 @@ def initial_weights(anatomy: Anatomy, words: int, seed: int) -> Weights:
     return weights | {name: sign * weights[name].abs() for name, sign in signs(anatomy).items()}
 
 
-def synapses(weights: Mapping[str, Tensor], dtype: torch.dtype) -> Weights:
+def net_weights(weights: Mapping[str, Tensor], dtype: torch.dtype) -> Weights:
     """The net weights for matrix products. Input weights are omitted, since they are only indexed."""
     net = {name: value for name, value in weights.items() if not name.startswith("input")}
-    if TWINS["feedback"] in net:
-        net["feedback"] = net["feedback"] + net.pop(TWINS["feedback"])
+    if INHIBITORY_COUNTERPARTS["feedback"] in net:
+        net["feedback"] = net["feedback"] + net.pop(INHIBITORY_COUNTERPARTS["feedback"])
     return {name: value.to(dtype) for name, value in net.items()}
 
 
 def word_drive(weights: Mapping[str, Tensor], words: Tensor) -> Tensor:
     """The input that each word gives the Purkinje cells: for a one-hot word, one row of the weights."""
     drive = weights["input"].index_select(1, words)
-    if TWINS["input"] in weights:
-        drive += weights[TWINS["input"]].index_select(1, words)
+    if INHIBITORY_COUNTERPARTS["input"] in weights:
+        drive += weights[INHIBITORY_COUNTERPARTS["input"]].index_select(1, words)
     return drive
 
 
@@ -104,7 +106,9 @@ def recurrent_granules(anatomy: Anatomy, net: Weights, purkinje: Tensor) -> tupl
     return leaky_relu_(relayed + net["granule_bias"], anatomy.leak), relayed
 
 
-def run(anatomy: Anatomy, weights: Mapping[str, Tensor], net: Weights, packed: Packed) -> Activity:
+def forward_pass(
+    anatomy: Anatomy, weights: Mapping[str, Tensor], net: Weights, packed: PackedSentences
+) -> Activity:
     drive = word_drive(weights, packed.words).to(net["output"].dtype).add_(net["purkinje_bias"])
     if not anatomy.feedback:
         return Activity(leaky_relu_(drive, anatomy.leak), drive[:, :0], [])

@@ -10,7 +10,7 @@ import torch
 from predcouncil.agents.cerebellum.checkpoint import read_checkpoint
 from predcouncil.agents.cerebellum.circuit import pack, recurrent_granules, word_drive
 from predcouncil.agents.cerebellum.prediction import Circuit
-from predcouncil.agents.cerebellum.text import LONGEST, number
+from predcouncil.agents.cerebellum.text import LONGEST, encode_sentences
 from predcouncil.errors import UnitError
 from predcouncil.files import corpus
 from predcouncil.files.brain.transcripts import Text
@@ -42,7 +42,7 @@ class CircuitModel:
 
     def _last_states(self, histories: Sequence[Sequence[str]]) -> Array:
         circuit = self.circuit
-        packed = pack(number(histories, self.vocabulary), circuit.device)
+        packed = pack(encode_sentences(histories, self.vocabulary), circuit.device)
         lengths = np.array([len(history) for history in histories])
         ends = np.flatnonzero(packed.places == lengths[packed.rows] - 1)
         last = ends[packed.rows[ends].argsort()]

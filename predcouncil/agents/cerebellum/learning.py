@@ -11,17 +11,17 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from predcouncil.agents.cerebellum.checkpoint import TWINS
+from predcouncil.agents.cerebellum.checkpoint import INHIBITORY_COUNTERPARTS
 from predcouncil.agents.cerebellum.circuit import (
     Activity,
-    Packed,
+    PackedSentences,
     Weights,
     fast_dtype,
+    forward_pass,
+    net_weights,
     output_cells,
     pack,
-    run,
     signs,
-    synapses,
 )
 from predcouncil.agents.cerebellum.text import UNKNOWN, Grid, contexts, is_target
 from predcouncil.errors import UnitError
@@ -33,7 +33,7 @@ _MOMENTS = ("step", "exp_avg", "exp_avg_sq")
 NEAR = 0.1
 # A bfloat16 matrix product is recompiled for each shape, so targets are padded to a multiple of this.
 _ROWS = 16
-_through_leak = torch.ops.aten.leaky_relu_backward.default
+_leaky_relu_backward = torch.ops.aten.leaky_relu_backward.default
 
 
 def softmax_error(output: Tensor, answers: Tensor) -> Tensor:
@@ -48,38 +48,40 @@ def choose_modules(distances: Tensor, exploration: float, rng: np.random.Generat
     modules, words = distances.shape
     nearest = distances.topk(min(2, modules), 0, largest=False).indices
     draw = torch.from_numpy(rng.random(words, np.float32)).to(nearest.device)
-    anyone = torch.from_numpy(rng.integers(modules, size=words)).to(nearest.device)
-    return nearest[0].where(draw >= exploration, nearest[-1].where(draw >= exploration / 2, anyone))
+    random_module = torch.from_numpy(rng.integers(modules, size=words)).to(nearest.device)
+    return nearest[0].where(draw >= exploration, nearest[-1].where(draw >= exploration / 2, random_module))
 
 
-def code_error(miss: Tensor, distances: Tensor, chosen: Tensor) -> Tensor:
+def code_error(residual: Tensor, distances: Tensor, chosen: Tensor) -> Tensor:
     """The gradient of log(NEAR² + distance²) / 2, for the chosen module alone.
 
     A squared error would draw a module to the mean of its targets, which spells none of them.
     """
-    learns = torch.arange(len(miss), device=miss.device)[:, None] == chosen
-    return miss * (learns / (NEAR**2 + distances**2))[..., None]
+    learns = torch.arange(len(residual), device=residual.device)[:, None] == chosen
+    return residual * (learns / (NEAR**2 + distances**2))[..., None]
 
 
-def _outer(before: Tensor, error: Tensor) -> Tensor:
+def _weight_gradient(before: Tensor, error: Tensor) -> Tensor:
     """A weight's gradient: presynaptic activity times postsynaptic error, summed over words."""
     return before.mT.contiguous().bmm(error)
 
 
 def backpropagate(
-    design: CircuitDesign, net: Weights, packed: Packed, activity: Activity, error: Tensor
+    design: CircuitDesign, net: Weights, packed: PackedSentences, activity: Activity, error: Tensor
 ) -> tuple[Tensor, Weights]:
     """Turn the error of the Purkinje cells' output into that of their input, and the feedback gradients."""
     anatomy, leak = design.anatomy, design.anatomy.leak
     if not activity.relayed:
-        return _through_leak(error, activity.purkinje, leak, True), {}
+        return _leaky_relu_backward(error, activity.purkinje, leak, True), {}
     back = {name: net[name].mT.contiguous() for name in ("feedback", "converge", "diverge") if name in net}
     errors, purkinje = error.split(packed.sizes, 1), activity.purkinje.split(packed.sizes, 1)
     granule = activity.granule.split(packed.sizes[1:], 1)
     at_drive, at_granule, at_relay = [], [], []
     for place in range(len(errors) - 1, 0, -1):
-        at_drive.append(_through_leak(errors[place], purkinje[place], leak, True))
-        at_granule.append(_through_leak(at_drive[-1].bmm(back["feedback"]), granule[place - 1], leak, True))
+        at_drive.append(_leaky_relu_backward(errors[place], purkinje[place], leak, True))
+        at_granule.append(
+            _leaky_relu_backward(at_drive[-1].bmm(back["feedback"]), granule[place - 1], leak, True)
+        )
         if anatomy.relay_cells:
             at_relay.append(at_granule[-1].bmm(back["diverge"]))
         if not design.learning.through_time:
@@ -89,20 +91,20 @@ def backpropagate(
             earlier.add_(at_relay[-1].bmm(back["converge"]))
         else:
             earlier.add_(at_granule[-1], alpha=-1 if anatomy.inhibitory_output else 1)
-    at_drive.append(_through_leak(errors[0], purkinje[0], leak, True))
+    at_drive.append(_leaky_relu_backward(errors[0], purkinje[0], leak, True))
     drive_error, granule_error = torch.cat(at_drive[::-1], 1), torch.cat(at_granule[::-1], 1)
     gradients = {
-        "feedback": _outer(activity.granule, drive_error[:, packed.sizes[0] :]),
+        "feedback": _weight_gradient(activity.granule, drive_error[:, packed.sizes[0] :]),
         "granule_bias": granule_error.sum(1, keepdim=True),
     }
     if anatomy.relay_cells:
         senders = [cells[:, :size] for cells, size in zip(purkinje, packed.sizes[1:], strict=False)]
-        gradients["diverge"] = _outer(torch.cat(activity.relayed, 1), granule_error)
-        gradients["converge"] = _outer(torch.cat(senders, 1), torch.cat(at_relay[::-1], 1))
+        gradients["diverge"] = _weight_gradient(torch.cat(activity.relayed, 1), granule_error)
+        gradients["converge"] = _weight_gradient(torch.cat(senders, 1), torch.cat(at_relay[::-1], 1))
     return drive_error, gradients
 
 
-class Learner:
+class CircuitTrainer:
     """Trains `weights` in place. `codes` are the word vectors, if the circuit predicts vectors."""
 
     def __init__(
@@ -117,7 +119,9 @@ class Learner:
         self.dtype = dtype or fast_dtype(self.device)
         self.signs = signs(design.anatomy)
         self.gradients = {name: torch.zeros_like(value) for name, value in weights.items()}
-        self.gradients |= {twin: self.gradients[name] for name, twin in TWINS.items() if twin in weights}
+        self.gradients |= {
+            twin: self.gradients[name] for name, twin in INHIBITORY_COUNTERPARTS.items() if twin in weights
+        }
         # Each module is a separate parameter, so that momentum cannot move one that was never chosen.
         self.parts = {
             (name, module): part for name, value in weights.items() for module, part in enumerate(value)
@@ -135,35 +139,35 @@ class Learner:
 
     def find_gradients(self, batch: Grid, rng: np.random.Generator, done: int = 0) -> list[int]:
         """Fill `gradients`, summed over the batch, and return the modules that learn from it."""
-        anatomy, net = self.design.anatomy, synapses(self.weights, self.dtype)
+        anatomy, net = self.design.anatomy, net_weights(self.weights, self.dtype)
         packed = pack(contexts(batch), self.device)
         following = torch.from_numpy(batch[packed.rows, packed.places + 1]).to(self.device, torch.long)
-        taught = (following > UNKNOWN).nonzero()[:, 0]
-        activity = run(anatomy, self.weights, net, packed)
-        answers, spare = following[taught], -len(taught) % _ROWS
-        purkinje = activity.purkinje.index_select(1, pad(taught, (0, spare)))
+        target_rows = (following > UNKNOWN).nonzero()[:, 0]
+        activity = forward_pass(anatomy, self.weights, net, packed)
+        answers, padding = following[target_rows], -len(target_rows) % _ROWS
+        purkinje = activity.purkinje.index_select(1, pad(target_rows, (0, padding)))
         output = output_cells(net, purkinje)
         if self.codes is None:
             error, learners = softmax_error(output, answers), [0]
-            error[:, len(taught) :] = 0
+            error[:, len(target_rows) :] = 0
         else:
-            miss = output[:, : len(taught)] - self.codes[answers]
-            distances = miss.norm(dim=2)
+            residual = output[:, : len(target_rows)] - self.codes[answers]
+            distances = residual.norm(dim=2)
             chosen = choose_modules(distances, self.design.learning.exploration / 2**done, rng)
-            error = pad(code_error(miss, distances, chosen).to(self.dtype), (0, 0, 0, spare))
+            error = pad(code_error(residual, distances, chosen).to(self.dtype), (0, 0, 0, padding))
             learners = chosen.unique().tolist()
         at_purkinje = torch.zeros_like(activity.purkinje)
-        at_purkinje.index_copy_(1, taught, error.bmm(net["output"].mT)[:, : len(taught)])
+        at_purkinje.index_copy_(1, target_rows, error.bmm(net["output"].mT)[:, : len(target_rows)])
         drive_error, found = backpropagate(self.design, net, packed, activity, at_purkinje)
         found |= {
-            "output": _outer(purkinje, error),
+            "output": _weight_gradient(purkinje, error),
             "output_bias": error.sum(1, keepdim=True),
             "purkinje_bias": drive_error.sum(1, keepdim=True),
         }
         for name, gradient in self.gradients.items():
             if name in found:
                 gradient.copy_(found[name])
-            elif name not in TWINS.values():
+            elif name not in INHIBITORY_COUNTERPARTS.values():
                 gradient.zero_()
         for rows, part in zip(self.gradients["input"], drive_error, strict=True):
             rows.index_add_(0, packed.words, part.to(rows.dtype))
@@ -171,7 +175,9 @@ class Learner:
 
     def update(self, rate: float, modules: list[int]) -> None:
         """Take one clipped Adam step, then set to zero any sign-restricted weight that changed sign."""
-        distinct = [value for name, value in self.gradients.items() if name not in TWINS.values()]
+        distinct = [
+            value for name, value in self.gradients.items() if name not in INHIBITORY_COUNTERPARTS.values()
+        ]
         # Row by row, since the rounding of one long sum would depend on the number of threads.
         rows = torch.cat([torch.linalg.vector_norm(each, dim=-1).view(-1) for each in distinct])
         norm = float(rows.cpu().double().norm()) / self.design.learning.batch
@@ -187,7 +193,7 @@ class Learner:
         for name, sign in self.signs.items():
             self.weights[name].clamp_(*((0, None) if sign > 0 else (None, 0)))
 
-    def moments(self) -> dict[str, Array]:
+    def optimiser_state(self) -> dict[str, Array]:
         """Adam's state as arrays, so that training can resume exactly."""
         return {
             f"{name}.{module}.{moment}": value.cpu().numpy()
@@ -195,10 +201,10 @@ class Learner:
             for moment, value in self.adam.state[part].items()
         }
 
-    def recall(self, moments: Mapping[str, Array]) -> None:
+    def load_optimiser_state(self, optimiser_state: Mapping[str, Array]) -> None:
         for (name, module), part in self.parts.items():
-            if f"{name}.{module}.step" in moments:
+            if f"{name}.{module}.step" in optimiser_state:
                 self.adam.state[part] = {
-                    moment: torch.tensor(moments[f"{name}.{module}.{moment}"], device=self.device)
+                    moment: torch.tensor(optimiser_state[f"{name}.{module}.{moment}"], device=self.device)
                     for moment in _MOMENTS
                 }

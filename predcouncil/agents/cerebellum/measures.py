@@ -11,9 +11,9 @@ from threadpoolctl import threadpool_limits
 from predcouncil.agents.cerebellum.checkpoint import Checkpoint
 from predcouncil.agents.cerebellum.ngrams import ORDERS, Ngram
 from predcouncil.agents.cerebellum.prediction import Circuit
-from predcouncil.agents.cerebellum.probes import Labels, labels_of, principal_axes, probe, sample
-from predcouncil.agents.cerebellum.roles import Sentence, generated
-from predcouncil.agents.cerebellum.text import NOTHING, Corpus, Grid, is_target, number, targets
+from predcouncil.agents.cerebellum.probes import ProbeLabels, labels_of, principal_axes, probe, sample
+from predcouncil.agents.cerebellum.roles import Sentence, generate_sentences
+from predcouncil.agents.cerebellum.text import NOTHING, Corpus, Grid, encode_sentences, is_target, targets
 from predcouncil.agents.cerebellum.word_classes import listed_tags, word_classes
 from predcouncil.agents.one_hot import one_hot
 from predcouncil.schemas.array import Array
@@ -34,10 +34,10 @@ _BINS = 61
 
 
 @dataclass(frozen=True)
-class _Probed:
+class _ProbeSet:
     sentences: Sequence[Sentence]
     grid: Grid
-    labels: Labels
+    labels: ProbeLabels
 
     @property
     def heard(self) -> Array:
@@ -49,14 +49,14 @@ class _Probed:
         return np.asarray(later[self.grid != NOTHING])
 
 
-class Examiner:
+class CircuitEvaluator:
     """Holds the test sets, which all circuits trained on one corpus share."""
 
     def __init__(self, corpus: Corpus, treebank: Sequence[Sentence]) -> None:
         self.corpus, vocabulary = corpus, corpus.vocabulary
 
         def grid_of(sentences: Sequence[Sentence]) -> Grid:
-            return number([[word.text for word in each] for each in sentences], vocabulary)
+            return encode_sentences([[word.text for word in each] for each in sentences], vocabulary)
 
         held = {"sentences": corpus.held_sentences, "books": corpus.held_books, "treebank": grid_of(treebank)}
         tags = {name: listed_tags(grid, vocabulary) for name, grid in held.items()}
@@ -66,9 +66,9 @@ class Examiner:
             for name, grid in held.items()
             if is_target(grid).any()
         }
-        sources = {"generated": generated(vocabulary), "treebank": treebank}
+        sources = {"generated": generate_sentences(vocabulary), "treebank": treebank}
         drawn = {name: sample(each, _PROBED_WORDS[name]) for name, each in sources.items() if each}
-        self.probed = {name: _Probed(each, grid_of(each), labels_of(each)) for name, each in drawn.items()}
+        self.probed = {name: _ProbeSet(each, grid_of(each), labels_of(each)) for name, each in drawn.items()}
 
     def scores(self, candidates: Callable[[Grid], Array]) -> Scores:
         found = {}
@@ -119,7 +119,7 @@ def _score(right: Array) -> Score:
     return Score(top5=float(right.mean()) if len(right) else None, targets=len(right))
 
 
-def _control_probes(probed: _Probed) -> Iterator[Probe]:
+def _control_probes(probed: _ProbeSet) -> Iterator[Probe]:
     labels = probed.labels
     yield from probe("input cells", one_hot(probed.heard), labels)
     yield from probe("teaching signal", one_hot(probed.following), labels)
@@ -133,7 +133,7 @@ def _activity(
     return Circuit(checkpoint, untrained=untrained, blocked=blocked, dtype=torch.float32).activity(grid)
 
 
-def _circuit_probes(checkpoint: Checkpoint, probed: _Probed) -> Iterator[Probe]:
+def _circuit_probes(checkpoint: Checkpoint, probed: _ProbeSet) -> Iterator[Probe]:
     grid = probed.grid
     layers = dict(zip(("Purkinje cells", "output cells"), _activity(checkpoint, grid), strict=True))
     layers["feedback blocked"], _ = _activity(checkpoint, grid, blocked=True)
@@ -147,7 +147,7 @@ def _circuit_probes(checkpoint: Checkpoint, probed: _Probed) -> Iterator[Probe]:
             yield from found
 
 
-def _trajectories(checkpoint: Checkpoint, probed: _Probed) -> list[Trajectory]:
+def _trajectories(checkpoint: Checkpoint, probed: _ProbeSet) -> list[Trajectory]:
     sentences, grid = probed.sentences[:_DRAWN_SENTENCES], probed.grid[:_DRAWN_SENTENCES]
     intact, blocked = _activity(checkpoint, grid)[0], _activity(checkpoint, grid, blocked=True)[0]
     axes, ends = principal_axes(intact, 2), np.cumsum([len(each) for each in sentences])

@@ -8,15 +8,23 @@ from torch import Tensor
 
 from predcouncil.agents.cerebellum.checkpoint import Checkpoint
 from predcouncil.agents.cerebellum.circuit import (
-    Packed,
+    PackedSentences,
     fast_dtype,
+    forward_pass,
     initial_weights,
+    net_weights,
     output_cells,
     pack,
-    run,
-    synapses,
 )
-from predcouncil.agents.cerebellum.text import CANDIDATES, NOTHING, UNKNOWN, Grid, contexts, is_target, number
+from predcouncil.agents.cerebellum.text import (
+    CANDIDATES,
+    NOTHING,
+    UNKNOWN,
+    Grid,
+    contexts,
+    encode_sentences,
+    is_target,
+)
 from predcouncil.engines.devices import best_device
 from predcouncil.schemas.array import Array
 
@@ -44,11 +52,11 @@ class Circuit:
         self.device = device or best_device()
         weights = checkpoint.weights if untrained is None else initial_weights(anatomy, self.words, untrained)
         self.weights = {name: torch.as_tensor(value, device=self.device) for name, value in weights.items()}
-        self.net = synapses(self.weights, dtype or fast_dtype(self.device))
+        self.net = net_weights(self.weights, dtype or fast_dtype(self.device))
         self.codes = None if checkpoint.codes is None else torch.tensor(checkpoint.codes, device=self.device)
 
-    def purkinje(self, packed: Packed) -> Tensor:
-        return run(self.anatomy, self.weights, self.net, packed).purkinje
+    def purkinje(self, packed: PackedSentences) -> Tensor:
+        return forward_pass(self.anatomy, self.weights, self.net, packed).purkinje
 
     def activity(self, grid: Grid) -> tuple[Array, Array]:
         """The activity of Purkinje cells and of output cells, each (word, cell) in reading order."""
@@ -92,7 +100,9 @@ def after_words(
 ) -> tuple[tuple[str, float | None], ...]:
     """The words expected next, each with its probability if the circuit gives one."""
     circuit = Circuit(checkpoint, blocked=blocked, dtype=torch.float32)
-    purkinje = circuit.purkinje(pack(number([words], checkpoint.vocabulary), circuit.device))[:, -1:]
+    purkinje = circuit.purkinje(pack(encode_sentences([words], checkpoint.vocabulary), circuit.device))[
+        :, -1:
+    ]
     odds = output_cells(circuit.net, purkinje)[0, 0].softmax(0)
     return tuple(
         (str(checkpoint.vocabulary[word]), float(odds[word]) if circuit.codes is None else None)

@@ -17,7 +17,7 @@ WORD_FOLDS = 5
 
 
 @dataclass(frozen=True)
-class Labels:
+class ProbeLabels:
     """The labels of each word, in reading order."""
 
     words: Array
@@ -44,14 +44,14 @@ def sample(sentences: Sequence[Sentence], most_words: int) -> list[Sentence]:
     return drawn[: np.searchsorted(np.cumsum([len(each) for each in drawn]), most_words, side="right")]
 
 
-def labels_of(sentences: Sequence[Sentence]) -> Labels:
+def labels_of(sentences: Sequence[Sentence]) -> ProbeLabels:
     """Label every word, and hold out every other sentence for testing."""
     rows = [
         (word.text, place, word.role, index % 2 == 1)
         for index, sentence in enumerate(sentences)
         for place, word in enumerate(sentence)
     ]
-    return Labels(*map(np.array, zip(*rows, strict=True)))
+    return ProbeLabels(*map(np.array, zip(*rows, strict=True)))
 
 
 def principal_axes(activity: Array, count: int) -> Array:
@@ -65,7 +65,7 @@ def balanced_accuracy(truth: Array, guess: Array) -> float | None:
     return float(guess[truth].mean() + (~guess[~truth]).mean()) / 2
 
 
-def probe(layer: str, activity: Array, labels: Labels, *, reduce: bool = True) -> Iterator[Probe]:
+def probe(layer: str, activity: Array, labels: ProbeLabels, *, reduce: bool = True) -> Iterator[Probe]:
     """Classify each role against the rest, with balanced class weights. `activity` is (word, cell)."""
     truths, tested = labels.roles == np.array(ROLES)[:, None], labels.is_tested
     # Without context a layer has few different patterns, and each need be handled only once.

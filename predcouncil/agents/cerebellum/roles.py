@@ -60,7 +60,7 @@ _WORD_CLASSES = _VERB_FORMS | {
 }
 
 
-def generated(vocabulary: Collection[str], seed: int = 0) -> list[Sentence]:
+def generate_sentences(vocabulary: Collection[str], seed: int = 0) -> list[Sentence]:
     """Generate distinct sentences from words in the vocabulary. Returns none if it has too few."""
     rng, known = random.Random(seed), set(vocabulary)
     classes = {name: [word for word in words if word in known] for name, words in _WORD_CLASSES.items()}

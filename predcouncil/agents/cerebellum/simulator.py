@@ -9,7 +9,7 @@ from typing import Literal
 from predcouncil.agents.cerebellum.checkpoint import checkpoint_of
 from predcouncil.agents.cerebellum.roles import Sentence
 from predcouncil.agents.cerebellum.text import Corpus
-from predcouncil.agents.cerebellum.vectors import embedded, word_codes
+from predcouncil.agents.cerebellum.vectors import model_embeddings, word_codes
 from predcouncil.schemas.array import Array
 from predcouncil.schemas.cerebellum import CircuitDesign, Controls, Measures
 from predcouncil.schemas.council import Model
@@ -41,18 +41,18 @@ class CircuitSimulator:
         import_module("torch")
 
     def __call__(
-        self, material: CircuitInputs, tasks: Sequence[CircuitStep]
+        self, inputs: CircuitInputs, tasks: Sequence[CircuitStep]
     ) -> list[dict[str, Array] | Measures | Controls]:
-        return [self._do(material, task) for task in tasks]
+        return [self._do(inputs, task) for task in tasks]
 
-    def _do(self, material: CircuitInputs, task: CircuitStep) -> dict[str, Array] | Measures | Controls:
-        from predcouncil.agents.cerebellum.measures import Examiner
+    def _do(self, inputs: CircuitInputs, task: CircuitStep) -> dict[str, Array] | Measures | Controls:
+        from predcouncil.agents.cerebellum.measures import CircuitEvaluator
         from predcouncil.agents.cerebellum.training import train_epoch
 
         if isinstance(task, Epoch):
-            return train_epoch(task.design, task.seed, task.done, material.corpus, material.state)
-        examiner = Examiner(material.corpus, material.treebank)
-        return examiner.controls() if task == "controls" else examiner.measure(checkpoint_of(material.state))
+            return train_epoch(task.design, task.seed, task.done, inputs.corpus, inputs.state)
+        evaluator = CircuitEvaluator(inputs.corpus, inputs.treebank)
+        return evaluator.controls() if task == "controls" else evaluator.measure(checkpoint_of(inputs.state))
 
 
 @dataclass(frozen=True)
@@ -62,5 +62,5 @@ class WordEncoder:
     model: Model
 
     def __call__(self, vocabulary: Sequence[str], sizes: Sequence[int]) -> list[dict[str, Array]]:
-        vectors = embedded(self.model, vocabulary)
+        vectors = model_embeddings(self.model, vocabulary)
         return [{"codes": word_codes(vectors, vocabulary, size, self.model.model)} for size in sizes]

@@ -52,7 +52,7 @@ def sentences_of(book: str) -> list[list[str]]:
     return found
 
 
-def number(rows: Sequence[Sequence[str]], vocabulary: Iterable[str]) -> Grid:
+def encode_sentences(rows: Sequence[Sequence[str]], vocabulary: Iterable[str]) -> Grid:
     numbers = {str(word): index for index, word in enumerate(vocabulary)}
     lengths = np.array([len(sentence) for sentence in rows], int)
     grid = np.full((len(rows), lengths.max(initial=2)), NOTHING, np.int16)
@@ -112,7 +112,7 @@ def split_corpus(books: Mapping[str, list[list[str]]], size: int, most_sentences
         raise InputError(f"The texts have {len(counts)} different words, and {FEWEST_WORDS} are needed.")
     vocabulary = ["", *(word for word, _ in counts.most_common(size))]
     parts = (training, tested, [sentence for title in held for sentence in usable[title]])
-    grids = [number(part, vocabulary) for part in parts]
+    grids = [encode_sentences(part, vocabulary) for part in parts]
     if not (is_target(grids[0]).any() and is_target(grids[1]).any()):
         raise InputError("The texts repeat too few words: the held-out sentences have none to predict.")
     return Corpus(np.array(vocabulary), grids[0], grids[1], grids[2], np.array(held, str))

@@ -8,7 +8,7 @@ import torch
 
 from predcouncil.agents.cerebellum.checkpoint import Checkpoint, checkpoint_of
 from predcouncil.agents.cerebellum.circuit import initial_weights
-from predcouncil.agents.cerebellum.learning import Learner
+from predcouncil.agents.cerebellum.learning import CircuitTrainer
 from predcouncil.agents.cerebellum.prediction import Circuit
 from predcouncil.agents.cerebellum.text import Corpus, Grid, targets
 from predcouncil.engines.devices import best_device
@@ -37,13 +37,13 @@ def train_epoch(
         else initial_weights(design.anatomy, len(corpus.vocabulary), seed)
     )
     weights = {name: torch.asarray(value, device=device, copy=True) for name, value in start.items()}
-    learner = Learner(design, weights, None if codes is None else torch.tensor(codes, device=device))
-    learner.recall(state)
+    learner = CircuitTrainer(design, weights, None if codes is None else torch.tensor(codes, device=device))
+    learner.load_optimiser_state(state)
     learner.epoch(corpus.training, seed, done)
     learned = {name: value.cpu().numpy() for name, value in weights.items()}
     checkpoint = Checkpoint(design, seed, corpus.vocabulary, learned, codes)
     if done + 1 < design.learning.epochs:
-        return checkpoint.arrays() | learner.moments()
+        return checkpoint.arrays() | learner.optimiser_state()
     return best_modules_first(checkpoint, corpus.training[:_RANKING_SENTENCES], device).arrays()
 
 

@@ -9,7 +9,7 @@ from predcouncil.schemas.array import Array
 from predcouncil.schemas.council import Model
 
 
-def embedded(model: Model, vocabulary: Sequence[str]) -> dict[str, Array]:
+def model_embeddings(model: Model, vocabulary: Sequence[str]) -> dict[str, Array]:
     """Each word's vector from a model's input embeddings: the mean over the word's tokens."""
     from transformers import AutoModel
 

@@ -21,7 +21,7 @@ class WordFeatures:
     remark: str = ""
 
 
-class _Reader(Protocol):
+class _FeatureModel(Protocol):
     def activations(self, text: Text, layers: Sequence[int]) -> Array: ...
 
 
@@ -30,8 +30,8 @@ class WordFeatureExtractor:
 
     def __init__(self, model: SweepModel, sweep: Sweep, weights: Model | None = None) -> None:
         self.model, self.sweep = model, sweep
-        self.loaded: dict[bool, _Reader] = {}
-        self.load: Callable[[int | None], _Reader]
+        self.loaded: dict[bool, _FeatureModel] = {}
+        self.load: Callable[[int | None], _FeatureModel]
         if model.is_circuit:
             from predcouncil.agents.cerebellum.features import CircuitModel
 

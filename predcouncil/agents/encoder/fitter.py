@@ -86,18 +86,18 @@ class RidgeFitter:
         # Cached from the last batch, since the next usually has the same designs with other targets.
         self.encodings: dict[str, Encoding] = {}
 
-    def __call__(self, material: FitInputs, fits: Sequence[Fit]) -> list[dict[str, Array]]:
-        design = material.design
-        keys = {fit.condition: material.key(fit.condition) for fit in fits}
+    def __call__(self, inputs: FitInputs, fits: Sequence[Fit]) -> list[dict[str, Array]]:
+        design = inputs.design
+        keys = {fit.condition: inputs.key(fit.condition) for fit in fits}
         self.encodings = {key: self.encodings[key] for key in keys.values() if key in self.encodings}
         for condition, key in keys.items():
             if key not in self.encodings:
-                blocks = [self._reduce(material, block) for block in condition.blocks]
+                blocks = [self._reduce(inputs, block) for block in condition.blocks]
                 self.encodings[key] = self.scoring.prepare_encoding(
                     blocks, design.run_of_volume, design.delays, design.folds
                 )
         return [
-            self._score(self.encodings[keys[fit.condition]], design, material.responses[fit.piece], fit)
+            self._score(self.encodings[keys[fit.condition]], design, inputs.responses[fit.piece], fit)
             for fit in fits
         ]
 
@@ -122,14 +122,14 @@ class RidgeFitter:
             scores.append(self.scoring.mean_over_folds(encoding.score(beside)[0]))
         return np.concatenate(scores).reshape(len(shifts), responses.shape[1])
 
-    def _reduce(self, material: FitInputs, block: Block) -> list[Tensor]:
-        key, design = material.keys[block], material.design
+    def _reduce(self, inputs: FitInputs, block: Block) -> list[Tensor]:
+        key, design = inputs.keys[block], inputs.design
         if key not in self.reduced:
             if sum(fold.nbytes for folds in self.reduced.values() for fold in folds) > _REDUCED_BYTES:
                 self.reduced.clear()
             rows = [
                 forecast_window(values, volume, volumes, block.distance or 0, block.width)
-                for values, (volume, volumes) in zip(material.features[block], design.runs, strict=True)
+                for values, (volume, volumes) in zip(inputs.features[block], design.runs, strict=True)
             ]
             self.reduced[key] = self.scoring.reduce(np.vstack(rows), design.components, design.folds)
         return self.reduced[key]

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from predcouncil.engines.matmul import product
+from predcouncil.engines.matmul import matmul
 
 PENALTIES = torch.logspace(1, 8, 10, dtype=torch.float64)
 
@@ -25,11 +25,11 @@ _TOLERANCE = 1e-3
 def principal_axes(x: Tensor) -> tuple[Tensor, Tensor]:
     """U and s² of x = U S Vᵀ, largest first and without the null space, from the smaller Gram matrix."""
     tall = x.shape[0] > x.shape[1]
-    gram = product(x.T, x) if tall else product(x, x.T)
+    gram = matmul(x.T, x) if tall else matmul(x, x.T)
     squares, vectors = (part.flip(-1) for part in torch.linalg.eigh(gram.double()))
     kept = squares > 10 * torch.finfo(x.dtype).eps * squares[0].clamp(min=0)
     squares, vectors = squares[kept], vectors[:, kept]
-    return (product(x.double(), vectors / squares.sqrt()) if tall else vectors), squares
+    return (matmul(x.double(), vectors / squares.sqrt()) if tall else vectors), squares
 
 
 @dataclass(frozen=True)
@@ -49,13 +49,13 @@ class Ridge:
     def predict(self, train: Tensor) -> tuple[Tensor, Tensor]:
         """From centred responses (n, target): centred test predictions, and the leave-one-out error saved."""
         axes, targets = self.shrinkage.shape[1], train.shape[1]
-        projected = product(self.projection, train)
+        projected = matmul(self.projection, train)
         z = projected[:axes]
-        errors = product(self.row_weights, train.square()) + product(self.axis_weights, z.square())
-        errors += product(self.cross_weights, projected[axes:].mul_(z.index_select(0, self.cross_axis)))
-        forms = product(self.form_patterns, z).view(self.form_mixture.shape[1], axes, targets).mul_(z).sum(1)
-        least, choice = (errors + product(self.form_mixture, forms)).min(0)
-        return product(self.prediction, self.shrinkage.T[:, choice].mul_(z)), -least
+        errors = matmul(self.row_weights, train.square()) + matmul(self.axis_weights, z.square())
+        errors += matmul(self.cross_weights, projected[axes:].mul_(z.index_select(0, self.cross_axis)))
+        forms = matmul(self.form_patterns, z).view(self.form_mixture.shape[1], axes, targets).mul_(z).sum(1)
+        least, choice = (errors + matmul(self.form_mixture, forms)).min(0)
+        return matmul(self.prediction, self.shrinkage.T[:, choice].mul_(z)), -least
 
 
 def prepare_ridge(train: Tensor, test: Tensor, device: torch.device) -> Ridge | None:
@@ -65,7 +65,7 @@ def prepare_ridge(train: Tensor, test: Tensor, device: torch.device) -> Ridge | 
     u, squares = principal_axes(train)
     if not len(squares):
         return None
-    prediction = product(test, product(train.T, u / squares))
+    prediction = matmul(test, matmul(train.T, u / squares))
     # With few spare rows the terms would lose precision by cancellation. With a full basis the error is one
     # quadratic form.
     full = 2 * len(squares) > rows
@@ -74,7 +74,7 @@ def prepare_ridge(train: Tensor, test: Tensor, device: torch.device) -> Ridge | 
         added = (0, u.shape[1] - len(squares))
         squares, prediction = (torch.nn.functional.pad(part, added) for part in (squares, prediction))
     shrinkage = squares / (squares + PENALTIES[:, None])
-    weights = (1 - 1 / rows - product(shrinkage, u.square().T)) ** -2
+    weights = (1 - 1 / rows - matmul(shrinkage, u.square().T)) ** -2
     # Errors count from that of predicting the mean, so that float32 can tell the largest penalties apart.
     baseline = (1 - 1 / rows) ** -2
     level = weights.mean(1, keepdim=True)
@@ -86,17 +86,17 @@ def prepare_ridge(train: Tensor, test: Tensor, device: torch.device) -> Ridge | 
     # Each penalty's terms are judged against its own scale, ‖d‖.
     scale = shrinkage.norm(dim=1, keepdim=True)
     forms = forms.flatten(1).div_(scale)
-    _, form_mixture = _mixtures(product(forms, forms.T)[None])
+    _, form_mixture = _mixtures(matmul(forms, forms.T)[None])
     varying = torch.zeros_like(weights) if full else weights - level
     relative = (shrinkage / scale).T
-    axis, mixture = _mixtures(product(varying, varying.T) / rows * relative[:, None] * relative[:, :, None])
+    axis, mixture = _mixtures(matmul(varying, varying.T) / rows * relative[:, None] * relative[:, :, None])
     parts = (
-        torch.cat([u.T, product(mixture * relative[axis], varying).mul_(u.T[axis])]),
+        torch.cat([u.T, matmul(mixture * relative[axis], varying).mul_(u.T[axis])]),
         shrinkage,
         varying if full else weights - baseline,
         axis_weights,
         -2 * scale * mixture.T,
-        product(form_mixture, forms).reshape(-1, u.shape[1]),
+        matmul(form_mixture, forms).reshape(-1, u.shape[1]),
         scale * form_mixture.T,
         prediction,
     )
@@ -115,7 +115,7 @@ def _completed(u: Tensor) -> Tensor:
 def _quadratic_forms(u: Tensor, weights: Tensor, factor: Tensor) -> Tensor:
     """Q = f Uᵀ w U f for each penalty."""
     scaled = (u * w.sqrt()[:, None] * f for w, f in zip(weights, factor, strict=True))
-    return torch.stack([product(each.T, each) for each in scaled])
+    return torch.stack([matmul(each.T, each) for each in scaled])
 
 
 def _mixtures(grams: Tensor) -> tuple[Tensor, Tensor]:

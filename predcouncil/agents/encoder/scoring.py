@@ -12,7 +12,7 @@ from torch import Tensor
 from predcouncil.agents.encoder.ridge import Ridge, prepare_ridge, principal_axes
 from predcouncil.analysis.folds import Fold, folds_of
 from predcouncil.engines.devices import best_device
-from predcouncil.engines.matmul import product
+from predcouncil.engines.matmul import matmul
 from predcouncil.errors import InputError
 from predcouncil.files.brain.repeats import StoryTiming, lag_between, passes_of, stories_of
 from predcouncil.schemas.array import Array
@@ -56,7 +56,7 @@ def brain_score(
     for name, value, least in limits:
         if value is not None and value < least:
             raise InputError(f"{name} must be at least {least}, not {value}.")
-    cut = folds_of(_heard(x, labels), folds, max(_USUAL_GAP, delays) if gap is None else gap)
+    cut = folds_of(_story_timings(x, labels), folds, max(_USUAL_GAP, delays) if gap is None else gap)
     encoding = prepare_encoding([reduce(x, components, cut)], labels, delays, cut, device)
     return mean_over_folds(encoding.score(y)[0])
 
@@ -74,7 +74,7 @@ def reduce(features: Array, components: int | None, folds: Sequence[Fold]) -> li
         if components is not None:
             u, squares = principal_axes(train.mul_(scale))
             axes = (u[:, :components] / squares[:components].sqrt()).float()
-            standard = product(standard, product(train.T, axes))
+            standard = matmul(standard, matmul(train.T, axes))
         reduced.append(standard)
     return reduced
 
@@ -146,7 +146,7 @@ def mean_over_folds(r: Array) -> Array:
     return torch.from_numpy(r).nanmean(0).numpy()
 
 
-def _heard(features: Array, runs: Array) -> list[StoryTiming]:
+def _story_timings(features: Array, runs: Array) -> list[StoryTiming]:
     """Each run's timing in volumes, with repeats of a story recognised by equal rows of features."""
     parts = np.split(features, np.flatnonzero(runs[1:] != runs[:-1]) + 1)
     rows = [[hash(row.tobytes()) for row in part] for part in parts]

@@ -17,7 +17,7 @@ DATA_SETS = {
 }
 
 
-def _marks(file: Path, data_set: str) -> bool:
+def _identifies(file: Path, data_set: str) -> bool:
     return fnmatch(file.name.lower(), DATA_SETS[data_set].lower())
 
 
@@ -33,13 +33,15 @@ class Data:
         self.asked.add(name)
         if self.root is None:
             return None
-        if self.root.is_file() and name == "novels" and _marks(self.root, name):
+        if self.root.is_file() and name == "novels" and _identifies(self.root, name):
             return self.root
         folder = self.root if self.root.is_dir() else self.root.parent
         if (folder / name).is_dir():
             return folder / name
         # A licence is a text file too, so a folder counts as novels only if it matches no other data set.
-        own = next((each for each in DATA_SETS if any(_marks(file, each) for file in folder.iterdir())), None)
+        own = next(
+            (each for each in DATA_SETS if any(_identifies(file, each) for file in folder.iterdir())), None
+        )
         if own == name:
             return folder
         return folder.parent / name if own and (folder.parent / name).is_dir() else None

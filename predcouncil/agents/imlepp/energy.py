@@ -121,9 +121,9 @@ def denoising_loss(landscape: Landscape, states: Tensor, generator: torch.Genera
     """The mean of (σ ∇E_σ(x + σε) − ε)², with a log-uniform σ for each row. Conditions get gradients too."""
     level = torch.rand(len(states), generator=generator, device=states.device)
     noise = LOWEST_NOISE * (HIGHEST_NOISE / LOWEST_NOISE) ** level
-    kick = torch.randn(states.T.shape, generator=generator, device=states.device)
-    gradient = landscape.blurred(noise).gradient()(states + (noise * kick).T)
-    return (noise * gradient.T - kick).square().mean()
+    epsilon = torch.randn(states.T.shape, generator=generator, device=states.device)
+    gradient = landscape.blurred(noise).gradient()(states + (noise * epsilon).T)
+    return (noise * gradient.T - epsilon).square().mean()
 
 
 def fit(

@@ -20,12 +20,12 @@ import torch
 from torch import Tensor, nn
 
 from predcouncil.agents.imlepp.readouts import Gaussian
-from predcouncil.agents.imlepp.unit import Belief, Channel, Descent, Unit, Weight
+from predcouncil.agents.imlepp.unit import Channel, DescentConfig, Unit, UnitState, Weight
 
-_DESCENT = Descent(steps=60, tolerance=1e-2, momentum=0.7)
+_DESCENT = DescentConfig(steps=60, tolerance=1e-2, momentum=0.7)
 
 # `observed` holds each spoke's latest input, and `gains` its current weight.
-HubState = Belief
+HubState = UnitState
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Hub(nn.Module):
         size: int,
         spokes: Mapping[str, Spoke],
         retention: float = 0.0,
-        descent: Descent = _DESCENT,
+        descent: DescentConfig = _DESCENT,
         seed: int = 0,
     ) -> None:
         super().__init__()

@@ -24,10 +24,10 @@ def langevin(
     where ξ′ is the next step's ξ (Leimkuhler and Matthews 2013). It costs what Euler's step does, but a
     quadratic well gets its exact variance at any stable h. `step` and `temperature` broadcast against x.
     """
-    return _steps(gradient, start, step, _kicks(start, generator), temperature)
+    return _steps(gradient, start, step, _noise_increments(start, generator), temperature)
 
 
-def _kicks(like: Tensor, generator: torch.Generator) -> Iterator[Tensor]:
+def _noise_increments(like: Tensor, generator: torch.Generator) -> Iterator[Tensor]:
     """Yield the noise ξ + ξ′ for each step."""
     draws = (
         torch.randn(like.T.shape, generator=generator, device=like.device, dtype=like.dtype).T
@@ -40,14 +40,14 @@ def _steps(
     gradient: Gradient,
     start: Tensor,
     step: float | Tensor,
-    kicks: Iterator[Tensor],
+    increments: Iterator[Tensor],
     temperature: float | Tensor,
 ) -> Iterator[Tensor]:
     states = start.T.contiguous().T
     stride = torch.as_tensor(step, device=start.device)
     reach = (stride * temperature / 2).sqrt()
-    for kick in kicks:
-        states = torch.addcmul(states, stride, gradient(states), value=-1).addcmul_(reach, kick)
+    for increment in increments:
+        states = torch.addcmul(states, stride, gradient(states), value=-1).addcmul_(reach, increment)
         yield states
 
 
@@ -78,9 +78,9 @@ def anneal(
         mean, variance = landscape.blurred(noise).moments()
         start = torch.normal(mean, variance.sqrt(), generator=generator)
     # One stream for all levels: a new one at each would lose noise, and leave the wider wells too cold.
-    states, kicks = start, _kicks(start, generator)
+    states, increments = start, _noise_increments(start, generator)
     for level in noise_levels(landscape, noise, levels):
         # No well is stiffer than 1 / variance, so this step is stable in all of them.
-        path = _steps(level.gradient(), states, level.variance.amin(0).T, kicks, temperature)
+        path = _steps(level.gradient(), states, level.variance.amin(0).T, increments, temperature)
         states = next(islice(path, steps - 1, None))
     return states

@@ -1,6 +1,6 @@
 """Describe an experiment as tasks: calls of plain functions, whose results are stored and can be inputs.
 
-    def plan(run: Run[Settings]) -> Plan:
+    def plan(run: ExperimentRequest[Settings]) -> Plan:
         text = read_book(...)  # Data is read and checked here, before any long work.
         model = Task("language model", train, text, run.settings.model)
         return {
@@ -54,18 +54,21 @@ class Task:
     ) -> None:
         self.name, self.function, self.memory_gb = name, function, memory_gb
         self.arguments, self.options = arguments, options
-        call = (function.__module__, function.__name__, _content(arguments), _content(options))
+        call = (function.__module__, function.__name__, _hashable(arguments), _hashable(options))
         self.key = digest("imlepp", version, *call)
         self.inputs = list({each.key: each for each in _tasks_in((arguments, options))}.values())
 
     def call(self, result_of: Callable[["Task"], Stored]) -> "Call":
         """The call, with each task among its arguments replaced by its result."""
         return Call(
-            self.function, _filled(self.arguments, result_of), _filled(self.options, result_of), self.key
+            self.function,
+            _with_results(self.arguments, result_of),
+            _with_results(self.options, result_of),
+            self.key,
         )
 
 
-# Each condition's trials: one for each of `Run.seeds` in that order, or a single one that all seeds share.
+# Each condition's trials: one for each seed in order, or a single one that all seeds share.
 Plan = Mapping[str, Sequence[Task]]
 
 
@@ -120,13 +123,13 @@ def as_stored(result: Mapping[str, Any]) -> Stored:
     return stored
 
 
-def _content(value: Any) -> Any:
+def _hashable(value: Any) -> Any:
     """Convert a task's argument to something that `digest` can hash."""
     match value:
         case Task():
             return value.key
         case torch.Tensor() | np.generic():
-            return _content(as_stored({"value": value})["value"])
+            return _hashable(as_stored({"value": value})["value"])
         case np.ndarray() if not value.dtype.hasobject:
             return [str(value.dtype), value.shape, hashlib.sha256(value.tobytes()).hexdigest()]
         case np.ndarray():
@@ -134,11 +137,11 @@ def _content(value: Any) -> Any:
         case pd.DataFrame() | pd.Series():
             return value.to_csv()
         case Mapping():
-            return {str(key): _content(each) for key, each in value.items()}
+            return {str(key): _hashable(each) for key, each in value.items()}
         case list() | tuple():
-            return [each if isinstance(each, str) else _content(each) for each in value]
+            return [each if isinstance(each, str) else _hashable(each) for each in value]
         case _ if is_dataclass(value):
-            return {each.name: _content(getattr(value, each.name)) for each in fields(value)}
+            return {each.name: _hashable(getattr(value, each.name)) for each in fields(value)}
     return value
 
 
@@ -150,9 +153,13 @@ def _tasks_in(value: Any) -> Iterator[Task]:
             yield from _tasks_in(each)
 
 
-def _filled(value: Any, result_of: Callable[[Task], Stored]) -> Any:
+def _with_results(value: Any, result_of: Callable[[Task], Stored]) -> Any:
     if isinstance(value, Task):
         return result_of(value)
     if type(value) is dict:
-        return {key: _filled(each, result_of) for key, each in value.items()}
-    return type(value)(_filled(each, result_of) for each in value) if type(value) in (list, tuple) else value
+        return {key: _with_results(each, result_of) for key, each in value.items()}
+    return (
+        type(value)(_with_results(each, result_of) for each in value)
+        if type(value) in (list, tuple)
+        else value
+    )

@@ -6,9 +6,9 @@ A channel carries z down through any hidden levels, each with a Gaussian error, 
 one channel; a hub has one for each spoke. Inference and learning descend E by local errors, with no autograd:
 
     unit = Unit(8, {"eye": Channel(8, Gaussian(4, precision=25.0))})
-    belief = unit.infer(prediction, {"eye": seen}, gains={"eye": attention})
-    unit.learn(belief, rate=0.01)
-    percept = unit.generate(belief.latent, "eye")
+    state = unit.infer(prediction, {"eye": seen}, gains={"eye": attention})
+    unit.learn(state, rate=0.01)
+    percept = unit.generate(state.latent, "eye")
 
 Tensors are (..., size), with any leading dimensions, on the device that the unit has been moved to.
 """
@@ -26,7 +26,7 @@ Weight = float | Tensor
 
 
 @dataclass(frozen=True)
-class Descent:
+class DescentConfig:
     """Settings of gradient descent. A row has settled once no gradient of its energy exceeds `tolerance`.
 
     With no `rate`, each row takes the largest step that its precisions make safe. `momentum` (try 0.8) speeds
@@ -100,7 +100,7 @@ class Channel(nn.Module):
 
 
 @dataclass(frozen=True)
-class Belief:
+class UnitState:
     """A unit's latent state, with the prediction and the observations from which it was inferred."""
 
     latent: Tensor
@@ -126,7 +126,7 @@ class Belief:
     def states(self) -> list[Tensor]:
         return [self.latent, *(level for levels in self.hidden.values() for level in levels)]
 
-    def moved(self, states: Sequence[Tensor]) -> "Belief":
+    def moved(self, states: Sequence[Tensor]) -> "UnitState":
         rest = iter(states[1:])
         hidden = {name: [next(rest) for _ in levels] for name, levels in self.hidden.items()}
         return replace(self, latent=states[0], hidden=hidden)
@@ -146,19 +146,19 @@ class Unit(nn.Module):
         """The readout's energy before any inference. For categories it is the surprisal, in nats."""
         return self.channels[channel].readout.energy(self.channels[channel].drives(latent)[-1], observed)
 
-    def energy(self, belief: Belief) -> Tensor:
+    def energy(self, unit_state: UnitState) -> Tensor:
         """E of each row."""
-        total = belief.prior_energy
-        for name in belief.observed:
-            for link, above, below in self._links(belief, name):
-                total = total + belief.gains[name][..., 0] * link.readout.energy(link.drive(above), below)
+        total = unit_state.prior_energy
+        for name in unit_state.observed:
+            for link, above, below in self._links(unit_state, name):
+                total = total + unit_state.gains[name][..., 0] * link.readout.energy(link.drive(above), below)
         return total
 
-    def state_gradients(self, belief: Belief) -> list[Tensor]:
-        """∂E/∂z for each of the belief's states: its own error, and the error carried up from below."""
-        gradients = [belief.prior_precision * (belief.latent - belief.prior)]
-        for name in belief.observed:
-            for depth, (link, above, error) in enumerate(self._errors(belief, name), start=1):
+    def state_gradients(self, unit_state: UnitState) -> list[Tensor]:
+        """∂E/∂z for each latent and hidden level: its own error, and the error carried up from below."""
+        gradients = [unit_state.prior_precision * (unit_state.latent - unit_state.prior)]
+        for name in unit_state.observed:
+            for depth, (link, above, error) in enumerate(self._errors(unit_state, name), start=1):
                 place = 0 if depth == 1 else -1
                 gradients[place] = gradients[place] + link.carry_up(error, above)
                 if depth < len(self.channels[name].links):
@@ -173,16 +173,16 @@ class Unit(nn.Module):
         *,
         prior_precision: Weight = 1.0,
         gains: Mapping[str, Weight] | None = None,
-        descent: Descent = Descent(),
+        descent: DescentConfig = DescentConfig(),
         start: Tensor | None = None,
-    ) -> Belief:
+    ) -> UnitState:
         """q(x, s): descend from `start`, or from the prediction, until every row has settled.
 
         A channel left out of `observed` is silent. `prior_precision` broadcasts against the latent. A gain is
         attention: it scales a channel's precisions, by one number or by one for each row, and 0 is open loop.
         """
         latent = prior if start is None else start
-        belief = Belief(
+        unit_state = UnitState(
             latent,
             {name: self.channels[name].drives(latent)[:-1] for name in observed},
             prior,
@@ -191,57 +191,57 @@ class Unit(nn.Module):
             {name: torch.as_tensor((gains or {}).get(name, 1.0)).to(prior)[..., None] for name in observed},
             prior.new_zeros(prior.shape[:-1], dtype=torch.long),
         )
-        rates = [descent.rate] * len(belief.states) if descent.rate else self._safe_rates(belief)
-        velocities = [torch.zeros_like(state) for state in belief.states]
-        moving = torch.ones_like(belief.steps, dtype=torch.bool)
+        rates = [descent.rate] * len(unit_state.states) if descent.rate else self._safe_rates(unit_state)
+        velocities = [torch.zeros_like(state) for state in unit_state.states]
+        moving = torch.ones_like(unit_state.steps, dtype=torch.bool)
         for _ in range(descent.steps):
-            gradients = self.state_gradients(belief)
+            gradients = self.state_gradients(unit_state)
             moving &= torch.cat(gradients, -1).abs().amax(-1) > descent.tolerance
             if not moving.any():
                 break
-            belief.steps.add_(moving)
+            unit_state.steps.add_(moving)
             for velocity, rate, gradient in zip(velocities, rates, gradients, strict=True):
                 velocity.mul_(descent.momentum).sub_(rate * gradient).mul_(moving[..., None])
-            belief = belief.moved(
-                [state + step for state, step in zip(belief.states, velocities, strict=True)]
+            unit_state = unit_state.moved(
+                [state + step for state, step in zip(unit_state.states, velocities, strict=True)]
             )
-        return belief
+        return unit_state
 
     @torch.no_grad()
-    def weight_gradients(self, belief: Belief) -> dict[Tensor, Tensor]:
+    def weight_gradients(self, unit_state: UnitState) -> dict[Tensor, Tensor]:
         """∂(mean E)/∂W = (the error below) × (the activity above), for the parameters of observed channels.
 
         To use one of torch's optimisers in place of `learn`, set each parameter's `grad` from this.
         """
         gradients: dict[Tensor, Tensor] = {}
-        for name in belief.observed:
-            for link, above, error in self._errors(belief, name):
+        for name in unit_state.observed:
+            for link, above, error in self._errors(unit_state, name):
                 errors, activity = error.reshape(-1, error.shape[-1]), link.activity(above)
                 gradients[link.weight] = errors.T @ activity.reshape(len(errors), -1) / len(errors)
                 gradients[link.bias] = errors.mean(0)
         return gradients
 
     @torch.no_grad()
-    def learn(self, belief: Belief, rate: float, only: Sequence[str] | None = None) -> None:
+    def learn(self, unit_state: UnitState, rate: float, only: Sequence[str] | None = None) -> None:
         """One local, online step for the observed channels, or for `only` those named."""
         if only is not None:
-            belief = replace(belief, observed={name: belief.observed[name] for name in only})
-        for parameter, gradient in self.weight_gradients(belief).items():
+            unit_state = replace(unit_state, observed={name: unit_state.observed[name] for name in only})
+        for parameter, gradient in self.weight_gradients(unit_state).items():
             parameter.sub_(gradient, alpha=rate)
 
-    def _links(self, belief: Belief, name: str) -> Iterator[tuple[Link, Tensor, Tensor]]:
-        levels = pairwise([belief.latent, *belief.hidden[name], belief.observed[name]])
+    def _links(self, unit_state: UnitState, name: str) -> Iterator[tuple[Link, Tensor, Tensor]]:
+        levels = pairwise([unit_state.latent, *unit_state.hidden[name], unit_state.observed[name]])
         for link, (above, below) in zip(self.channels[name].links, levels, strict=True):
             yield link, above, below
 
-    def _errors(self, belief: Belief, name: str) -> Iterator[tuple[Link, Tensor, Tensor]]:
-        for link, above, below in self._links(belief, name):
-            yield link, above, belief.gains[name] * link.readout.error(link.drive(above), below)
+    def _errors(self, unit_state: UnitState, name: str) -> Iterator[tuple[Link, Tensor, Tensor]]:
+        for link, above, below in self._links(unit_state, name):
+            yield link, above, unit_state.gains[name] * link.readout.error(link.drive(above), below)
 
-    def _safe_rates(self, belief: Belief) -> Sequence[Weight]:
+    def _safe_rates(self, unit_state: UnitState) -> Sequence[Weight]:
         """One over a bound on each state's curvature. A link that moves at both ends counts twice."""
-        curvatures = [torch.as_tensor(belief.prior_precision).to(belief.prior)]
-        for name, gain in belief.gains.items():
+        curvatures = [torch.as_tensor(unit_state.prior_precision).to(unit_state.prior)]
+        for name, gain in unit_state.gains.items():
             links = self.channels[name].links
             pulls = [2 * link.curvature() for link in links[:-1]] + [links[-1].curvature()]
             curvatures[0] = curvatures[0] + gain * pulls[0]

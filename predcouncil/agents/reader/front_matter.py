@@ -11,7 +11,7 @@ _DATED = [
     re.compile(rf"(?:{lead})\D{{0,24}}?(?:\d{{1,2}}\D{{1,12}})?{_YEAR}", re.I)
     for lead in ("published(?! by)|posted", "©|copyright", "accepted|available online")
 ]
-_IMPRINT = re.compile(
+_PUBLISHER_NOTICE = re.compile(
     r"© ?(?:\d{4}|the author)|creative ?commons|all rights reserved|contributed equally|\S@[\w-]+\.[a-z]"
     r"|^\W{0,2}(?:received|accepted|published)(?: online| on)?:? (?:\d|\w{3,9}\.? \d)"
     r"|^(?:edited|reviewed) by:"
@@ -25,9 +25,9 @@ _INSTITUTION = re.compile(
 _PARTICLES = {"van", "von", "de", "der", "den", "del", "della", "di", "da", "dos", "du", "la", "le", "ter"}
 
 
-def is_imprint(text: str) -> bool:
+def is_publisher_notice(text: str) -> bool:
     """Whether the text is a publisher's notice, such as a licence, a date of receipt or a contact address."""
-    return len(text) < 1000 and bool(_IMPRINT.search(text))
+    return len(text) < 1000 and bool(_PUBLISHER_NOTICE.search(text))
 
 
 def is_prose(text: str) -> bool:
@@ -35,7 +35,7 @@ def is_prose(text: str) -> bool:
     words = re.findall(r"[^\W\d_]{2,}", text)
     lower = sum(word.islower() for word in words)
     least = 0.7 if _INSTITUTION.search(text) else 0.5
-    return len(words) >= 4 and lower >= least * len(words) and not is_imprint(text)
+    return len(words) >= 4 and lower >= least * len(words) and not is_publisher_notice(text)
 
 
 def first_author(byline: str) -> str | None:

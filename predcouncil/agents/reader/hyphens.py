@@ -36,7 +36,7 @@ _ENDS_COMPOUND = re.compile(
 )
 
 
-class Hyphens:
+class Dehyphenator:
     """Joins lines, using the paper's own spelling as the dictionary, since no other has its terms."""
 
     def __init__(self, lines: Sequence[str]) -> None:

@@ -11,8 +11,15 @@ from markdown_it.token import Token
 
 from predcouncil.agents.reader.document import Document, Heading, Paragraph, Part, clean
 from predcouncil.agents.reader.front_matter import find_doi, find_year, first_author, is_prose
-from predcouncil.agents.reader.hyphens import Hyphens
-from predcouncil.agents.reader.sections import ABSTRACT, CAPTION, NUMBERING, bare, caption_label, is_standard
+from predcouncil.agents.reader.hyphens import Dehyphenator
+from predcouncil.agents.reader.sections import (
+    ABSTRACT,
+    CAPTION,
+    NUMBERING,
+    bare_heading,
+    caption_label,
+    is_standard,
+)
 from predcouncil.errors import UnitError
 from predcouncil.files.yaml_text import parse_yaml
 from predcouncil.schemas.paper import Figure
@@ -52,7 +59,7 @@ def read_markdown(text: str) -> Document:
 
 def read_text(text: str) -> Document:
     blocks = [[clean(line) for line in block.splitlines()] for block in re.split(r"\n\s*\n", text)]
-    hyphens = Hyphens([line for block in blocks for line in block])
+    hyphens = Dehyphenator([line for block in blocks for line in block])
     lengths = sorted(len(line) for block in blocks for line in block if line)
     width = lengths[len(lengths) * 9 // 10] if lengths else 0
     parts = [
@@ -128,7 +135,9 @@ def _paragraphs(lines: list[str], width: int) -> Iterator[list[str]]:
 def _text_part(text: str) -> Part:
     text = text.lstrip("# ")
     numbering = NUMBERING.match(text)
-    is_heading = text.count(" ") < 14 and not text.endswith((".", ",", ";", ":")) and bare(text)[:1].isupper()
+    is_heading = (
+        text.count(" ") < 14 and not text.endswith((".", ",", ";", ":")) and bare_heading(text)[:1].isupper()
+    )
     if CAPTION.match(text) or not (
         is_standard(text) or (is_heading and (numbering or not _LIST_ITEM.match(text)))
     ):
@@ -194,7 +203,7 @@ def _with_abstract(parts: list[Part]) -> list[Part]:
             *parts[1:],
         ]
     is_before_introduction = (
-        len(opening) < len(parts) and bare(parts[len(opening)].text).lower() == "introduction"
+        len(opening) < len(parts) and bare_heading(parts[len(opening)].text).lower() == "introduction"
     )
     return [Heading("Abstract", 1), *parts] if is_before_introduction else parts
 

@@ -50,7 +50,7 @@ _BACK_MATTER = re.compile(
 )
 
 
-def bare(heading: str) -> str:
+def bare_heading(heading: str) -> str:
     """The heading without its number, closing punctuation or letter spacing ("A B S T R A C T")."""
     if re.fullmatch(r"(?:\w ){4,}\w", heading):
         return heading.replace(" ", "")
@@ -65,14 +65,14 @@ def caption_label(caption: re.Match[str]) -> str:
 
 
 def is_boilerplate(heading: str) -> bool:
-    name = bare(heading)
+    name = bare_heading(heading)
     return bool(_BACK_MATTER.fullmatch(name) or _NOTICE.fullmatch(name))
 
 
 def is_standard(heading: str) -> bool:
     if len(heading) > 100:
         return False
-    name = bare(heading)
+    name = bare_heading(heading)
     return any(names.fullmatch(name) for names in (ABSTRACT, _MAIN, _COMMON, REFERENCES, _BACK_MATTER))
 
 
@@ -82,14 +82,14 @@ def in_sections(parts: Iterable[Part]) -> Iterator[tuple[str, Paragraph]]:
     after_notice = False
     for number, part in enumerate(parts):
         if isinstance(part, Heading):
-            name = bare(part.text)
+            name = bare_heading(part.text)
             if after_notice := bool(_NOTICE.fullmatch(name)):
                 continue
             if name.isupper() and is_standard(name):
                 name = name.capitalize()
             is_first = number == 0 and bool(ABSTRACT.fullmatch(name))
             heading = Heading("Abstract" if is_first else name, part.level)
-            path = [*(above for above in path if _holds(above, heading)), heading]
+            path = [*(above for above in path if _is_parent(above, heading)), heading]
         elif any(REFERENCES.fullmatch(h.text) or _BACK_MATTER.fullmatch(h.text) for h in path):
             if part.kind != "text":
                 yield "Figures" if part.kind == "figure" else "Tables", part
@@ -105,7 +105,7 @@ def _is_notice(paragraph: Paragraph, after_heading: bool) -> bool:
     return is_brief or is_boilerplate(paragraph.text[:60].partition(":")[0])
 
 
-def _holds(above: Heading, heading: Heading) -> bool:
+def _is_parent(above: Heading, heading: Heading) -> bool:
     """Whether `heading` is a subsection of `above`.
 
     An abstract and references have no subsections, and one standard section is never inside another.

@@ -17,7 +17,7 @@ _REVISION = 2
 PAPER_SUFFIXES = (".pdf", ".xml", ".nxml", ".md", ".markdown", ".txt")
 _EXPORT_SUFFIXES = (".bib", ".bibtex", ".ris")
 _FORMATS = "PDF, JATS XML, Markdown, text, or a BibTeX or RIS export with attached files"
-_HOUSEKEEPING = re.compile(
+_NON_PAPER_NAMES = re.compile(
     r"(read[ _-]?me\b.*|licen[cs]e|copying|(my[ _-]|reading[ _-])?notes?|to[ _-]?do|changelog|sources?"
     r"|manifest|index|requirements|reading[ _-]list)\.(md|markdown|txt|xml)",
     re.I,
@@ -86,7 +86,7 @@ def _walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path | Failure
 
 
 def _is_paper(file: Path) -> bool:
-    return file.suffix.lower() in PAPER_SUFFIXES and not _HOUSEKEEPING.fullmatch(file.name)
+    return file.suffix.lower() in PAPER_SUFFIXES and not _NON_PAPER_NAMES.fullmatch(file.name)
 
 
 def _is_export(file: Path) -> bool:

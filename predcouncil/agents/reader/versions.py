@@ -22,7 +22,7 @@ _MOST_VERSIONS = 8
 
 
 @dataclass(frozen=True)
-class _Marks:
+class _Fingerprint:
     doi: str
     author: str
     title: tuple[str, ...]
@@ -31,18 +31,18 @@ class _Marks:
 
 def same_study(papers: Mapping[str, Paper]) -> dict[str, str]:
     """Map the id of each preprint or other duplicate to the id of the preferred version."""
-    ids = sorted(papers, key=lambda study: (_standing(papers[study]), study))
-    marks = [_marks(papers[study]) for study in ids]
-    stands: dict[int, int] = {}
-    for first, second in sorted(_candidates(marks), key=lambda pair: pair[::-1]):
-        best = stands.get(first, first)
+    ids = sorted(papers, key=lambda study: (_preference(papers[study]), study))
+    fingerprints = [_fingerprint(papers[study]) for study in ids]
+    preferred: dict[int, int] = {}
+    for first, second in sorted(_candidates(fingerprints), key=lambda pair: pair[::-1]):
+        best = preferred.get(first, first)
         if (
-            second not in stands
-            and _same(marks[first], marks[second])
-            and not _both_published(marks[best], marks[second])
+            second not in preferred
+            and _same(fingerprints[first], fingerprints[second])
+            and not _both_published(fingerprints[best], fingerprints[second])
         ):
-            stands[second] = best
-    return {ids[second]: ids[best] for second, best in stands.items()}
+            preferred[second] = best
+    return {ids[second]: ids[best] for second, best in preferred.items()}
 
 
 def is_revision(old: Paper, new: Paper) -> bool:
@@ -56,7 +56,7 @@ def opening(paper: Paper) -> Paper:
     return paper.model_copy(update={"passages": paper.passages[:_OPENING_PASSAGES]})
 
 
-def _standing(paper: Paper) -> tuple[int, int, int]:
+def _preference(paper: Paper) -> tuple[int, int, int]:
     """A sort key: published papers first, then the latest, then those with page numbers."""
     rank = 1 if not paper.doi else 2 if _PREPRINT_DOI.match(paper.doi) else 0
     return rank, -(paper.year or 0), not any(passage.page for passage in paper.passages[:1])
@@ -66,12 +66,12 @@ def _words(text: str) -> list[str]:
     return re.findall(r"\w+", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold())))
 
 
-def _marks(paper: Paper) -> _Marks:
+def _fingerprint(paper: Paper) -> _Fingerprint:
     words = _words(" ".join(p.text for p in opening(paper).passages if p.kind == "text"))[:_OPENING_WORDS]
     # eLife numbers the versions of an article after its DOI.
     doi = re.sub(r"(elife\.\d+)\.\d$", r"\1", (paper.doi or "").lower())
     author = "".join(_words(paper.first_author or "")[-1:])
-    return _Marks(doi, author, tuple(_words(paper.title)), _phrases(words, _PHRASE_WORDS))
+    return _Fingerprint(doi, author, tuple(_words(paper.title)), _phrases(words, _PHRASE_WORDS))
 
 
 def _phrases(words: list[str], length: int) -> "NDArray[int64]":
@@ -88,12 +88,14 @@ def _shared(one: "NDArray[int64]", other: "NDArray[int64]") -> float:
     return len(np.intersect1d(one, other, assume_unique=True)) / max(len(one), len(other), 1)
 
 
-def _candidates(marks: list[_Marks]) -> set[tuple[int, int]]:
+def _candidates(fingerprints: list[_Fingerprint]) -> set[tuple[int, int]]:
     import numpy as np
 
-    if not marks:
+    if not fingerprints:
         return set()
-    keys = [np.array([*map(hash, filter(None, (m.doi, m.title))), *m.phrases], np.int64) for m in marks]
+    keys = [
+        np.array([*map(hash, filter(None, (m.doi, m.title))), *m.phrases], np.int64) for m in fingerprints
+    ]
     holders, flat = (
         np.repeat(np.arange(len(keys), dtype=np.int32), list(map(len, keys))),
         np.concatenate(keys),
@@ -106,11 +108,11 @@ def _candidates(marks: list[_Marks]) -> set[tuple[int, int]]:
     return {pair for group in groups for pair in combinations(group, 2)}
 
 
-def _both_published(one: _Marks, other: _Marks) -> bool:
+def _both_published(one: _Fingerprint, other: _Fingerprint) -> bool:
     return one.doi != other.doi and all(m.doi and not _PREPRINT_DOI.match(m.doi) for m in (one, other))
 
 
-def _same(one: _Marks, other: _Marks) -> bool:
+def _same(one: _Fingerprint, other: _Fingerprint) -> bool:
     """Whether two papers are one study. The title is never enough: DOI, author or text must also agree."""
     shared_title = len({*one.title} & {*other.title}) / max(len({*one.title, *other.title}), 1)
     shared_text = _shared(one.phrases, other.phrases)
@@ -119,7 +121,7 @@ def _same(one: _Marks, other: _Marks) -> bool:
     if one.author and other.author and one.author != other.author:
         return one.title == other.title and shared_text >= 0.5
     has_author = bool(one.author and other.author)
-    has_preprint = any(_PREPRINT_DOI.match(mark.doi) for mark in (one, other))
+    has_preprint = any(_PREPRINT_DOI.match(fingerprint.doi) for fingerprint in (one, other))
     if one.title == other.title:
         return shared_text >= 0.5 or (
             has_author and len(one.title) >= 5 and (has_preprint or shared_text >= 0.2)

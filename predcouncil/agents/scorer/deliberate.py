@@ -8,8 +8,8 @@ from predcouncil.agents.scorer.deliberate_schema import (
     answer_schema,
     cells,
     factor_key,
-    faults,
     longest_answer,
+    schema_errors,
     slots,
 )
 from predcouncil.agents.scorer.paper_text import paper_text
@@ -100,7 +100,7 @@ def deliberate(engine: Engine, member: Member, paper: Paper, glossary: Glossary)
         prompts.append(_task(glossary, member, _PAPER) + retry)
         logs.append(reply.reasoning)
         wrong = (
-            faults(reply.text, schema)
+            schema_errors(reply.text, schema)
             if reply.finished
             else ["it ran to the token limit before it was complete"]
         )

@@ -6,7 +6,7 @@ from typing import Any
 from jsonschema import Draft202012Validator, ValidationError
 from pydantic import Field, TypeAdapter
 
-from predcouncil.agents.scorer.evidence import look_up
+from predcouncil.agents.scorer.evidence import quote_passage
 from predcouncil.schemas.answer import Cell
 from predcouncil.schemas.glossary import Factor, Glossary
 from predcouncil.schemas.paper import Paper
@@ -20,12 +20,12 @@ SCORES = tuple(step / 10 for step in range(-10, 11))
 _MOST_FAULTS = 8
 
 
-class Finding(Record):
+class CitedScore(Record):
     passage: int
     score: float = Field(ge=-1, le=1)
 
 
-_FINDINGS = TypeAdapter(dict[str, dict[str, Finding | None]])
+_FINDINGS = TypeAdapter(dict[str, dict[str, CitedScore | None]])
 
 
 def factor_key(factor: Factor) -> str:
@@ -58,7 +58,7 @@ def longest_answer(glossary: Glossary, paper: Paper) -> str:
     return json.dumps(answer, indent=1, ensure_ascii=False)
 
 
-def faults(text: str, schema: dict[str, Any]) -> list[str]:
+def schema_errors(text: str, schema: dict[str, Any]) -> list[str]:
     """What is wrong with an answer, in words that a model can act on."""
     try:
         answer = json.loads(text)
@@ -82,7 +82,7 @@ def cells(text: str, glossary: Glossary, paper: Paper) -> tuple[Cell, ...]:
                     context=context,
                     factor=factor.number,
                     score=finding.score if finding else None,
-                    evidence=look_up(passages[finding.passage]) if finding else None,
+                    evidence=quote_passage(passages[finding.passage]) if finding else None,
                     general=finding is not None and findings[context] is None,
                 )
             )

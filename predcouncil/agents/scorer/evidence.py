@@ -11,7 +11,7 @@ _STATISTIC = re.compile(r"\b[pP]\s*[<>=≤≥]|\bCI\b|[Ss]ignifican|\d ?%|±|\bv
 _RESULT_HEADING = re.compile(r"abstract|summary|result|finding|experiment\b|simulation", re.IGNORECASE)
 
 
-def stands_in(passage: Passage, headings: str) -> bool:
+def in_section(passage: Passage, headings: str) -> bool:
     """Whether its top-level heading matches this pattern."""
     return re.search(headings, passage.section.partition(" > ")[0], re.IGNORECASE) is not None
 
@@ -22,7 +22,7 @@ def quotable_spans(passage: Passage) -> list[Span]:
     return (rows if passage.kind == "table" else sentence_spans(passage.text)) or [(0, len(passage.text))]
 
 
-def look_up(passage: Passage, span: Span | None = None) -> Evidence:
+def quote_passage(passage: Passage, span: Span | None = None) -> Evidence:
     """Quote a passage.
 
     A figure's passage holds only its caption, so a generated description is never quoted.

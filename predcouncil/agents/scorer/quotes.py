@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from more_itertools import roundrobin, take
 
-from predcouncil.agents.scorer.evidence import look_up
-from predcouncil.agents.scorer.findings import Finding
-from predcouncil.agents.scorer.judge import Belief, Judge
+from predcouncil.agents.scorer.evidence import quote_passage
+from predcouncil.agents.scorer.findings import PassageFinding
+from predcouncil.agents.scorer.judge import Judge, LabelProbabilities
 from predcouncil.agents.scorer.prompts import PassagePrompts
 from predcouncil.schemas.answer import Evidence, Span
 
@@ -23,38 +23,38 @@ class Quote(NamedTuple):
     support: float
 
 
-class Quoter:
+class QuoteSelector:
     def __init__(self, judge: Judge, prompts: PassagePrompts) -> None:
         self.judge, self.prompts = judge, prompts
         # The cells of a factor's contexts often rest on the same sentences.
         self._ask = cache(self._ask_once)
 
-    def __call__(self, findings: Sequence[Finding]) -> Quote:
+    def __call__(self, findings: Sequence[PassageFinding]) -> Quote:
         """Try each passage's most relevant sentences in turn.
 
         If none suffices, add a neighbour to the best.
         """
         offers = roundrobin(*([(each, span) for span in each.sentences] for each in findings))
-        supports: dict[tuple[Finding, Span], float] = {}
+        supports: dict[tuple[PassageFinding, Span], float] = {}
         for finding, span in take(_CANDIDATES, offers):
             supports[finding, span] = self._support(finding, span)
             if supports[finding, span] > _ENOUGH:
-                return Quote(look_up(finding.passage, span), supports[finding, span])
+                return Quote(quote_passage(finding.passage, span), supports[finding, span])
         finding, best = max(supports, key=supports.__getitem__)
         ordered = sorted(finding.sentences)
         place = ordered.index(best)
         beside = [span for span in ordered[max(place - 1, 0) : place + 2] if span != best]
         other = max(beside, key=lambda span: supports.get((finding, span), 0), default=best)
         both = min(best, other)[0], max(best, other)[1]
-        return Quote(look_up(finding.passage, both), self._support(finding, both))
+        return Quote(quote_passage(finding.passage, both), self._support(finding, both))
 
-    def _support(self, finding: Finding, span: Span) -> float:
+    def _support(self, finding: PassageFinding, span: Span) -> float:
         """The probability that this span, read alone, takes the same side as its passage."""
-        side, (first, second) = finding.side, finding.rivals
+        side, (first, second) = finding.side, finding.statement_pair
         if len(finding.sentences) == 1:
-            return finding.belief[side]
+            return finding.probabilities[side]
         prefix = self.prompts.prefix(finding.passage, finding.passage.text[slice(*span)])
         return self._ask(prefix, second).yes if side and second else self._ask(prefix, first)[side]
 
-    def _ask_once(self, prefix: str, statement: str) -> Belief:
+    def _ask_once(self, prefix: str, statement: str) -> LabelProbabilities:
         return self.judge.ask(prefix, [statement])[0]

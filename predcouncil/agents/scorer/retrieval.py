@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from predcouncil.agents.scorer.abbreviations import Abbreviations
-from predcouncil.agents.scorer.evidence import ABSTRACT, quotable_spans, stands_in
+from predcouncil.agents.scorer.evidence import ABSTRACT, in_section, quotable_spans
 from predcouncil.schemas.answer import Retrieved, Shortlist
 from predcouncil.schemas.council import Model
 from predcouncil.schemas.glossary import Factor
@@ -127,5 +127,5 @@ class _PaperIndex:
 
 
 def _bonus(passage: Passage) -> float:
-    by_section = next((bonus for names, bonus in _SECTION_BONUS.items() if stands_in(passage, names)), 0)
+    by_section = next((bonus for names, bonus in _SECTION_BONUS.items() if in_section(passage, names)), 0)
     return by_section + _CAPTION_BONUS * (passage.kind != "text")

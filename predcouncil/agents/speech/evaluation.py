@@ -17,7 +17,7 @@ class DtwComparer:
     """
 
     def __init__(self) -> None:
-        from predcouncil.agents.speech.warping import dtw_distances
+        from predcouncil.agents.speech.dtw import dtw_distances
         from predcouncil.engines.devices import best_device
 
         self.distances, self.device = dtw_distances, best_device()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from predcouncil.agents.speech.framing import Excerpt, Heard, framing_of
+from predcouncil.agents.speech.framing import Excerpt, LayerActivations, framing_of
 from predcouncil.errors import UnitError
 from predcouncil.schemas.council import Model
 from predcouncil.schemas.sweep import SweepModel
@@ -27,16 +27,16 @@ class AudioFeatureExtractor:
 
     def hear(
         self, excerpts: Sequence[Excerpt], layers: Sequence[int | None], *, untrained: bool
-    ) -> Iterator[Heard]:
+    ) -> Iterator[LayerActivations]:
         untrained |= bool(self.model and self.model.untrained)
         if untrained not in self._loaded:
             # The actor's memory budget allows only one set of weights.
             self._loaded.clear()
             self._loaded[untrained] = self._load(untrained)
-        for heard in self._loaded[untrained].hear(excerpts, layers):
-            if not heard.values.sum().isfinite():
+        for activations in self._loaded[untrained].hear(excerpts, layers):
+            if not activations.values.sum().isfinite():
                 raise UnitError("the model gave activations that are not finite. Try `precision: float32`.")
-            yield heard
+            yield activations
 
     def _load(self, untrained: bool) -> SpeechModel | LogMel:
         if not (self.model and self.weights):

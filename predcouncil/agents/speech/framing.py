@@ -134,7 +134,7 @@ class Excerpt:
         return range(self.windows[0].kept.start, self.windows[-1].kept.stop)
 
 
-class Heard(NamedTuple):
+class LayerActivations(NamedTuple):
     """One layer's activations (frame, feature) for some frames of one excerpt."""
 
     excerpt: int
@@ -142,7 +142,7 @@ class Heard(NamedTuple):
     frames: range
     values: Tensor
 
-    def within(self, kept: range) -> Iterator[Heard]:
+    def within(self, kept: range) -> Iterator[LayerActivations]:
         if both := range(max(self.frames.start, kept.start), min(self.frames.stop, kept.stop)):
             yield self._replace(
                 frames=both, values=self.values[both.start - self.frames.start :][: len(both)]

@@ -15,9 +15,9 @@ from torch import Tensor, nn
 from transformers import AutoModel
 
 from predcouncil.agents.encoder.language import untrained_network
-from predcouncil.agents.speech.framing import Excerpt, Framing, Heard, Moments, Window
+from predcouncil.agents.speech.framing import Excerpt, Framing, LayerActivations, Moments, Window
 from predcouncil.engines import hub
-from predcouncil.engines.matmul import product
+from predcouncil.engines.matmul import matmul
 from predcouncil.engines.transformers.runtime import load_small
 from predcouncil.errors import InputError
 from predcouncil.schemas.council import Model
@@ -50,7 +50,7 @@ class SpeechModel:
         ]
 
     @torch.inference_mode()
-    def hear(self, excerpts: Sequence[Excerpt], layers: Sequence[Any]) -> Iterator[Heard]:
+    def hear(self, excerpts: Sequence[Excerpt], layers: Sequence[Any]) -> Iterator[LayerActivations]:
         """Yield each layer's activations for every kept frame exactly once, in no fixed order."""
         blocks = [layer for layer in layers if layer >= 0]
         # Windows of one length go through the transformer together, and need no padding.
@@ -61,7 +61,7 @@ class SpeechModel:
                 latents.append(outputs[-1])
                 for layer in set(layers) - set(blocks):
                     pooled = _pooled(outputs[layer], len(frames), self._per_frame(layer))
-                    yield from Heard(index, layer, frames, pooled).within(excerpt.kept)
+                    yield from LayerActivations(index, layer, frames, pooled).within(excerpt.kept)
             whole = torch.cat(latents)
             for window in excerpt.windows if blocks else ():
                 own = whole[window.heard.start - excerpt.heard.start :][: len(window.heard)]
@@ -73,12 +73,14 @@ class SpeechModel:
 
     def _attended(
         self, batch: Sequence[tuple[int, Window, Tensor]], blocks: Sequence[int]
-    ) -> Iterator[Heard]:
+    ) -> Iterator[LayerActivations]:
         latents = torch.stack([latent for *_, latent in batch]).transpose(1, 2)
         hidden = self.network(latents, output_hidden_states=True).hidden_states
         for row, (index, window, _) in enumerate(batch):
             for layer in blocks:
-                yield from Heard(index, layer, window.heard, hidden[layer][row].float()).within(window.kept)
+                yield from LayerActivations(index, layer, window.heard, hidden[layer][row].float()).within(
+                    window.kept
+                )
 
     def _convolved(self, excerpt: Excerpt) -> Iterator[tuple[range, list[Tensor]]]:
         """Each convolution's (step, channel), a chunk of frames at a time."""
@@ -93,7 +95,7 @@ class SpeechModel:
             states, outputs = wave[span.start : span.stop, None], []
             for layer, (kernel, bias) in zip(self.convolutions, weights, strict=True):
                 patches = states.unfold(0, layer.conv.kernel_size[0], layer.conv.stride[0])
-                states = product(patches.transpose(1, 2).flatten(1), kernel.T, bias).to(dtype)
+                states = matmul(patches.transpose(1, 2).flatten(1), kernel.T, bias).to(dtype)
                 if isinstance(getattr(layer, "layer_norm", None), nn.LayerNorm):
                     states = layer.layer_norm(states)
                 outputs.append(states := layer.activation(states))

@@ -50,11 +50,16 @@ class ResponseExtractor(AudioFeatureExtractor):
         h = np.interp(seconds[:, None] - times, lags, stimulus.response, left=0, right=0)
         weights = torch.tensor(h, dtype=torch.float32)
         totals: dict[int | None, tuple[torch.Tensor, ...]] = {}
-        for heard in self.hear([stimulus.excerpt], layers, untrained=stimulus.untrained):
-            x = heard.values.cpu()
-            total, origin, low, high = totals.get(heard.layer) or (torch.zeros(()), *[x[0].clone()] * 3)
-            convolved = weights[:, heard.frames.start - kept.start :][:, : len(x)] @ (x - origin)
-            totals[heard.layer] = total + convolved, origin, low.minimum(x.amin(0)), high.maximum(x.amax(0))
+        for activations in self.hear([stimulus.excerpt], layers, untrained=stimulus.untrained):
+            x = activations.values.cpu()
+            total, origin, low, high = totals.get(activations.layer) or (torch.zeros(()), *[x[0].clone()] * 3)
+            convolved = weights[:, activations.frames.start - kept.start :][:, : len(x)] @ (x - origin)
+            totals[activations.layer] = (
+                total + convolved,
+                origin,
+                low.minimum(x.amin(0)),
+                high.maximum(x.amax(0)),
+            )
         shared, names = {"seconds": seconds, "unit": h.sum(1)}, ("values", "origin", "low", "high")
         return [shared | dict(zip(names, map(np.asarray, totals[layer]), strict=True)) for layer in layers]
 

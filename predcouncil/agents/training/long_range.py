@@ -13,9 +13,9 @@ from torch.nn.functional import cross_entropy, linear, normalize
 from transformers import GPT2LMHeadModel
 from transformers.pytorch_utils import Conv1D
 
-from predcouncil.agents.training.objective import Examples, Objective, pooled
+from predcouncil.agents.training.objective import Examples, Objective, weighted_mean
 from predcouncil.engines.templates import load_tokenizer
-from predcouncil.engines.transformers.shortcuts import take_shortcuts
+from predcouncil.engines.transformers.fast_layers import fuse_activations
 from predcouncil.schemas.training import LongRange, Measures
 
 # Their logits are 26 MB, which the allocator reuses. Larger ones are mapped afresh, at a cost for each page.
@@ -84,11 +84,11 @@ class LongRangeObjective(Objective):
     queue: Tensor
     unembedding: Tensor
 
-    def __init__(self, settings: LongRange, folder: Path, products: torch.dtype) -> None:
+    def __init__(self, settings: LongRange, folder: Path, matmul_dtype: torch.dtype) -> None:
         super().__init__()
         self.settings, self.tokenizer = settings, load_tokenizer(folder)
         self.folder, self.network = folder, _pretrained(folder)
-        take_shortcuts(self.network)
+        fuse_activations(self.network)
         body, frozen = self.network.transformer, settings.first_trained_layer - 1
         # The untuned network is this one up to the first trained layer, so only the rest of it is copied.
         last = [body.ln_f] if settings.layer == len(body.h) else []
@@ -104,11 +104,11 @@ class LongRangeObjective(Objective):
         self.register_buffer("starts", word_starts(self.tokenizer, settings))
         # GPT-2's logits lie near −100, where bfloat16 steps by 0.5. Centring leaves their softmax as it is.
         rows = self.network.lm_head.weight
-        self.register_buffer("unembedding", (rows - rows.mean(0)).to(products))
+        self.register_buffer("unembedding", (rows - rows.mean(0)).to(matmul_dtype))
         # Autocast would otherwise convert the frozen weights in every pass. `save` reads them again in full.
         for module in (*body.h[:frozen].modules(), *self.untuned.modules()):
             if isinstance(module, Conv1D):
-                module.to(products)
+                module.to(matmul_dtype)
 
     def train(self, mode: bool = True) -> Self:
         """The frozen layers also give the targets, so they never drop out."""
@@ -116,8 +116,8 @@ class LongRangeObjective(Objective):
         self.trained.train(mode and self.settings.dropout)
         return self
 
-    def changing(self) -> dict[str, Tensor]:
-        return super().changing() | {"queue": self.queue}
+    def trainable_state(self) -> dict[str, Tensor]:
+        return super().trainable_state() | {"queue": self.queue}
 
     def loss(self, batch: Examples, step: int) -> tuple[Tensor, Measures]:
         alpha, losses = self.settings.alpha, {}
@@ -146,7 +146,7 @@ class LongRangeObjective(Objective):
             negatives = others[: self.settings.negatives]
             loss = high_level_loss(forecasts, targets, negatives, self.settings.temperature)
             high_level.append({"high_level": loss.item(), "chance": math.log1p(len(negatives))})
-        return pooled(language, [len(batch) for batch in batches]) | pooled(
+        return weighted_mean(language, [len(batch) for batch in batches]) | weighted_mean(
             high_level, [len(targets) for _, targets in pairs]
         )
 

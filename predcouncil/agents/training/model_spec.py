@@ -29,7 +29,7 @@ class ModelSpec:
     # CTC's labels.
     vocabulary: Sequence[str] = ()
 
-    def build(self, products: torch.dtype) -> Objective:
+    def build(self, matmul_dtype: torch.dtype) -> Objective:
         """Build the model with its loss. `matmul_dtype` is the number format of matrix products."""
         settings = self.settings
         folder = hub.files(settings.weights) if settings.weights else None
@@ -39,7 +39,7 @@ class ModelSpec:
             return CtcObjective(settings, self.config, folder, self.vocabulary)
         assert isinstance(settings, LongRange)
         assert folder
-        return LongRangeObjective(settings, folder, products)
+        return LongRangeObjective(settings, folder, matmul_dtype)
 
     def frames(self, samples: int) -> int:
         return frame_count(self.config, samples)

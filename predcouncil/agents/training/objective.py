@@ -13,7 +13,7 @@ Examples = Sequence[Example]
 
 
 class Objective(torch.nn.Module, ABC):
-    def changing(self) -> dict[str, torch.Tensor]:
+    def trainable_state(self) -> dict[str, torch.Tensor]:
         """The tensors that training changes. All others are built anew from the settings."""
         return {name: weight for name, weight in self.named_parameters() if weight.requires_grad}
 
@@ -30,7 +30,7 @@ class Objective(torch.nn.Module, ABC):
         """Save the model in the format that transformers loads."""
 
 
-def pooled(parts: Sequence[Measures], weights: Sequence[float] | None = None) -> Measures:
+def weighted_mean(parts: Sequence[Measures], weights: Sequence[float] | None = None) -> Measures:
     """The weighted mean of each metric over the parts."""
     weights = weights or [1] * len(parts)
     return {

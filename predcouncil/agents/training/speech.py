@@ -20,7 +20,7 @@ from transformers import (
 )
 from transformers.models.wav2vec2.modeling_wav2vec2 import _compute_mask_indices, _sample_negative_indices
 
-from predcouncil.agents.training.objective import Examples, Objective, pooled
+from predcouncil.agents.training.objective import Examples, Objective, weighted_mean
 from predcouncil.schemas.space import SAMPLE_RATE
 from predcouncil.schemas.training import Contrastive, Ctc, Measures, Speech
 
@@ -42,8 +42,8 @@ def gumbel_temperature(settings: Contrastive, step: int) -> float:
 def chance_loss(codes: Tensor, negatives: NDArray[Any], mask: NDArray[Any]) -> float:
     """L_m of a random guess. Negatives with the frame's own code do not count, so few codes make it low."""
     kinds = codes.flatten(0, 1).float().cpu().unique(dim=0, return_inverse=True)[1].numpy()
-    rivals = (kinds[negatives[mask]] != kinds[mask.ravel(), None]).sum(1)
-    return float(np.log1p(rivals).mean())
+    distractors = (kinds[negatives[mask]] != kinds[mask.ravel(), None]).sum(1)
+    return float(np.log1p(distractors).mean())
 
 
 class _SpeechObjective(Objective):
@@ -82,7 +82,7 @@ class ContrastiveObjective(_SpeechObjective):
 
     def _floor_logits(self, _module: Any, _inputs: Any, logits: Tensor) -> Tensor:
         """The diversity loss's gradient is NaN once a code's probability underflows to 0 in every frame."""
-        by_codebook = logits.unflatten(-1, (self.network.config.num_codevector_groups, -1))
+        by_codebook: Tensor = logits.unflatten(-1, (self.network.config.num_codevector_groups, -1))
         floor = by_codebook.detach().amax(-1, keepdim=True) - _LOGIT_RANGE
         return by_codebook.clamp(min=floor).flatten(-2)
 
@@ -93,7 +93,7 @@ class ContrastiveObjective(_SpeechObjective):
 
     def measure(self, batches: Sequence[Examples]) -> Measures:
         _, measures, masked = zip(*map(self._masked_pass, batches), strict=True)
-        return pooled(measures, masked)
+        return weighted_mean(measures, masked)
 
     def _masked_pass(self, batch: Examples) -> tuple[Tensor, Measures, int]:
         inputs, frames = self._inputs(batch)
@@ -140,7 +140,7 @@ class CtcObjective(_SpeechObjective):
             heard = [label for label, _ in groupby(output.logits[0].argmax(1).tolist()) if label != blank]
             errors = Levenshtein.distance(heard, example.labels)
             parts.append({"ctc": output.loss.item() / labels, "error_rate": errors / labels})
-        return pooled(parts, [len(example.labels) for example in examples])
+        return weighted_mean(parts, [len(example.labels) for example in examples])
 
     def save(self, folder: Path) -> None:
         super().save(folder)

@@ -15,7 +15,7 @@ from transformers.utils import logging
 
 from predcouncil.agents.training.examples import Arrays
 from predcouncil.agents.training.model_spec import ModelSpec
-from predcouncil.agents.training.objective import Examples, pooled
+from predcouncil.agents.training.objective import Examples, weighted_mean
 from predcouncil.engines.devices import best_device, is_bfloat16_cpu
 from predcouncil.errors import UnitError
 from predcouncil.schemas.training import Measures, Point, Progress, Training
@@ -54,34 +54,36 @@ class ModelTrainer:
         # A debugging aid that comes with deterministic algorithms, and takes a quarter of a step's time.
         torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
         self.spec, self.settings, self.device = spec, spec.settings, best_device()
-        self.products, self.built = _products(self.settings, self.device), False
+        self.matmul_dtype, self.built = _matmul_dtype(self.settings, self.device), False
 
     def __call__(
-        self, start: TrainingState, stretches: Sequence[TrainingSegment | None]
+        self, start: TrainingState, segments: Sequence[TrainingSegment | None]
     ) -> list[TrainingState | dict[str, bytes]]:
-        [stretch] = stretches
+        [segment] = segments
         if not (self.built and start.state):
             self._build()
         optimiser = self._restore(start.state)
-        return [self._train(start.progress, stretch, optimiser) if stretch else self._files()]
+        return [self._train(start.progress, segment, optimiser) if segment else self._files()]
 
     def _build(self) -> None:
         with self._seeded(0):
-            self.objective = self.spec.build(self.products).to(self.device)
-        self.weights = {name: each for name, each in self.objective.changing().items() if each.requires_grad}
+            self.objective = self.spec.build(self.matmul_dtype).to(self.device)
+        self.weights = {
+            name: each for name, each in self.objective.trainable_state().items() if each.requires_grad
+        }
         self.built = True
 
     def _train(
-        self, progress: Progress, stretch: TrainingSegment, optimiser: torch.optim.Optimizer
+        self, progress: Progress, segment: TrainingSegment, optimiser: torch.optim.Optimizer
     ) -> TrainingState:
         settings, step, recent = self.settings, progress.step, list(progress.recent)
-        points = list(progress.points) or [self._point(0, [], stretch.held_out)]
-        for step, examples in enumerate(stretch.steps, start=progress.step + 1):
+        points = list(progress.points) or [self._point(0, [], segment.held_out)]
+        for step, examples in enumerate(segment.steps, start=progress.step + 1):
             recent.append(self._step(step, examples, optimiser))
             if step % settings.evaluate_every == 0 or step == settings.steps:
-                points.append(self._point(step, recent, stretch.held_out))
+                points.append(self._point(step, recent, segment.held_out))
                 recent = []
-        tensors = self.objective.changing()
+        tensors = self.objective.trainable_state()
         if step < settings.steps:
             tensors |= {
                 f"{name}/{moment}": value
@@ -101,7 +103,7 @@ class ModelTrainer:
                 (loss / settings.accumulate).backward()
                 parts.append(measures)
         norm = torch.nn.utils.clip_grad_norm_(self.weights.values(), settings.clip_norm or math.inf)
-        measures = pooled(parts)
+        measures = weighted_mean(parts)
         _require_finite(step, [norm.item(), *measures.values()])
         for group in optimiser.param_groups:
             group["lr"] = learning_rate(settings, step - 1)
@@ -116,7 +118,7 @@ class ModelTrainer:
         with self._seeded(0), self._precision():
             measures = self.objective.measure(self._batches(held_out))
         _require_finite(step, list(measures.values()))
-        return Point(step=step, training=pooled(recent), held_out=measures)
+        return Point(step=step, training=weighted_mean(recent), held_out=measures)
 
     @torch.no_grad()
     def _restore(self, state: Arrays) -> torch.optim.Optimizer:
@@ -127,7 +129,7 @@ class ModelTrainer:
             {"params": [each for each in weights if each.ndim <= 1], "weight_decay": 0},
         ]
         optimiser = torch.optim.AdamW(groups, betas=settings.betas, eps=settings.epsilon, fused=True)
-        for name, tensor in self.objective.changing().items() if state else ():
+        for name, tensor in self.objective.trainable_state().items() if state else ():
             tensor.copy_(torch.tensor(state[name]))
             if f"{name}/step" in state:
                 optimiser.state[tensor] = {
@@ -144,7 +146,7 @@ class ModelTrainer:
         return list(chunked(examples, self.settings.batch_size))
 
     def _precision(self) -> torch.autocast:
-        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.products == torch.bfloat16)
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.matmul_dtype == torch.bfloat16)
 
     @contextmanager
     def _seeded(self, step: int) -> Iterator[None]:
@@ -161,7 +163,7 @@ class ModelTrainer:
             torch.use_deterministic_algorithms(False)
 
 
-def _products(settings: Training, device: torch.device) -> torch.dtype:
+def _matmul_dtype(settings: Training, device: torch.device) -> torch.dtype:
     """The dtype of matrix products: bfloat16 where the hardware supports it. Weights stay in float32."""
     native = is_bfloat16_cpu(device) or (
         device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)

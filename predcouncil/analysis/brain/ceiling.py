@@ -25,26 +25,26 @@ class SubjectResponses:
     folds: Sequence[Ints]
 
 
-def noise_ceilings(listeners: Sequence[SubjectResponses], targets: Ints) -> Floats:
+def noise_ceilings(subjects: Sequence[SubjectResponses], targets: Ints) -> Floats:
     """Noise ceilings (subject, target).
 
     Subjects are aligned by stimulus time, so offsets and TRs may differ.
     """
     stories = defaultdict(list)
-    for listener in listeners:
-        for run in listener.runs:
+    for subject in subjects:
+        for run in subject.runs:
             stories[run.story].append(run)
-    clocks = {story: _clock(runs) for story, runs in stories.items()}
-    totals = {story: _total(runs, clocks[story], targets) for story, runs in stories.items()}
+    grids = {story: _time_grid(runs) for story, runs in stories.items()}
+    totals = {story: _total(runs, grids[story], targets) for story, runs in stories.items()}
     ceilings = []
-    for listener in listeners:
+    for subject in subjects:
         others = {}
-        for story in {run.story for run in listener.runs}:
-            own = [run for run in listener.runs if run.story == story]
-            others[story] = ratio(*(totals[story] - _total(own, clocks[story], targets)))
-        x = np.vstack([_at(run.times, clocks[run.story], others[run.story]) for run in listener.runs])
-        y = np.vstack([run.load(targets) for run in listener.runs])
-        ceilings.append(mean(np.array([pearson(x[test], y[test], 0) for test in listener.folds]), 0))
+        for story in {run.story for run in subject.runs}:
+            own = [run for run in subject.runs if run.story == story]
+            others[story] = ratio(*(totals[story] - _total(own, grids[story], targets)))
+        x = np.vstack([_interpolate(run.times, grids[run.story], others[run.story]) for run in subject.runs])
+        y = np.vstack([run.load(targets) for run in subject.runs])
+        ceilings.append(mean(np.array([pearson(x[test], y[test], 0) for test in subject.folds]), 0))
     return np.array(ceilings)
 
 
@@ -57,7 +57,7 @@ def share_of_ceiling(scores: Floats, ceilings: Floats, least: float) -> Floats:
     return scores / np.where(ceiling >= least, ceiling, np.nan)
 
 
-def _clock(runs: Sequence[RunResponses]) -> Floats:
+def _time_grid(runs: Sequence[RunResponses]) -> Floats:
     """A common time grid for a story: its first run's volume times, extended to cover all runs."""
     origin, tr = runs[0].times[0], runs[0].times[1] - runs[0].times[0]
     first, last = min(run.times[0] for run in runs), max(run.times[-1] for run in runs)
@@ -65,17 +65,17 @@ def _clock(runs: Sequence[RunResponses]) -> Floats:
     return np.asarray(origin + tr * steps)
 
 
-def _total(runs: Sequence[RunResponses], clock: Floats, targets: Ints) -> Floats:
+def _total(runs: Sequence[RunResponses], grid: Floats, targets: Ints) -> Floats:
     """The sum of the runs' responses on the time grid, and the number of terms in each sum."""
-    total = np.zeros((2, len(clock), len(targets)))
+    total = np.zeros((2, len(grid), len(targets)))
     for run in runs:
-        values = _at(clock, run.times, run.load(targets))
+        values = _interpolate(grid, run.times, run.load(targets))
         total[0] += filled(values)
         total[1] += defined(values)
     return total
 
 
-def _at(times: Floats, known: Floats, values: Floats) -> Floats:
+def _interpolate(times: Floats, known: Floats, values: Floats) -> Floats:
     """Rows interpolated in time, and NaN beyond those known."""
     if times.shape == known.shape and np.allclose(times, known, rtol=0, atol=1e-6):
         return values

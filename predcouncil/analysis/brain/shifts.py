@@ -20,7 +20,7 @@ _SLACK = 0.1
 
 
 @dataclass(frozen=True, eq=False)
-class _Hearing:
+class _Presentation:
     """One presentation of a story, in one run or several, with its rows in the story's order."""
 
     story: int
@@ -34,34 +34,38 @@ def shifted_orders(subjects: Sequence[Sequence[StoryTiming]], count: int) -> Ite
 
     With the story as it was heard, the shifts lie evenly round the circle, so none has a special place.
     """
-    hearings = [list(_hearings(runs)) for runs in subjects]
-    spans = {(each.story, each.times[0], each.times[-1]) for own in hearings for each in own}
+    presentations = [list(_presentations(runs)) for runs in subjects]
+    spans = {(each.story, each.times[0], each.times[-1]) for own in presentations for each in own}
     turns = np.arange(1, count + 1) / (count + 1)
     circles, lengths = {}, defaultdict(list)
-    for hearing in chain.from_iterable(hearings):
-        circles[hearing] = _shared_rows(hearing, [span for story, *span in spans if story == hearing.story])
-        lengths[hearing.story].append(len(circles[hearing]) * hearing.tr)
-    for own in hearings:
+    for presentation in chain.from_iterable(presentations):
+        circles[presentation] = _shared_rows(
+            presentation, [span for story, *span in spans if story == presentation.story]
+        )
+        lengths[presentation.story].append(len(circles[presentation]) * presentation.tr)
+    for own in presentations:
         orders = np.tile(np.arange(sum(len(each.rows) for each in own)), (count, 1))
-        for hearing in own:
+        for presentation in own:
             # Shifting by equal seconds, in the shorter direction, keeps scans of different lengths mostly
             # aligned.
-            seconds = (turns - turns.round()) * median_low(lengths[hearing.story])
-            for order, volumes in zip(orders, (seconds / hearing.tr).round().astype(int), strict=True):
-                order[circles[hearing]] = np.roll(circles[hearing], volumes)
+            seconds = (turns - turns.round()) * median_low(lengths[presentation.story])
+            for order, volumes in zip(orders, (seconds / presentation.tr).round().astype(int), strict=True):
+                order[circles[presentation]] = np.roll(circles[presentation], volumes)
         yield orders
 
 
-def _shared_rows(hearing: _Hearing, spans: Sequence[Sequence[float]]) -> Array:
+def _shared_rows(presentation: _Presentation, spans: Sequence[Sequence[float]]) -> Array:
     """The rows that all similar presentations cover. Only on these do their circular shifts stay aligned."""
-    start, end = hearing.times[0], hearing.times[-1]
-    slack, margin = _SLACK * (end - start), hearing.tr / 2
+    start, end = presentation.times[0], presentation.times[-1]
+    slack, margin = _SLACK * (end - start), presentation.tr / 2
     first = max(each for each, _ in spans if each <= start + slack)
     last = min(each for _, each in spans if each >= end - slack)
-    return np.asarray(hearing.rows[(hearing.times >= first - margin) & (hearing.times < last + margin)])
+    return np.asarray(
+        presentation.rows[(presentation.times >= first - margin) & (presentation.times < last + margin)]
+    )
 
 
-def _hearings(runs: Sequence[StoryTiming]) -> Iterator[_Hearing]:
+def _presentations(runs: Sequence[StoryTiming]) -> Iterator[_Presentation]:
     edges = np.cumsum([0, *(len(run.times) for run in runs)])
     groups: list[list[int]] = []
     for index, run in enumerate(runs):
@@ -73,7 +77,7 @@ def _hearings(runs: Sequence[StoryTiming]) -> Iterator[_Hearing]:
         rows = np.concatenate([np.arange(edges[n], edges[n + 1]) for n in group])
         times = np.concatenate([runs[n].times for n in group])
         order, first = np.argsort(times, kind="stable"), runs[group[0]]
-        yield _Hearing(first.story, rows[order], times[order], first.tr)
+        yield _Presentation(first.story, rows[order], times[order], first.tr)
 
 
 def _continues(run: StoryTiming, other: StoryTiming) -> bool:

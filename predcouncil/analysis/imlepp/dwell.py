@@ -10,7 +10,7 @@ from scipy import stats
 FEWEST_DWELLS = 10
 
 
-class Shape(NamedTuple):
+class DwellStatistics(NamedTuple):
     """Statistics of a dwell-time distribution.
 
     For independent exponential dwells the first two are 1, and the others are 0.
@@ -53,12 +53,12 @@ def relative(table: pd.DataFrame) -> pd.Series:
     return table["duration"] / table.groupby("state")["duration"].transform("mean")
 
 
-def shape_of(table: pd.DataFrame) -> Shape:
+def dwell_statistics(table: pd.DataFrame) -> DwellStatistics:
     """The statistics of one observer's dwells, in temporal order. NaN if they are too few, or all equal."""
     durations = relative(table)
     if len(table) < FEWEST_DWELLS or durations.std() < 1e-6:
-        return Shape(np.nan, np.nan, np.nan, np.nan)
+        return DwellStatistics(np.nan, np.nan, np.nan, np.nan)
     shape, _, scale = stats.gamma.fit(durations, floc=0)
     advantage = stats.gamma.logpdf(durations, shape, scale=scale) - stats.expon.logpdf(durations)
     following = durations.groupby(table["block"]).shift(-1)
-    return Shape(shape, durations.std(), advantage.mean(), durations.corr(following, min_periods=3))
+    return DwellStatistics(shape, durations.std(), advantage.mean(), durations.corr(following, min_periods=3))

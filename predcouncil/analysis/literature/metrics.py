@@ -73,15 +73,15 @@ def analyse(
         )
     if permutations is None:
         permutations = 200 if scores.values.size > _LARGE_TABLE else 1000
-    every_member, glance = everything.only(scores.ids), summary(scores)
+    every_member, overview = everything.only(scores.ids), summary(scores)
     # Before the resamples are drawn, since each of the two takes much memory on a large map.
     shuffles = {name: shuffle_test(scores, name, permutations, seed) for name in SHUFFLES}
     weights, apart = resample(scores.scored, seed), distances(scores, reference)
     spread, contexts = _dispersions(scores), range(len(scores.glossary.context_ids))
-    return Reasons(glance.reasons).record(
+    return Reasons(overview.reasons).record(
         Metrics,
         "No member was left out.",
-        **{name: value for name, value in glance if name != "reasons"},
+        **{name: value for name, value in overview if name != "reasons"},
         permutations=permutations,
         resamples=RESAMPLES,
         seed=seed,
@@ -93,7 +93,7 @@ def analyse(
             for model in everything.models
         },
         means=_means(scores, weights),
-        intervals=_intervals(scores, glance, weights),
+        intervals=_intervals(scores, overview, weights),
         parts=_parts(scores),
         agreement=_agreement(scores, weights),
         shuffles=shuffles,
@@ -126,12 +126,12 @@ def _means(scores: Scores, weights: Floats) -> dict[str, dict[str, Estimate]]:
     }
 
 
-def _intervals(scores: Scores, glance: Summary, weights: Floats) -> dict[str, Estimate]:
+def _intervals(scores: Scores, overview: Summary, weights: Floats) -> dict[str, Estimate]:
     shared, repeated = _studies_with(lac_literature(scores.means)), _studies_with(lac_agent(scores.means))
     studies = {"ac": shared, "lac_lit": shared, "lac_agent": repeated, "lac": min(shared, repeated)}
     studies["lc"] = int(np.count_nonzero(lc_by_study(scores.positions)[1]))
     return {
-        name: estimate(getattr(glance, name), replicates, studies[name], glance.reasons.get(name, ""))
+        name: estimate(getattr(overview, name), replicates, studies[name], overview.reasons.get(name, ""))
         for name, replicates in resampled_consistencies(scores.means, weights).items()
     }
 
@@ -149,12 +149,12 @@ def _parts(scores: Scores) -> list[Part]:
         slices(glossary.context_ids), slices(glossary.hypothesis_ids)
     ):
         means = scores.means[:, :, c, h]
-        figures = dict(consistency(means))
+        metrics = dict(consistency(means))
         parts.append(
-            Reasons(figures.pop("reasons")).record(
+            Reasons(metrics.pop("reasons")).record(
                 Part,
                 _why_no_agreement(means),
-                **figures,
+                **metrics,
                 context=context,
                 hypothesis=hypothesis,
                 alpha=krippendorff_alpha(means),

@@ -26,9 +26,9 @@ class Reasons(dict[str, str]):
     """Collects the reason why each null metric of a record is undefined."""
 
     def unless_nan(self, name: str, value: Any, reason: str) -> float | None:
-        if (figure := number(value)) is None:
+        if (metric := number(value)) is None:
             self[name] = reason
-        return figure
+        return metric
 
     def attempt(self, name: str, compute: Callable[..., T], *arguments: Any) -> T | None:
         try:

@@ -16,12 +16,12 @@ from predcouncil.schemas.metrics import Cloud, MemberRecord, Subset, Variant
 def variant(scores: Scores, other_means: Floats) -> Variant:
     """The metrics of the same studies under another set of members, and how far the studies move."""
     glossary, positions = scores.glossary, council_means(other_means)
-    figures = dict(headline(other_means, glossary))
+    metrics = dict(headline(other_means, glossary))
     moves = np.sqrt(msd(positions, scores.positions))
-    return Reasons(figures.pop("reasons")).record(
+    return Reasons(metrics.pop("reasons")).record(
         Variant,
         "No study has the same coordinate in both maps.",
-        **figures,
+        **metrics,
         mean_move=mean(moves),
         largest_move=max(moves[defined(moves)], default=None),
         scored_studies=int(defined(positions).any(axis=(1, 2)).sum()),
@@ -38,8 +38,8 @@ def without_each_member(scores: Scores) -> dict[str, Variant]:
 
 def empirical_only(scores: Scores) -> Subset:
     chosen = scores.only([study.id for study in scores.studies if study.type == "empirical"])
-    figures = dict(headline(chosen.means, scores.glossary))
-    return Subset(**figures, studies=chosen.ids, clouds=_clouds(chosen.positions, scores.glossary))
+    metrics = dict(headline(chosen.means, scores.glossary))
+    return Subset(**metrics, studies=chosen.ids, clouds=_clouds(chosen.positions, scores.glossary))
 
 
 def by_year(scores: Scores) -> dict[int, dict[str, Cloud]]:

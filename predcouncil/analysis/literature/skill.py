@@ -105,19 +105,19 @@ def _skill(exam: Exam, verdicts: Array, again: Array | None, weights: Array) -> 
         asked = weights[:, : len(again)]
         change = np.abs((supports - opposes)[: len(again)] - (again[:, 1] - again[:, 2]))
         moved = asked @ change / np.maximum(asked.sum(axis=1), 1)
-    figures = {
+    metrics = {
         "macro_f1": macro_f1(truth, predicted, weights),
         "auc_sign": auc(truth == SUPPORTS, truth == REFUTES, leaning, weights),
         "auc_addressed": auc(truth != NEUTRAL, truth == NEUTRAL, supports + opposes, weights),
         "calibration_error": calibration_error(truth, probabilities, weights),
         "order_sensitivity": moved,
     }
-    defined = {name: values for name, values in figures.items() if not np.isnan(values[0])}
+    defined = {name: values for name, values in metrics.items() if not np.isnan(values[0])}
     return Skill(
         cases=len(truth),
         pass_mark=exam.pass_mark,
         intervals={
             name: tuple(np.nanpercentile(values[1:], [2.5, 97.5])) for name, values in defined.items()
         },
-        **{name: float(defined[name][0]) if name in defined else None for name in figures},
+        **{name: float(defined[name][0]) if name in defined else None for name in metrics},
     )

@@ -35,15 +35,15 @@ def summary(scores: Scores) -> Summary:
 
 
 def headline(means: Floats, glossary: Glossary) -> Headline:
-    figures = consistency(means)
-    reasons, points = Reasons(figures.reasons), council_means(means)
+    metrics = consistency(means)
+    reasons, points = Reasons(metrics.reasons), council_means(means)
     temperatures = {
         context: reasons.attempt(f"temperature.{context}", temperature, points[:, c])
         for c, context in enumerate(glossary.context_ids)
     }
     if not means.shape[1]:
         reasons = Reasons(dict.fromkeys(reasons, "There is no member that passed the exam."))
-    return Headline(**{**dict(figures), "reasons": reasons}, temperature=temperatures)
+    return Headline(**{**dict(metrics), "reasons": reasons}, temperature=temperatures)
 
 
 def consistency(means: Floats) -> Consistency:

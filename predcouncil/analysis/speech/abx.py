@@ -43,11 +43,11 @@ def _cells(
     delta = distance[np.ix_(x, b)][:, None] - distance[np.ix_(x, a)][:, :, None]
     counted = (x[:, None] != a)[:, :, None]
     wrong, trials, cell = np.zeros(shape), np.zeros(shape), (speaker[x][:, None], label[b])
-    np.add.at(wrong, cell, ((1 - rightness(delta)) * counted).sum(1))
+    np.add.at(wrong, cell, ((1 - correctness(delta)) * counted).sum(1))
     np.add.at(trials, cell, counted.sum(1))
     return ratio(wrong, trials)
 
 
-def rightness(delta: Floats) -> Floats:
+def correctness(delta: Floats) -> Floats:
     """From δ = d(B, X) − d(A, X): 1 if it is positive, 0 if negative, and a half for a tie."""
     return np.asarray((1 + np.sign(delta)) / 2)

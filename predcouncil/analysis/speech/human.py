@@ -9,7 +9,7 @@ from scipy.stats import norm, rankdata
 
 from predcouncil.analysis.arrays import Floats, deviation, filled, pearson, ratio
 from predcouncil.analysis.significance import wilcoxon_p
-from predcouncil.analysis.speech.abx import rightness
+from predcouncil.analysis.speech.abx import correctness
 
 # What a listener's answer may depend on, whatever the model.
 _FACTORS, _COVARIATES = ["listener", "spoken"], ["first", "trial"]
@@ -44,7 +44,7 @@ def link(trials: pd.DataFrame, deltas: pd.DataFrame) -> pd.DataFrame:
         gains.append(pd.Series(likelihood - null).groupby(trials.listener.to_numpy()).sum().to_numpy())
         spearman = float(pearson(rankdata(delta.groupby(trials.contrast).mean()), by_contrast))
         fit = {"log_likelihood": likelihood.sum(), "gain": gains[-1].sum(), "slope": beta[-1]}
-        rows.append(accuracies(trials, rightness(delta.to_numpy())) | fit | {"spearman": spearman})
+        rows.append(accuracies(trials, correctness(delta.to_numpy())) | fit | {"spearman": spearman})
     by_listener = np.column_stack(gains)
     best = by_listener[:, [by_listener.sum(0).argmax()]]
     return pd.DataFrame(rows).assign(p_behind_best=wilcoxon_p(by_listener - best))

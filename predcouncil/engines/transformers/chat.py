@@ -12,7 +12,7 @@ from predcouncil.engines.base import Reply, Request
 from predcouncil.engines.decoding import Decoder
 from predcouncil.engines.devices import best_device
 from predcouncil.engines.limits import answer_each, context_of
-from predcouncil.engines.templates import Template, load_tokenizer
+from predcouncil.engines.templates import ChatTemplate, load_tokenizer
 from predcouncil.engines.transformers.adapter import Adapters
 from predcouncil.engines.transformers.head import Head, keep_layers
 from predcouncil.engines.transformers.int8 import quantise
@@ -23,7 +23,7 @@ from predcouncil.errors import InputError
 from predcouncil.schemas.council import Model, head_file
 
 # Given several tokens at once, these recurrent models start again from an empty state.
-_FORGETFUL = ("mamba", "falcon_mamba", "jamba", "zamba")
+_RESET_STATE_ON_PREFILL = ("mamba", "falcon_mamba", "jamba", "zamba")
 _STATEFUL = ("recurrent_gemma", "rwkv", "xlstm")
 # The calibration text for int8 layers. It only has to resemble the prose that they will read.
 _SAMPLE = (
@@ -56,7 +56,7 @@ class ChatEngine:
         if layers := self.head.layers if self.head else layers:
             keep_layers(network, layers)
         self.network = network.eval().requires_grad_(False)
-        self.template = Template(load_tokenizer(folder))
+        self.template = ChatTemplate(load_tokenizer(folder))
         self.context = context_of(model, network.config.to_dict())
         self._decoder = Decoder(self.template, self.context, network.generation_config.eos_token_id)
         self.packs = enable_packing(network)
@@ -136,7 +136,7 @@ class ChatEngine:
     def _feed(self, tokens: list[int], cache: DynamicCache) -> torch.Tensor:
         """The logits of the next token. The cache grows by `tokens`."""
         seen, device = cache.get_seq_length(), self.network.device
-        size = 1 if seen and self.network.config.model_type in _FORGETFUL else len(tokens)
+        size = 1 if seen and self.network.config.model_type in _RESET_STATE_ON_PREFILL else len(tokens)
         # Some hybrid models do not count positions on from their cache.
         places = torch.arange(seen, seen + len(tokens), device=device)
         for ids, place in zip(

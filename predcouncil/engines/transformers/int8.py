@@ -12,7 +12,7 @@ from functools import cache, reduce
 import torch
 from torch import Tensor
 
-from predcouncil.engines.matmul import product
+from predcouncil.engines.matmul import matmul
 
 # Rows that are converted at once, so that they stay in the processor's cache.
 _ROWS = 128
@@ -68,7 +68,7 @@ class _WidenedLinear(torch.nn.Module):
         return self._product(states.reshape(-1, states.shape[-1])).view(*states.shape[:-1], -1)
 
     def _product(self, rows: Tensor) -> Tensor:
-        return product(rows, self.stored.float().T, self.bias)
+        return matmul(rows, self.stored.float().T, self.bias)
 
 
 class Int8Linear(_WidenedLinear):
@@ -103,7 +103,7 @@ class Int8Linear(_WidenedLinear):
 
 def _rotated(rows: Tensor) -> Tensor:
     """The rotation is orthogonal, so it leaves products as they are. It cuts their error to a third."""
-    return rows if rows.shape[1] % _GROUP else product(rows.reshape(-1, _GROUP), _HADAMARD).view(rows.shape)
+    return rows if rows.shape[1] % _GROUP else matmul(rows.reshape(-1, _GROUP), _HADAMARD).view(rows.shape)
 
 
 def _floored(sizes: Tensor) -> Tensor:

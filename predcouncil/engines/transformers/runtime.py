@@ -7,7 +7,7 @@ import torch
 
 from predcouncil.engines import hub
 from predcouncil.engines.devices import best_device, is_bfloat16_cpu
-from predcouncil.engines.transformers.shortcuts import take_shortcuts, use_products
+from predcouncil.engines.transformers.fast_layers import fuse_activations, use_fast_matmul
 from predcouncil.schemas.council import Model
 
 _BATCH_TOKENS = 4096
@@ -34,8 +34,8 @@ def load_small(kind: Any, model: Model) -> Any:
 
 
 def for_inference(network: Any, device: torch.device) -> Any:
-    take_shortcuts(network)
-    use_products(network.to(device))
+    fuse_activations(network)
+    use_fast_matmul(network.to(device))
     return network.eval()
 
 
@@ -47,14 +47,14 @@ def in_batches(
     lengths = [len(ids) for ids in encoded["input_ids"]]
     results: dict[int, torch.Tensor] = {}
     most_padding = _PADDING_TOKENS if device.type == "cpu" else _BATCH_TOKENS
-    for batch in like_lengths(lengths, most_padding, _BATCH_TOKENS):
+    for batch in batches_by_length(lengths, most_padding, _BATCH_TOKENS):
         inputs = {name: [values[index] for index in batch] for name, values in encoded.items()}
         padded = tokenizer.pad(inputs, padding_side="right", return_tensors="pt").to(device)
         results.update(zip(batch, forward(padded).float().cpu(), strict=True))
     return [results[index] for index in range(len(lengths))]
 
 
-def like_lengths(lengths: Sequence[int], most_padding: float, most_tokens: float) -> Iterator[list[int]]:
+def batches_by_length(lengths: Sequence[int], most_padding: float, most_tokens: float) -> Iterator[list[int]]:
     """Yield batches of indices with similar lengths, the shortest first."""
     batch: list[int] = []
     for index in sorted(range(len(lengths)), key=lengths.__getitem__):

@@ -11,8 +11,8 @@ from transformers import AutoModelForImageTextToText, AutoProcessor
 from predcouncil.engines import hub
 from predcouncil.engines.base import Reply, Request
 from predcouncil.engines.images import open_image
-from predcouncil.engines.templates import control_pattern, defuse
-from predcouncil.engines.transformers.runtime import like_lengths, load_small
+from predcouncil.engines.templates import control_pattern, escape_control_tokens
+from predcouncil.engines.transformers.runtime import batches_by_length, load_small
 from predcouncil.schemas.council import Model
 
 _IMAGES_AT_ONCE = 8
@@ -36,7 +36,7 @@ class VisionEngine:
         lengths = [len(self.processor.tokenizer.encode(request.prompt)) for request in requests]
         most_padding = _PADDING_TOKENS if self.network.device.type == "cpu" else math.inf
         replies: dict[int, Reply] = {}
-        for alike in like_lengths(lengths, most_padding, math.inf):
+        for alike in batches_by_length(lengths, most_padding, math.inf):
             for batch in chunked(alike, _IMAGES_AT_ONCE):
                 replies.update(zip(batch, self._answer([requests[each] for each in batch]), strict=True))
         return [replies[each] for each in range(len(requests))]
@@ -62,7 +62,7 @@ class VisionEngine:
         ]
 
     def _turn(self, prompt: str) -> str:
-        content = [{"type": "image"}, {"type": "text", "text": defuse(prompt, self._control)}]
+        content = [{"type": "image"}, {"type": "text", "text": escape_control_tokens(prompt, self._control)}]
         turn: str = self.processor.apply_chat_template(
             [{"role": "user", "content": content}], add_generation_prompt=True
         )

@@ -42,27 +42,27 @@ _COLUMNS: Headings = {
 
 
 @dataclass(frozen=True)
-class Pictured:
+class MapPicture:
     title: str
     # The range of a map of layers or distances.
     limits: tuple[int, int] | None = None
 
 
-def pictured(sweep: Sweep) -> dict[str, Pictured]:
+def pictured(sweep: Sweep) -> dict[str, MapPicture]:
     """The group's maps that the page shows, by name."""
     shown = {}
     for model in sweep.models:
         name, main, layers = model.title, model.main_layer, model.layers or (0,)
         depths = min(layers), max(layers)
-        shown[map_name(BRAIN_SCORE, name, main)] = Pictured(f"Brain score: {name}, layer {main}")
-        shown[map_name("best_layer", name)] = Pictured(f"Best layer: {name}", depths)
+        shown[map_name(BRAIN_SCORE, name, main)] = MapPicture(f"Brain score: {name}, layer {main}")
+        shown[map_name("best_layer", name)] = MapPicture(f"Best layer: {name}", depths)
         if forecast := sweep.forecast_for(model):
             at, reach = forecast.at_depth, (min(forecast.distances), max(forecast.distances))
-            shown[map_name(FORECAST, name, main, at)] = Pictured(f"Forecast score at distance {at}: {name}")
-            shown[map_name("best_distance", name)] = Pictured(f"Forecast distance, in words: {name}", reach)
-            shown[map_name("best_depth", name)] = Pictured(f"Forecast depth, in layers: {name}", depths)
-    shown |= {map_name(*names): Pictured(title) for names, title in contrast_titles(sweep).items()}
-    return shown | {CEILING: Pictured("Noise ceiling")}
+            shown[map_name(FORECAST, name, main, at)] = MapPicture(f"Forecast score at distance {at}: {name}")
+            shown[map_name("best_distance", name)] = MapPicture(f"Forecast distance, in words: {name}", reach)
+            shown[map_name("best_depth", name)] = MapPicture(f"Forecast depth, in layers: {name}", depths)
+    shown |= {map_name(*names): MapPicture(title) for names, title in contrast_titles(sweep).items()}
+    return shown | {CEILING: MapPicture("Noise ceiling")}
 
 
 def render_sweep(

@@ -19,10 +19,10 @@ _FEW_SENTENCES = 10_000
 _MANY_REPEATS = 0.1
 
 
-def percent(figure: Quartiles | None) -> str:
-    if figure is None:
+def percent(metric: Quartiles | None) -> str:
+    if metric is None:
         return "undefined"
-    return f"{figure.median:.1%}" + (f" (IQR {figure.lower:.1%} to {figure.upper:.1%})" * (figure.seeds > 1))
+    return f"{metric.median:.1%}" + (f" (IQR {metric.lower:.1%} to {metric.upper:.1%})" * (metric.seeds > 1))
 
 
 def probed(
@@ -44,11 +44,11 @@ def findings(results: CircuitResults) -> Iterator[str]:
     if not results.runs:
         return
     (first, runs), *others = by_variant(results.runs).items()
-    figures = results.summary[first]
-    books = f" In whole held-out books it is {percent(figures['top5_books'])}." * bool(figures["top5_books"])
+    metrics = results.summary[first]
+    books = f" In whole held-out books it is {percent(metrics['top5_books'])}." * bool(metrics["top5_books"])
     yield (
-        f"The {first} circuit has the next word in its top 5 for {percent(figures['top5'])} of held-out words"
-        f"{_papers(first)}, and for {percent(figures['top5_blocked'])} with its feedback blocked.{books}"
+        f"The {first} circuit has the next word in its top 5 for {percent(metrics['top5'])} of held-out words"
+        f"{_papers(first)}, and for {percent(metrics['top5_blocked'])} with its feedback blocked.{books}"
     )
     if results.controls:
         counted = [f"{name} {top5_of(each):.1%}" for name, each in results.controls.scores.items()]
@@ -73,8 +73,8 @@ def _papers(variant: str) -> str:
     return f" (the paper: {paper.HEADLINES[variant]['top5']:.1%})" if variant in paper.HEADLINES else ""
 
 
-def _three(figures: Sequence[Quartiles | None]) -> str:
-    subject, verb, object_ = (f"{each.median:.1%}" if each else "undefined" for each in figures)
+def _three(metrics: Sequence[Quartiles | None]) -> str:
+    subject, verb, object_ = (f"{each.median:.1%}" if each else "undefined" for each in metrics)
     return f"{subject}, {verb} and {object_}"
 
 

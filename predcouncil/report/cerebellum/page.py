@@ -11,7 +11,7 @@ from predcouncil.report.sheet import Plot, Section, Sheet, render_sheet
 from predcouncil.report.tables import Format, Table
 from predcouncil.schemas.cerebellum import CircuitResults, HeldOut, Kernel, Quartiles
 
-_FIGURES = {
+_METRICS = {
     "top5": "top-5",
     "top5_blocked": "top-5, feedback blocked",
     "top5_books": "top-5, held-out books",
@@ -44,8 +44,8 @@ def render_circuits(results: CircuitResults, findings: Sequence[str]) -> str:
     return render_sheet(sheet)
 
 
-def _spread(figure: Quartiles | None) -> list[float | None]:
-    return [figure.median, figure.lower, figure.upper] if figure else [None] * 3
+def _spread(metric: Quartiles | None) -> list[float | None]:
+    return [metric.median, metric.lower, metric.upper] if metric else [None] * 3
 
 
 def _prediction(results: CircuitResults) -> Section:
@@ -58,10 +58,10 @@ def _prediction(results: CircuitResults) -> Section:
     theirs = [paper.HEADLINES.get(name, {}).get("top5") for name in summary]
     theirs += [paper.BASELINES.get(name) for name in counted]
     rows = [
-        [variant, _FIGURES[name], *_spread(figure), paper.HEADLINES.get(variant, {}).get(name), figure.seeds]
-        for variant, figures in summary.items()
-        for name, figure in figures.items()
-        if figure
+        [variant, _METRICS[name], *_spread(metric), paper.HEADLINES.get(variant, {}).get(name), metric.seeds]
+        for variant, metrics in summary.items()
+        for name, metric in metrics.items()
+        if metric
     ]
     held = results.corpus.held_out_books
     return Section(
@@ -98,8 +98,8 @@ def _class_rows(results: CircuitResults) -> Iterator[list[object]]:
                     each.get(variant, {}).get(kind)
                     for each in (paper.WORD_CLASSES, paper.BLOCKED_WORD_CLASSES)
                 ]
-                figures = [*_spread(intact), theirs[0], blocked and blocked.median, theirs[1]]
-                yield [_TESTS[test], kind, variant, score.targets, *figures]
+                metrics = [*_spread(intact), theirs[0], blocked and blocked.median, theirs[1]]
+                yield [_TESTS[test], kind, variant, score.targets, *metrics]
             for name, scores in counted.items():
                 yield [_TESTS[test], kind, name, score.targets, top5_of(scores, test, kind), *[None] * 5]
 
@@ -144,8 +144,8 @@ def _syntax(results: CircuitResults) -> Section:
     sources = list(runs[0].probes)
 
     def plot(source: str) -> Plot:
-        figures = [probed(runs, results.controls, layer, source) for layer in layers]
-        series = {role: [each[index] for each in figures] for index, role in enumerate(paper.ROLES)}
+        metrics = [probed(runs, results.controls, layer, source) for layer in layers]
+        series = {role: [each[index] for each in metrics] for index, role in enumerate(paper.ROLES)}
         count = f"{results.controls.probed[source]:,} sentences. " if results.controls else ""
         caption = f"{count}RBF probes of {variant}, with sentences and words held out. Chance is 50%."
         return plots.bars(f"Roles in {source} sentences", layers, series, "balanced accuracy", caption)

@@ -39,14 +39,14 @@ def bars(
     return Plot(title, traces, "", y, caption, layout)
 
 
-def _whiskered(figures: Sequence[Quartiles | None]) -> dict[str, Any]:
+def _whiskered(metrics: Sequence[Quartiles | None]) -> dict[str, Any]:
     whiskers = {
-        "array": [each and each.upper - each.median for each in figures],
-        "arrayminus": [each and each.median - each.lower for each in figures],
-        "visible": any(each and each.seeds > 1 for each in figures),
+        "array": [each and each.upper - each.median for each in metrics],
+        "arrayminus": [each and each.median - each.lower for each in metrics],
+        "visible": any(each and each.seeds > 1 for each in metrics),
         "thickness": 1,
     }
-    return {"y": [each and each.median for each in figures], "error_y": whiskers}
+    return {"y": [each and each.median for each in metrics], "error_y": whiskers}
 
 
 def _points(points: Sequence[tuple[float, float]], words: Sequence[str]) -> dict[str, Any]:

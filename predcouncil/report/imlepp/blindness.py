@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from predcouncil.analysis.arrays import mean
-from predcouncil.report.imlepp._films import tracking
+from predcouncil.report.imlepp.animations import tracking_animation
 from predcouncil.report.imlepp.outcome import Outcome, Results, exceeds, falls_below
 from predcouncil.report.imlepp.plots import bars, curves
 from predcouncil.report.sheet import Section
@@ -118,7 +118,9 @@ def _noticing(results: Results, limited: NDArray[Any], unlimited: NDArray[Any]) 
                 "Frames",
                 "A velocity takes two frames to see, so the least delay is 1.",
             ),
-            tracking("Four targets and a fifth ball", first, "A ball without dots has not been noticed."),
+            tracking_animation(
+                "Four targets and a fifth ball", first, "A ball without dots has not been noticed."
+            ),
         ],
     )
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from predcouncil.report.imlepp._films import tracking
+from predcouncil.report.imlepp.animations import tracking_animation
 from predcouncil.report.imlepp.outcome import Outcome, Results, exceeds
 from predcouncil.report.imlepp.plots import bars
 from predcouncil.report.sheet import Plot, Section
@@ -96,7 +96,7 @@ def report(results: Results) -> Outcome:
                 f"Within {NEAR} of the ball's speed.",
             ),
             _scatter({name: moves[name][0] for name in ("hub_cut", "linear_told", "learned")}, places[:2]),
-            tracking(
+            tracking_animation(
                 "A collision with the eyes shut",
                 results.trials["film"][0],
                 "Attention stops before the balls meet.",

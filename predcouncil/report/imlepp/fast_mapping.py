@@ -4,9 +4,9 @@ from functools import partial
 
 import numpy as np
 
-from predcouncil.report.imlepp._upbringing import SHARED, cautions
 from predcouncil.report.imlepp.outcome import Outcome, Results, exceeds
 from predcouncil.report.imlepp.plots import curves
+from predcouncil.report.imlepp.pretraining import SHARED_MODELS_NOTE, cautions
 from predcouncil.report.sheet import Plot, Section
 
 _FEW = 3
@@ -75,7 +75,7 @@ def report(results: Results) -> Outcome:
         " looks at one ball and hears a phrase that ends in its name, and language's link to the hub takes"
         " one local step, which corrects half of its error. In the test it hears the word in a new phrase,"
         " and the hub must expect that ball. Early vision tells colours apart without learning, so even a"
-        f" hub that has seen no object gets well separated reports. {SHARED}"
+        f" hub that has seen no object gets well separated reports. {SHARED_MODELS_NOTE}"
     )
     share = {"yaxis": {"range": [0, 1.05]}}
     caption = (

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from predcouncil.report.imlepp._upbringing import SHARED, cautions
 from predcouncil.report.imlepp.outcome import Outcome, Results, falls_below
 from predcouncil.report.imlepp.plots import bars, curves
+from predcouncil.report.imlepp.pretraining import SHARED_MODELS_NOTE, cautions
 from predcouncil.report.sheet import Section
 
 _SEEING = {"full": "with the hub", "cut": "hub cut", "other_words": "another video's words"}
@@ -52,7 +52,7 @@ def report(results: Results) -> Outcome:
         f"Three balls move, and a narrator says of the attended one: “{sentence}”. Vision reports to the"
         f" hub at every frame, and a word takes {spoken[1] - spoken[0]} frames. The side to which the ball"
         " will rebound cannot be seen. Neither pipeline is told what a word means: each learns by its own"
-        f" prediction error to heed the hub, and is tested on other videos. {SHARED}"
+        f" prediction error to heed the hub, and is tested on other videos. {SHARED_MODELS_NOTE}"
     )
     plots = [
         bars(

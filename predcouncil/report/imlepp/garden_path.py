@@ -6,7 +6,7 @@ import pandas as pd
 from predcouncil.analysis.imlepp.increments import interval_over
 from predcouncil.report.imlepp.outcome import Outcome, Results, exceeds
 from predcouncil.report.imlepp.plots import bars
-from predcouncil.report.imlepp.words import Response, also_over
+from predcouncil.report.imlepp.regressions import HumanResponse, with_interval_over
 from predcouncil.report.sheet import Plot, Section
 from predcouncil.schemas.array import Array
 from predcouncil.schemas.imlepp import Prediction
@@ -72,7 +72,7 @@ def report(results: Results) -> Outcome:
     ]
     milliseconds, cautions = {"people": human[None]}, []
     if "natural-stories" in results.trials:
-        time = Response(results.trials["natural-stories words"][0], "reading_time")
+        time = HumanResponse(results.trials["natural-stories words"][0], "reading_time")
         milliseconds["model"] = (
             total * time.gains(results.stacked("natural-stories", "surprisal")).slopes[:, None]
         )
@@ -138,7 +138,7 @@ def _effect(results: Results, measure: str, suffix: str = "") -> Array:
 def _in_items(claim: str, measure: str, values: Array) -> Prediction:
     """`values` is (seed, item)."""
     low, high = interval_over(np.arange(values.shape[1]), list(values))
-    return also_over("items", exceeds(claim, _UNAMBIGUOUS, measure, values.mean(1)), low, high)
+    return with_interval_over("items", exceeds(claim, _UNAMBIGUOUS, measure, values.mean(1)), low, high)
 
 
 def _reanalysis(kinds: dict[str, Array], effect: Array, extra_recovery: Array) -> list[Prediction]:

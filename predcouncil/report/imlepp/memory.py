@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from predcouncil.report.imlepp._upbringing import SHARED, cautions
 from predcouncil.report.imlepp.outcome import Outcome, Results, exceeds, falls_below
 from predcouncil.report.imlepp.plots import bars, curves
+from predcouncil.report.imlepp.pretraining import SHARED_MODELS_NOTE, cautions
 from predcouncil.report.sheet import Section
 
 _CUE = 8
@@ -60,7 +60,7 @@ def _gating(results: Results) -> Outcome:
         "Four colours have been paired with reward or punishment, and three with nothing. Then, with no"
         " rewards, each clip shows a ball that swerves once while a word is heard. The gate multiplies"
         " surprise by valence, so the direction of both effects is by design. What is tested is that the"
-        f" learned signals carry them: the gate is never told of a swerve or a reward. {SHARED}"
+        f" learned signals carry them: the gate is never told of a swerve or a reward. {SHARED_MODELS_NOTE}"
     )
     series = {
         "rewarded or punished": recalled["full"][:, 1],

@@ -7,9 +7,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from predcouncil.analysis.imlepp.dwell import Shape, dwells, kramers_slope, relative, shape_of, switch_rate
+from predcouncil.analysis.imlepp.dwell import (
+    DwellStatistics,
+    dwell_statistics,
+    dwells,
+    kramers_slope,
+    relative,
+    switch_rate,
+)
 from predcouncil.analysis.seeds import over_seeds
-from predcouncil.report.imlepp._films import reversing_cube
+from predcouncil.report.imlepp.animations import reversing_cube
 from predcouncil.report.imlepp.outcome import Outcome, Results, exceeds, falls_below
 from predcouncil.report.imlepp.plots import curves
 from predcouncil.report.sheet import Plot, Section
@@ -37,7 +44,8 @@ def report(results: Results) -> Outcome:
         if name.startswith("people")
     }
     shapes = {
-        name: np.array([shape_of(table) for table in tables]) for name, tables in (model | people).items()
+        name: np.array([dwell_statistics(table) for table in tables])
+        for name, tables in (model | people).items()
     }
     temperatures = results.trials["temperatures"][0]["temperatures"]
     rates = np.array(
@@ -49,7 +57,7 @@ def report(results: Results) -> Outcome:
     measures = {
         f"{name}_{field}": shapes[name][:, column]
         for name in model
-        for column, field in enumerate(Shape._fields)
+        for column, field in enumerate(DwellStatistics._fields)
     }
     measures |= {
         f"{name}_mean_dwell": np.array([each["duration"].mean() for each in model[name]]) for name in model
@@ -64,7 +72,7 @@ def report(results: Results) -> Outcome:
     summaries = {
         name: {
             field: over_seeds(values)._asdict()
-            for field, values in zip(Shape._fields, shapes[name].T, strict=True)
+            for field, values in zip(DwellStatistics._fields, shapes[name].T, strict=True)
         }
         for name in people
     }
@@ -226,8 +234,10 @@ def _briefly(values: NDArray[Any]) -> str:
 
 def _kramers(temperatures: NDArray[Any], rates: NDArray[Any], measures: Measures) -> Section:
     measured = np.log(np.where(rates > 0, rates, np.nan))
-    coldness = 1 / temperatures
-    law = measured.mean(1, keepdims=True) - measures["barrier"][:, None] * (coldness - coldness.mean())
+    inverse_temperatures = 1 / temperatures
+    law = measured.mean(1, keepdims=True) - measures["barrier"][:, None] * (
+        inverse_temperatures - inverse_temperatures.mean()
+    )
     return Section(
         "Kramers' law",
         [
@@ -238,7 +248,7 @@ def _kramers(temperatures: NDArray[Any], rates: NDArray[Any], measures: Measures
             f" {over_seeds(measures['biased_log_dwell_ratio']).describe('.2f')}.",
             curves(
                 "Switching rate against temperature",
-                coldness,
+                inverse_temperatures,
                 {"measured": measured, "slope −ΔE": law},
                 "1 / temperature",
                 "Log of switches a cycle",

@@ -63,10 +63,10 @@ def _compared(
     subject, side = f"{measure[:1].upper()}{measure[1:]} is", "above" if above else "below"
     if np.ndim(baseline):
         ours, theirs = over_seeds(values).mean, over_seeds(baseline).mean
-        figures = f"{subject} {ours:{form}} against {theirs:{form}}, a difference of {gap.describe(form)}."
+        evidence = f"{subject} {ours:{form}} against {theirs:{form}}, a difference of {gap.describe(form)}."
         rule = f"{subject} {side} the control's, by the 95% interval of the difference over seeds."
     else:
-        figures = f"{subject} {over_seeds(values).describe(form)}."
+        evidence = f"{subject} {over_seeds(values).describe(form)}."
         rule = f"{subject} {side} {over_seeds(baseline).mean:g}, by its 95% interval over seeds."
     held = None if gap.seeds < 2 else gap.low > 0 if above else gap.high < 0
-    return Prediction(claim=claim, control=control, rule=rule, held=held, evidence=figures)
+    return Prediction(claim=claim, control=control, rule=rule, held=held, evidence=evidence)

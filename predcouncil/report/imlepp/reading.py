@@ -7,7 +7,7 @@ import pandas as pd
 
 from predcouncil.report.imlepp.outcome import Outcome, Results, falls_below
 from predcouncil.report.imlepp.plots import bars
-from predcouncil.report.imlepp.words import GAIN_COLUMNS, GAIN_NOTE, Gains, Response
+from predcouncil.report.imlepp.regressions import GAIN_COLUMNS, GAIN_NOTE, Gains, HumanResponse
 from predcouncil.report.sheet import Section
 from predcouncil.report.tables import Table
 
@@ -40,7 +40,7 @@ _FEWEST_WORDS = 50
 
 def report(results: Results) -> Outcome:
     responses = {
-        name: Response(results.trials[f"{source} words"][0], column, spills, sign)
+        name: HumanResponse(results.trials[f"{source} words"][0], column, spills, sign)
         for name, (source, column, spills, sign) in _RESPONSES.items()
         if source in results.trials
     }
@@ -84,7 +84,7 @@ def report(results: Results) -> Outcome:
     )
 
 
-def _gains(results: Results, source: str, response: Response) -> dict[str, Gains]:
+def _gains(results: Results, source: str, response: HumanResponse) -> dict[str, Gains]:
     surprisal, alone, settling, mismatch = (results.stacked(source, name) for name in _COSTS)
     trigram = results.stacked(f"{source} trigram", "surprisal")
     return {
@@ -97,7 +97,7 @@ def _gains(results: Results, source: str, response: Response) -> dict[str, Gains
     }
 
 
-def _against_people(responses: dict[str, Response], gains: dict[str, dict[str, Gains]]) -> list[Section]:
+def _against_people(responses: dict[str, HumanResponse], gains: dict[str, dict[str, Gains]]) -> list[Section]:
     if not gains:
         return []
     measures = next(iter(gains.values()))

@@ -7,7 +7,7 @@ import pandas as pd
 
 from predcouncil.report.imlepp.outcome import Outcome, Results, falls_below
 from predcouncil.report.imlepp.plots import bars
-from predcouncil.report.imlepp.words import GAIN_COLUMNS, GAIN_NOTE, Response
+from predcouncil.report.imlepp.regressions import GAIN_COLUMNS, GAIN_NOTE, HumanResponse
 from predcouncil.report.sheet import Plot, Section
 from predcouncil.report.tables import Table
 
@@ -24,19 +24,19 @@ _RESIDUALS = {
 
 def report(results: Results) -> Outcome:
     words = results.trials["words"][0]
-    time, surprisal = Response(words, "reading_time"), results.stacked("linear", "surprisal")
+    time, surprisal = HumanResponse(words, "reading_time"), results.stacked("linear", "surprisal")
     residuals = {name: results.stacked(*place) for name, place in _RESIDUALS.items()}
     gains = {name: time.gains(values, beyond=surprisal) for name, values in residuals.items()}
     ours, rows = gains["diffusion residual"], time.rows
     errors = {"diffusion": results.stacked("diffusion", "mean_error")[:, rows].mean(1)}
     for name in ("learned linear", "no history", "reduced extrapolation"):
         errors[name] = np.full(len(results.seeds), residuals[name][0, rows].mean())
-    kinship = {
+    correlations = {
         name: np.corrcoef(surprisal[0, rows], each.mean(0)[rows])[0, 1] for name, each in residuals.items()
     }
     columns: dict[str, Any] = {"Residual": "text", **GAIN_COLUMNS, "r with surprisal": "signed"}
     table = Table(
-        "Gains", columns, [(name, *each.cells, kinship[name]) for name, each in gains.items()], GAIN_NOTE
+        "Gains", columns, [(name, *each.cells, correlations[name]) for name, each in gains.items()], GAIN_NOTE
     )
     advantage = "its advantage in held-out R² (points)"
     return Outcome(

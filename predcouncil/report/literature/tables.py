@@ -203,10 +203,10 @@ def _exam(literature: Literature, metrics: Metrics) -> Table:
 
     mark = literature.exam and literature.exam.council.pass_mark
     needs = f", and its macro F1 reaches {mark}" if mark else ""
-    figures = ["Sign AUC", "95% from", "95% to", "Addressed AUC", "Macro F1"]
+    headings = ["Sign AUC", "95% from", "95% to", "Addressed AUC", "Macro F1"]
     return Table(
         "The exam",
-        {"Member": "text", "Passed": "text", **dict.fromkeys(figures, "fixed"), "Cases": "count"},
+        {"Member": "text", "Passed": "text", **dict.fromkeys(headings, "fixed"), "Cases": "count"},
         [row(name, member.exam) for name, member in metrics.members.items() if member.exam],
         "A member passes if the interval of its sign AUC, which tells support from contradiction, lies above"
         f" 0.5{needs}. The cases are from {literature.exam and literature.exam.labels}.",

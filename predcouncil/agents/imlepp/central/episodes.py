@@ -20,7 +20,9 @@ def hopfield_weights(states: Tensor, patterns: Tensor, beta: float = BETA) -> Te
     return (-beta / 2 * torch.cdist(states, patterns).square()).softmax(-1)
 
 
-def complete(cues: Tensor, keys: Tensor, patterns: Tensor, beta: float = BETA, steps: int = 4) -> Tensor:
+def pattern_completion(
+    cues: Tensor, keys: Tensor, patterns: Tensor, beta: float = BETA, steps: int = 4
+) -> Tensor:
     """The patterns' weights once retrieval has converged. `keys` are the cued part of each pattern."""
     weights = hopfield_weights(cues, keys, beta)
     for _ in range(steps):
@@ -41,7 +43,7 @@ class Episode:
     source: int
 
 
-class Episodes:
+class EpisodicMemory:
     """A store of episodes, which evicts the weakest when it is full.
 
     An episode runs from one arousal signal to the next, or for `longest` states.
@@ -70,5 +72,5 @@ class Episodes:
 
     def recall(self, cues: Tensor, keys: Tensor) -> tuple[Tensor, list[Episode]]:
         """The hub state that each cue settles in, and the episode to replay. The store must not be empty."""
-        weights, owners = complete(cues, keys, self.patterns), self.owners
+        weights, owners = pattern_completion(cues, keys, self.patterns), self.owners
         return weights @ self.patterns, [owners[place] for place in weights.argmax(-1).tolist()]

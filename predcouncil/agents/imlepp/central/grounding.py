@@ -21,7 +21,7 @@ def energy_with_hub(energy: Energy, hub: int) -> Energy:
     return wider.to(energy.trend.weight.device).requires_grad_(False)
 
 
-def pliable(model: Language, hub: int = 0) -> Language:
+def trainable_copy(model: Language, hub: int = 0) -> Language:
     """Copy a language model for fine-tuning.
 
     Its symbol memory is frozen, so that word forms do not change.
@@ -32,7 +32,7 @@ def pliable(model: Language, hub: int = 0) -> Language:
     return copy.to(model.codes.device)
 
 
-def windows_of(model: Language, sentences: Sequence[str]) -> Tensor:
+def encode_sentences(model: Language, sentences: Sequence[str]) -> Tensor:
     """Encode sentences as (sentence, symbol), each starting with a gap and padded with gaps."""
     spelled = [model.alphabet.spell(sentence) for sentence in sentences]
     longest = max(map(len, spelled))

@@ -8,8 +8,8 @@ from torch import Tensor
 from predcouncil.agents.imlepp.central.episodes import hopfield_weights
 from predcouncil.agents.imlepp.energy import Energy, Landscape, fit
 from predcouncil.agents.imlepp.tasks import Stored
+from predcouncil.agents.imlepp.vision.early_vision import KINDS
 from predcouncil.agents.imlepp.vision.pipelines import Percept, Vision
-from predcouncil.agents.imlepp.vision.senses import KINDS
 
 ADAPTING_STEPS = 100
 
@@ -35,7 +35,7 @@ class ObjectModels:
             self.appearances = torch.cat([self.appearances, appearance[None]])
 
 
-class RememberingVision(Vision):
+class VisionWithMemory(Vision):
     """Each pipeline predicts with the model that its object's appearance recalls."""
 
     def __init__(self, stored: Stored, generator: torch.Generator, chains: int) -> None:

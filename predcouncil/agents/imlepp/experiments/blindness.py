@@ -8,23 +8,35 @@ from pydantic import Field
 from torch import Tensor
 
 from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Stored, Task
-from predcouncil.agents.imlepp.vision.learning import OBJECTS, Training, model_task
-from predcouncil.agents.imlepp.vision.pipelines import Percept, Vision, attend, bids, undivided
-from predcouncil.agents.imlepp.vision.viewing import film, generators, viewing, weights_by_kind, with_ball
-from predcouncil.agents.imlepp.vision.world import Balls, scatter
+from predcouncil.agents.imlepp.vision.learning import OBJECTS, VisionTrainingConfig, model_task
+from predcouncil.agents.imlepp.vision.pipelines import (
+    Percept,
+    Vision,
+    attend,
+    attend_to_all,
+    attention_priorities,
+)
+from predcouncil.agents.imlepp.vision.trials import (
+    animation_arrays,
+    generators,
+    run_trial,
+    weights_by_kind,
+    with_ball,
+)
+from predcouncil.agents.imlepp.vision.world import Balls, random_balls
 from predcouncil.schemas.record import Record
 
 SEEDS = 5
 CONTRASTS = (0.1, 0.16, 0.25, 0.4, 0.63, 1.0)
 # The unexpected ball comes once the task is under way, and stays for this many frames.
-ARRIVAL, STAY = 8, 8
+ONSET_FRAME, VISIBLE_FRAMES = 8, 8
 LONGEST_UNSEEN = 12
 # Frames from a ball's reversal to the look at which surprise is measured.
 CHANGE_TO_LOOK = 4
 
 
 class Settings(Record):
-    training: Training = Training()
+    training: VisionTrainingConfig = VisionTrainingConfig()
     # For each load and contrast.
     videos: int = Field(12, ge=1, le=100)
     # The saliency that a pixel of a target's uncertainty is worth.
@@ -63,21 +75,23 @@ def notice(
     world, sampler = generators(seed, device)
     loads, contrasts = torch.arange(OBJECTS + 1, device=device), torch.tensor(CONTRASTS, device=device)
     load, contrast = torch.cartesian_prod(loads.float(), contrasts).repeat_interleave(videos, 0).T
-    balls = with_ball(scatter(len(load), OBJECTS + 1, world), 0, contrast=0)
+    balls = with_ball(random_balls(len(load), OBJECTS + 1, world), 0, contrast=0)
     targets = weights_by_kind(balls, (loads > 0) & (loads <= load[:, None]))
 
     def policy(_: int, percept: Percept) -> Tensor:
-        won = attend(bids(percept, task_weight * targets))
+        won = attend(attention_priorities(percept, task_weight * targets))
         return won if limited else won.maximum(targets)
 
     def stage(time: int, balls: Balls) -> Balls:
-        return with_ball(balls, 0, contrast=contrast) if time == ARRIVAL else balls
+        return with_ball(balls, 0, contrast=contrast) if time == ONSET_FRAME else balls
 
-    moments = list(islice(viewing(Vision(stored, sampler), balls, world, policy, stage), ARRIVAL + STAY))
-    tracked = torch.stack([now.of_first(now.percept.active) for now in moments[ARRIVAL:]])
+    moments = list(
+        islice(run_trial(Vision(stored, sampler), balls, world, policy, stage), ONSET_FRAME + VISIBLE_FRAMES)
+    )
+    tracked = torch.stack([now.of_first(now.percept.active) for now in moments[ONSET_FRAME:]])
     delay = tracked.float().argmax(0).where(tracked.any(0), torch.nan)
     delay = delay.view(len(loads), len(contrasts), videos)
-    shown = film(moments, len(load) - 1 - 2 * videos)
+    shown = animation_arrays(moments, len(load) - 1 - 2 * videos)
     return {"loads": loads, "contrasts": contrasts, "delay": delay, **shown}
 
 
@@ -86,13 +100,13 @@ def lose_sight(
 ) -> dict[str, Tensor]:
     """Mean errors in pixels, for each number of frames that one ball of four has gone unattended."""
     world, sampler = generators(seed, device)
-    balls = scatter(videos, OBJECTS, world)
+    balls = random_balls(videos, OBJECTS, world)
     others = weights_by_kind(balls, torch.arange(OBJECTS) > 0)
-    moments = viewing(
+    moments = run_trial(
         Vision(stored, sampler, hub=hub),
         balls,
         world,
-        lambda time, percept: others if time else undivided(percept),
+        lambda time, percept: others if time else attend_to_all(percept),
     )
     last, *unseen = islice(moments, 1 + LONGEST_UNSEEN)
     place, velocity = last.of_first(last.percept.state).split(2, -1)
@@ -114,14 +128,14 @@ def look_back(
 ) -> dict[str, Tensor]:
     """The surprise in each video at a look at the first ball, a few frames after it may have reversed."""
     world, sampler = generators(seed, device)
-    balls = scatter(videos, OBJECTS, world)
+    balls = random_balls(videos, OBJECTS, world)
     others = weights_by_kind(balls, torch.arange(OBJECTS) > 0)
 
     def policy(time: int, percept: Percept) -> Tensor:
-        return undivided(percept) if watched or time == CHANGE_TO_LOOK else others
+        return attend_to_all(percept) if watched or time == CHANGE_TO_LOOK else others
 
     def stage(time: int, balls: Balls) -> Balls:
         return with_ball(balls, 0, velocity=-balls.velocity[:, 0]) if changed and time == 0 else balls
 
-    look = next(islice(viewing(Vision(stored, sampler), balls, world, policy, stage), CHANGE_TO_LOOK, None))
+    look = next(islice(run_trial(Vision(stored, sampler), balls, world, policy, stage), CHANGE_TO_LOOK, None))
     return {"surprise": look.of_first(look.percept.surprise)}

@@ -10,27 +10,38 @@ from pydantic import Field
 from torch import Tensor
 
 from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Stored, Task, given
-from predcouncil.agents.imlepp.vision.learning import OBJECTS, Training, model_task, watch
-from predcouncil.agents.imlepp.vision.pipelines import Percept, Vision, undivided
-from predcouncil.agents.imlepp.vision.viewing import Moment, film, generators, viewing, weights_by_kind
+from predcouncil.agents.imlepp.vision.learning import (
+    OBJECTS,
+    VisionTrainingConfig,
+    collect_training_data,
+    model_task,
+)
+from predcouncil.agents.imlepp.vision.pipelines import Percept, Vision, attend_to_all
+from predcouncil.agents.imlepp.vision.trials import (
+    TrialFrame,
+    animation_arrays,
+    generators,
+    run_trial,
+    weights_by_kind,
+)
 from predcouncil.agents.imlepp.vision.world import (
     CLOCKWISE_SHARE,
     SWERVE,
     advance,
     at_wall,
-    scatter,
-    turned,
+    random_balls,
+    rotated,
 )
 from predcouncil.schemas.record import Record
 
 SEEDS = 5
 FRAMES = 20
 # In the glancing condition, the other balls are looked at once in this many frames.
-GLANCE = 4
+GLANCE_INTERVAL = 4
 
 
 class Settings(Record):
-    training: Training = Training()
+    training: VisionTrainingConfig = VisionTrainingConfig()
     videos: int = Field(200, ge=20, le=2000)
 
 
@@ -46,7 +57,9 @@ def plan(run: ExperimentRequest[Settings]) -> Plan:
         "hub cut": trials(hub=False),
         "glancing": trials(glancing=True),
         "film": [Task("a collision, unseen", look_away, models[run.seeds[0]], run.seeds[0])],
-        "world": [given("the world's rule", swerve=SWERVE, clockwise=CLOCKWISE_SHARE, glance=GLANCE)],
+        "world": [
+            given("the world's rule", swerve=SWERVE, clockwise=CLOCKWISE_SHARE, glance=GLANCE_INTERVAL)
+        ],
     }
 
 
@@ -82,27 +95,27 @@ def collide(
     They are turned and scaled so that the line of contact is (1, 0) and the ball's speed is 1.
     """
     world, sampler = generators(seed, device)
-    vision, balls = Vision(stored, sampler, hub=hub), scatter(videos, OBJECTS, world)
+    vision, balls = Vision(stored, sampler, hub=hub), random_balls(videos, OBJECTS, world)
     first = weights_by_kind(balls, torch.arange(OBJECTS) == 0)
 
     def policy(time: int, percept: Percept) -> Tensor:
-        return first if glancing and time % GLANCE else undivided(percept)
+        return first if glancing and time % GLANCE_INTERVAL else attend_to_all(percept)
 
-    rows = [_before_rebound(vision, each) for each in islice(viewing(vision, balls, world, policy), FRAMES)]
+    rows = [_before_rebound(vision, each) for each in islice(run_trial(vision, balls, world, policy), FRAMES)]
     views, moves, lines = map(torch.cat, zip(*rows, strict=True))
     predicted = {"learned": moves}
     if baselines:
-        footage = watch(videos, sampler)
-        every = torch.ones_like(footage.collided)
-        for name, among in {"linear": every, "linear_told": footage.collided}.items():
-            predicted[name] = LinearGaussian.fit(footage.moves[among], footage.views[among]).sample(
+        samples = collect_training_data(videos, sampler)
+        every = torch.ones_like(samples.collided)
+        for name, among in {"linear": every, "linear_told": samples.collided}.items():
+            predicted[name] = LinearGaussian.fit(samples.moves[among], samples.views[among]).sample(
                 views, sampler
             )
     bearing, speed = torch.atan2(lines[:, 1:], lines[:, :1]), lines.norm(dim=-1)[:, None, None]
-    return {name: turned(each, -bearing) / speed for name, each in predicted.items()}
+    return {name: rotated(each, -bearing) / speed for name, each in predicted.items()}
 
 
-def _before_rebound(vision: Vision, now: Moment) -> tuple[Tensor, Tensor, Tensor]:
+def _before_rebound(vision: Vision, now: TrialFrame) -> tuple[Tensor, Tensor, Tensor]:
     """For rebounds due away from walls: the conditions, the sampled moves, and the move without swerve."""
     percept = now.percept
     unswerved = advance(replace(now.balls, spin=0 * now.balls.spin), torch.Generator(percept.arena.device))
@@ -116,9 +129,9 @@ def _before_rebound(vision: Vision, now: Moment) -> tuple[Tensor, Tensor, Tensor
 def look_away(stored: Stored, seed: int, device: torch.device) -> dict[str, Tensor]:
     """Two balls head for each other, and vision stops looking three frames before they meet."""
     world, sampler = generators(seed, device)
-    balls = scatter(1, 2, world)
-    heading = turned(balls.arena.new_tensor([[[1.0, 0], [-1, 0]]]), balls.arena.new_tensor(math.pi / 4))
+    balls = random_balls(1, 2, world)
+    heading = rotated(balls.arena.new_tensor([[[1.0, 0], [-1, 0]]]), balls.arena.new_tensor(math.pi / 4))
     balls = replace(balls, position=-11.5 * heading, velocity=0.8 * heading)
     vision = Vision(stored, sampler, chains=64)
-    moments = viewing(vision, balls, world, lambda time, percept: undivided(percept) * (time < 2))
-    return film(list(islice(moments, 16)), 0)
+    moments = run_trial(vision, balls, world, lambda time, percept: attend_to_all(percept) * (time < 2))
+    return animation_arrays(list(islice(moments, 16)), 0)

@@ -8,10 +8,22 @@ from pydantic import Field
 from torch import Tensor
 
 from predcouncil.agents.imlepp.central import narration
-from predcouncil.agents.imlepp.central.grounding import energy_with_hub, pliable, windows_of, word_surprisal
-from predcouncil.agents.imlepp.central.narration import FRAMES, SPOKEN, Narrated, narrate
-from predcouncil.agents.imlepp.central.spokes import HUB_SIZE, NOTICED, Track, central_hub, follow, last_words
-from predcouncil.agents.imlepp.central.upbringing import Upbringing, pipelines
+from predcouncil.agents.imlepp.central.grounding import (
+    encode_sentences,
+    energy_with_hub,
+    trainable_copy,
+    word_surprisal,
+)
+from predcouncil.agents.imlepp.central.narration import FRAMES, WORD_END_FRAMES, NarratedVideos, narrate
+from predcouncil.agents.imlepp.central.pretraining import PretrainingConfig, pretraining_tasks
+from predcouncil.agents.imlepp.central.spokes import (
+    ALL_TRACKED_FRAME,
+    HUB_SIZE,
+    Track,
+    central_hub,
+    language_input,
+    track_first_ball,
+)
 from predcouncil.agents.imlepp.energy import fit
 from predcouncil.agents.imlepp.hub import Hub
 from predcouncil.agents.imlepp.language import training
@@ -20,13 +32,13 @@ from predcouncil.agents.imlepp.sampler import anneal
 from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Stored, Task, given
 from predcouncil.agents.imlepp.vision.integration import is_encounter
 from predcouncil.agents.imlepp.vision.pipelines import Vision
-from predcouncil.agents.imlepp.vision.viewing import generators
+from predcouncil.agents.imlepp.vision.trials import generators
 
 SEEDS = 4
 _SAMPLES = 16
 
 
-class Settings(Upbringing):
+class Settings(PretrainingConfig):
     """A quarter of the narrated videos is held out."""
 
     videos: int = Field(default=800, ge=40, le=5000)
@@ -36,8 +48,11 @@ class Settings(Upbringing):
 
 
 def plan(run: ExperimentRequest[Settings]) -> Plan:
-    vision, language, note = pipelines(run.settings, run.seeds[0], run.data)
-    script = {"spoken": [*SPOKEN], "sentence": narration.SENTENCE.format("COLOUR", "HEADING", "SIDE")}
+    vision, language, note = pretraining_tasks(run.settings, run.seeds[0], run.data)
+    script = {
+        "spoken": [*WORD_END_FRAMES],
+        "sentence": narration.SENTENCE.format("COLOUR", "HEADING", "SIDE"),
+    }
     return {
         "fusion": [
             Task("narrated videos", trial, vision, language, run.settings, seed) for seed in run.seeds
@@ -48,8 +63,8 @@ def plan(run: ExperimentRequest[Settings]) -> Plan:
 
 
 @dataclass(frozen=True)
-class _Lesson:
-    told: Narrated
+class _FusionData:
+    narrated: NarratedVideos
     track: Track
     # Hub states (frame, video, size) in each condition. All but "full" are controls.
     states: dict[str, Tensor]
@@ -62,11 +77,15 @@ def trial(
 ) -> dict[str, Any]:
     world, sampler = generators(seed, device)
     vision, language = Vision(seeing, sampler, chains=4), Language.from_arrays(reading, device)
-    told, learned = narrate(settings.videos, world), settings.videos * 3 // 4
-    track = follow(vision, told.scenes, world)
-    phrases = [" ".join(each.split()[: place + 1]) for place in range(len(SPOKEN)) for each in told.sentences]
-    words = last_words(language, phrases).unflatten(0, (len(SPOKEN), -1))
-    together = {"vision": track.reports[SPOKEN, :learned], "language": words[:, :learned]}
+    narrated, learned = narrate(settings.videos, world), settings.videos * 3 // 4
+    track = track_first_ball(vision, narrated.scenes, world)
+    phrases = [
+        " ".join(each.split()[: place + 1])
+        for place in range(len(WORD_END_FRAMES))
+        for each in narrated.sentences
+    ]
+    words = language_input(language, phrases).unflatten(0, (len(WORD_END_FRAMES), -1))
+    together = {"vision": track.reports[WORD_END_FRAMES, :learned], "language": words[:, :learned]}
     hub = central_hub(language.sizes.form, seed, device)
     hub.fit(
         {name: each.flatten(0, 1) for name, each in together.items()}, steps=settings.hub_steps, seed=seed
@@ -78,30 +97,30 @@ def trial(
         "other_words": hub_states(hub, track.reports, words.roll(1, 1)),
         "other_pictures": hub_states(hub, track.reports.roll(1, 1), words),
     }
-    lesson = _Lesson(told, track, states, learned, seed)
+    data = _FusionData(narrated, track, states, learned, seed)
     return {
         "hub_change": full.diff(dim=0).norm(dim=-1).mean(1),
-        "lag": told.rebound[learned:] - SPOKEN[-1],
-        **_predict_moves(lesson, vision, settings.vision_steps),
-        **_predict_words(lesson, language, settings.language_steps),
+        "lag": narrated.rebound[learned:] - WORD_END_FRAMES[-1],
+        **_predict_moves(data, vision, settings.vision_steps),
+        **_predict_words(data, language, settings.language_steps),
     }
 
 
-def hub_states(hub: Hub, glances: Tensor, words: Tensor) -> Tensor:
+def hub_states(hub: Hub, vision_inputs: Tensor, words: Tensor) -> Tensor:
     """The hub's state at every frame. It receives a word only in the frame in which that word ends."""
-    state, history = hub.begin(glances.shape[1]), []
-    for frame, glance in enumerate(glances):
-        heard = {"language": words[SPOKEN.index(frame)]} if frame in SPOKEN else {}
-        state = hub.update(state, {"vision": glance} | heard)
+    state, history = hub.begin(vision_inputs.shape[1]), []
+    for frame, vision_input in enumerate(vision_inputs):
+        heard = {"language": words[WORD_END_FRAMES.index(frame)]} if frame in WORD_END_FRAMES else {}
+        state = hub.update(state, {"vision": vision_input} | heard)
         history.append(state.latent)
     return torch.stack(history)
 
 
-def _predict_moves(lesson: _Lesson, vision: Vision, steps: int) -> dict[str, Tensor]:
+def _predict_moves(data: _FusionData, vision: Vision, steps: int) -> dict[str, Tensor]:
     """The mean distance in pixels from sampled moves to the rebound that came, for each held-out video."""
-    track, learned = lesson.track, lesson.learned
-    conditions = {name: torch.cat([track.views, states], -1) for name, states in lesson.states.items()}
-    before, after = (slice(NOTICED + lead, FRAMES - 1 + lead) for lead in (0, 1))
+    track, learned = data.track, data.learned
+    conditions = {name: torch.cat([track.views, states], -1) for name, states in data.states.items()}
+    before, after = (slice(ALL_TRACKED_FRAME + lead, FRAMES - 1 + lead) for lead in (0, 1))
     moves = track.moves[after, :learned].flatten(0, 1)
     rows = torch.repeat_interleave(1 + 9 * is_encounter(track.views[before, :learned].flatten(0, 1)))
     energies = {
@@ -111,11 +130,11 @@ def _predict_moves(lesson: _Lesson, vision: Vision, steps: int) -> dict[str, Ten
             conditions[name][before, :learned].flatten(0, 1)[rows],
             steps=steps,
             rate=5e-3,
-            seed=lesson.seed,
+            seed=data.seed,
         )
         for name in ("full", "cut")
     }
-    frames = lesson.told.rebound[learned:]
+    frames = data.narrated.rebound[learned:]
     videos = learned + torch.arange(len(frames), device=frames.device)
     errors = {}
     for name in ("full", "cut", "other_words"):
@@ -125,26 +144,27 @@ def _predict_moves(lesson: _Lesson, vision: Vision, steps: int) -> dict[str, Ten
     return errors
 
 
-def _predict_words(lesson: _Lesson, language: Language, steps: int) -> dict[str, Tensor]:
+def _predict_words(data: _FusionData, language: Language, steps: int) -> dict[str, Tensor]:
     """Each word's mean held-out surprisal in nats, given the hub as it was in the frame before."""
-    windows, learned = windows_of(language, lesson.told.sentences), lesson.learned
+    windows, learned = encode_sentences(language, data.narrated.sentences), data.learned
     before = {
-        name: each[[frame - 1 for frame in SPOKEN]].transpose(0, 1) for name, each in lesson.states.items()
+        name: each[[frame - 1 for frame in WORD_END_FRAMES]].transpose(0, 1)
+        for name, each in data.states.items()
     }
 
-    def taught(hub: Tensor) -> Language:
-        model, order = pliable(language, HUB_SIZE), torch.Generator().manual_seed(lesson.seed)
+    def fine_tuned(hub: Tensor) -> Language:
+        model, order = trainable_copy(language, HUB_SIZE), torch.Generator().manual_seed(data.seed)
 
         def loss(_: int) -> Tensor:
             rows = torch.randint(learned, (24,), generator=order)
-            return word_surprisal(model, windows[rows], len(SPOKEN), hub[rows]).mean()
+            return word_surprisal(model, windows[rows], len(WORD_END_FRAMES), hub[rows]).mean()
 
         return training.fit(model, loss, steps, rate=5e-3).requires_grad_(False)
 
-    models = {name: taught(before[name]) for name in ("full", "cut")}
+    models = {name: fine_tuned(before[name]) for name in ("full", "cut")}
     return {
         f"surprisal_{name}": word_surprisal(
-            models.get(name, models["full"]), windows[learned:], len(SPOKEN), before[name][learned:]
+            models.get(name, models["full"]), windows[learned:], len(WORD_END_FRAMES), before[name][learned:]
         ).mean(0)
         for name in ("full", "cut", "other_pictures")
     }

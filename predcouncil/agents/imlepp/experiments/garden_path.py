@@ -12,8 +12,8 @@ from predcouncil.agents.imlepp.energy import Energy
 from predcouncil.agents.imlepp.language.alphabets import CHARACTERS, GAP
 from predcouncil.agents.imlepp.language.measures import BITS
 from predcouncil.agents.imlepp.language.model import Language
-from predcouncil.agents.imlepp.language.readers import Readers, ReaderSettings
-from predcouncil.agents.imlepp.language.reading import State, expectation, read
+from predcouncil.agents.imlepp.language.reader_tasks import ReaderSettings, ReaderTasks
+from predcouncil.agents.imlepp.language.reading import LanguageState, expectation, read
 from predcouncil.agents.imlepp.sampler import anneal
 from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Stored, Task, given
 from predcouncil.files.reading_times import REGIONS, garden_paths, natural_stories
@@ -28,7 +28,7 @@ class Settings(ReaderSettings):
 
 
 @dataclass(frozen=True)
-class Detour:
+class SplitSentence:
     """A sentence in three parts: through the verb, the words after it, and the disambiguating word."""
 
     through_word: bytes
@@ -36,7 +36,7 @@ class Detour:
     turn: bytes
 
     @classmethod
-    def of(cls, words: Sequence[str], again: int, turn: int) -> "Detour":
+    def of(cls, words: Sequence[str], again: int, turn: int) -> "SplitSentence":
         def spell(part: Sequence[str]) -> bytes:
             return CHARACTERS.spell(" ".join(part))
 
@@ -48,7 +48,7 @@ class Detour:
 def plan(run: ExperimentRequest[Settings]) -> Plan:
     pairs, settings = garden_paths(run.data.require("sap-garden-path")), run.settings
     stories = natural_stories(folder) if (folder := run.data.find("natural-stories")) else None
-    readers = Readers.of(settings, run.seeds, run.data)
+    readers = ReaderTasks.of(settings, run.seeds, run.data)
     facts = {name: list(pairs[name]) for name in ("item", "construction", "ambiguous", "control")}
     trials: dict[str, Sequence[Task]] = {}
     compared = []
@@ -57,7 +57,7 @@ def plan(run: ExperimentRequest[Settings]) -> Plan:
         starts = np.cumsum([0, *map(len, sentences[:-1])])
         facts[f"{form}_regions"] = (starts + turns)[:, None] + np.arange(REGIONS)
         compared.append(np.concatenate(sentences)[facts[f"{form}_regions"]])
-        detours = list(map(Detour.of, sentences, pairs[f"{form}_verb"], turns))
+        splits = list(map(SplitSentence.of, sentences, pairs[f"{form}_verb"], turns))
         trials |= readers.costs(form, sentences)
         trials[f"{form} again"] = [
             Task(
@@ -65,7 +65,7 @@ def plan(run: ExperimentRequest[Settings]) -> Plan:
                 reanalyse,
                 model,
                 readers.energies[seed],
-                detours,
+                splits,
                 settings.samples,
                 settings.noise,
                 seed,
@@ -76,7 +76,7 @@ def plan(run: ExperimentRequest[Settings]) -> Plan:
     facts["alike"] = compared[0] == compared[1]
     facts["human"] = pairs.filter(like="human_").to_numpy() * facts["alike"]
     if stories is not None:
-        trials |= readers.beside_people("natural-stories", stories)
+        trials |= readers.with_human_data("natural-stories", stories)
     return {**trials, "items": [given("garden-path items", **facts)]}
 
 
@@ -84,7 +84,7 @@ def plan(run: ExperimentRequest[Settings]) -> Plan:
 def reanalyse(
     trained: Stored,
     energy: Stored,
-    detours: Sequence[Detour],
+    splits: Sequence[SplitSentence],
     samples: int,
     noise: float,
     seed: int,
@@ -96,21 +96,23 @@ def reanalyse(
     all that was then read reshapes the landscape to E + S, which weighting each draw by exp(−S) samples.
     """
     model, generator = Language.from_arrays(trained, device), torch.Generator(device).manual_seed(seed)
-    retained = read(model, [each.through_word for each in detours]).state
+    retained = read(model, [each.through_word for each in splits]).state
     landscape = Energy.from_arrays(energy, device=str(device))(expectation(model, retained)).repeated(samples)
     many = retained.repeated(samples)
     others = anneal(landscape, generator, start=many.form, noise=noise, levels=8)
-    again = [each for each in detours for _ in range(samples)]
-    between, turn = _read_on(model, replace(many, form=others), again).unflatten(1, (-1, samples))
+    again = [each for each in splits for _ in range(samples)]
+    between, turn = _continuation_surprisal(model, replace(many, form=others), again).unflatten(
+        1, (-1, samples)
+    )
     return {
-        "first": BITS * _read_on(model, retained, detours)[1],
+        "first": BITS * _continuation_surprisal(model, retained, splits)[1],
         "blind": BITS * turn.mean(1),
         "led": BITS * ((-between - turn).softmax(1) * turn).sum(1),
     }
 
 
-def _read_on(model: Language, state: State, detours: Sequence[Detour]) -> Tensor:
+def _continuation_surprisal(model: Language, state: LanguageState, splits: Sequence[SplitSentence]) -> Tensor:
     """The surprisal (2, sentence) of the words between verb and disambiguating word, and of that word."""
-    between = read(model, [each.between for each in detours], state)
-    turn = read(model, [each.turn for each in detours], between.state)
-    return torch.stack([between.effort.surprisal.sum(1), turn.effort.surprisal.sum(1)])
+    between = read(model, [each.between for each in splits], state)
+    turn = read(model, [each.turn for each in splits], between.state)
+    return torch.stack([between.cost.surprisal.sum(1), turn.cost.surprisal.sum(1)])

@@ -12,7 +12,12 @@ from torch import Tensor
 from predcouncil.agents.imlepp.energy import Energy, Landscape, train_energy
 from predcouncil.agents.imlepp.sampler import anneal
 from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Stored, Task, given
-from predcouncil.agents.imlepp.vision.cubes import cube_from_above, experience, profile, warm_cycles
+from predcouncil.agents.imlepp.vision.cubes import (
+    cube_from_above,
+    energy_profile,
+    training_cubes,
+    warm_cycles,
+)
 from predcouncil.files.dwell_times import read_dwells
 from predcouncil.schemas.record import Record
 
@@ -48,12 +53,12 @@ def plan(run: ExperimentRequest[Settings]) -> Plan:
         "cold": trials(resample),
         "adapting": trials(view, adaptation=settings.adaptation),
         "temperatures": trials(heat),
-        **(_people(run.data.require("bistable")) if run.data.root else {}),
+        **(_human_data(run.data.require("bistable")) if run.data.root else {}),
     }
 
 
 def train(from_above: float, steps: int, seed: int, device: torch.device) -> Stored:
-    drawings, depths = experience(100_000, from_above, torch.Generator(device).manual_seed(seed))
+    drawings, depths = training_cubes(100_000, from_above, torch.Generator(device).manual_seed(seed))
     return train_energy(depths, drawings, wells=4, hidden=32, steps=steps, batch=1024, seed=seed).arrays()
 
 
@@ -65,7 +70,7 @@ def view(
     generator = torch.Generator(device).manual_seed(seed)
     percepts = warm_cycles(landscape, anneal(landscape.repeated(chains), generator), generator, **mechanism)
     lean = torch.stack([percept @ depths[0] for percept in islice(percepts, cycles)])
-    places, energies = profile(landscape, depths)
+    places, energies = energy_profile(landscape, depths)
     return {
         "lean": lean,
         "places": places,
@@ -99,7 +104,7 @@ def _stimulus(stored: Stored, device: torch.device) -> tuple[Landscape, Tensor, 
     return Energy.from_arrays(stored, device=device)(drawing), drawing, depths
 
 
-def _people(folder: Path) -> Plan:
+def _human_data(folder: Path) -> Plan:
     """Load human dwell times. The Necker cube's table is required, and the other displays are optional."""
     found = [file for file in DISPLAYS if file == "nc.csv" or (folder / file).exists()]
     return {f"people, {DISPLAYS[file]}": [given(file, **read_dwells(folder / file))] for file in found}

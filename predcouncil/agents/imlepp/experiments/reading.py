@@ -6,7 +6,7 @@ import torch
 
 from predcouncil.agents.imlepp.energy import Energy
 from predcouncil.agents.imlepp.language.model import Language
-from predcouncil.agents.imlepp.language.readers import Readers, ReaderSettings
+from predcouncil.agents.imlepp.language.reader_tasks import ReaderSettings, ReaderTasks
 from predcouncil.agents.imlepp.language.reading import read
 from predcouncil.agents.imlepp.language.writing import write
 from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Stored, Task, given
@@ -29,7 +29,7 @@ def plan(run: ExperimentRequest[Settings]) -> Plan:
             f"This experiment needs the novels, and {' or '.join(sources)} or both. Give --data a folder that"
             " holds them; docs/imlepp.md says where to get them."
         )
-    readers = Readers.of(run.settings, run.seeds, run.data)
+    readers = ReaderTasks.of(run.settings, run.seeds, run.data)
     held_out, prompts = readers.novels.held_out, run.settings.prompts
     trials = {
         **readers.costs("novels", held_out),
@@ -43,7 +43,7 @@ def plan(run: ExperimentRequest[Settings]) -> Plan:
             for seed in run.seeds
         ]
     for name, words in people.items():
-        trials |= readers.beside_people(name, words)
+        trials |= readers.with_human_data(name, words)
     return trials
 
 

@@ -10,11 +10,11 @@ from pydantic import Field
 
 from predcouncil.agents.imlepp.language.alphabets import ALPHABETS, GAP
 from predcouncil.agents.imlepp.language.measures import BITS
-from predcouncil.agents.imlepp.language.model import Language, Sizes
+from predcouncil.agents.imlepp.language.model import Language, LanguageConfig
 from predcouncil.agents.imlepp.language.ngram import ngram_surprisal
-from predcouncil.agents.imlepp.language.novels import Amount, read_novels, spelled
+from predcouncil.agents.imlepp.language.novels import CorpusSize, read_novels, spell_sentences
 from predcouncil.agents.imlepp.language.reading import read
-from predcouncil.agents.imlepp.language.training import Stream, train, without_gaps
+from predcouncil.agents.imlepp.language.training import SymbolStream, train, without_gaps
 from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Stored, Task, given
 from predcouncil.schemas.record import Record
 
@@ -22,7 +22,7 @@ SEEDS = 3
 
 
 class Settings(Record):
-    novels: Amount = Amount(characters=2_000_000, test_sentences=250)
+    novels: CorpusSize = CorpusSize(characters=2_000_000, test_sentences=250)
     steps: int = Field(default=400, ge=1)
     memory: int = Field(default=96, ge=4, le=4096)
     normalisation: Literal["softmax", "divisive"] = "softmax"
@@ -32,10 +32,10 @@ def plan(run: ExperimentRequest[Settings]) -> Plan:
     settings, trials = run.settings, dict[str, Sequence[Task]]()
     novels = read_novels(run.data.require("novels"), settings.novels)
     shape = {"symbol_memory": settings.memory, "word_memory": 48, "form": 24, "window": 64}
-    sizes = Sizes(normalisation=settings.normalisation, steps=settings.steps, **shape)
+    sizes = LanguageConfig(normalisation=settings.normalisation, steps=settings.steps, **shape)
     for name, alphabet in ALPHABETS.items():
-        stream = Stream.of(spelled(novels.learned, alphabet, marks=False), name, gaps=False)
-        spaced = spelled(novels.held_out, alphabet, marks=False)
+        stream = SymbolStream.of(spell_sentences(novels.learned, alphabet, marks=False), name, gaps=False)
+        spaced = spell_sentences(novels.held_out, alphabet, marks=False)
         texts = [without_gaps(sentence) for sentence in spaced]
         variants = {"": sizes, " untrained": sizes.model_copy(update={"steps": 0})}
         for variant, each in variants.items():
@@ -43,31 +43,31 @@ def plan(run: ExperimentRequest[Settings]) -> Plan:
             trials[name + variant] = [Task(f"segmenting {name}", segment, model, texts) for model in models]
         for order in (3, 5):
             trials[f"{name} {order}-gram"] = [Task(f"{order}-gram of {name}", count, stream, order, texts)]
-        trials[f"{name} text"] = [given(f"held-out {name}", **_answers(spaced, alphabet.symbols))]
+        trials[f"{name} text"] = [given(f"held-out {name}", **_true_boundaries(spaced, alphabet.symbols))]
     return trials
 
 
 def segment(trained: Stored, texts: Sequence[bytes], device: torch.device) -> dict[str, Any]:
     """Boundary signals and surprisals for each symbol, concatenated over the texts."""
-    effort = read(Language.from_arrays(trained, device), texts, gaps=False).effort
+    cost = read(Language.from_arrays(trained, device), texts, gaps=False).cost
     found = {
-        "signal": effort.boundary_signal,
-        "marked": effort.ends_word.bool(),
-        "surprisal": BITS * effort.surprisal,
-        "surprisal_alone": BITS * effort.surprisal_alone,
+        "signal": cost.boundary_signal,
+        "marked": cost.ends_word.bool(),
+        "surprisal": BITS * cost.surprisal,
+        "surprisal_alone": BITS * cost.surprisal_alone,
     }
-    return {name: _end_to_end(values.numpy(force=True), texts) for name, values in found.items()}
+    return {name: _concatenate(values.numpy(force=True), texts) for name, values in found.items()}
 
 
-def count(stream: Stream, order: int, texts: Sequence[bytes]) -> dict[str, Any]:
-    return {"signal": _end_to_end(BITS * ngram_surprisal(stream, order, texts), texts)}
+def count(stream: SymbolStream, order: int, texts: Sequence[bytes]) -> dict[str, Any]:
+    return {"signal": _concatenate(BITS * ngram_surprisal(stream, order, texts), texts)}
 
 
-def _end_to_end(values: NDArray[Any], texts: Sequence[bytes]) -> NDArray[Any]:
+def _concatenate(values: NDArray[Any], texts: Sequence[bytes]) -> NDArray[Any]:
     return np.concatenate([row[: len(text)] for row, text in zip(values, texts, strict=True)])
 
 
-def _answers(spaced: Sequence[bytes], names: Sequence[str]) -> dict[str, Any]:
+def _true_boundaries(spaced: Sequence[bytes], names: Sequence[str]) -> dict[str, Any]:
     symbols = np.frombuffer(b"".join(spaced), np.uint8)
     sentence = np.repeat(np.arange(len(spaced)), [len(each) for each in spaced])
     columns = {

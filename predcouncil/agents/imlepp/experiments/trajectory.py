@@ -9,8 +9,8 @@ from pydantic import Field
 from torch import Tensor
 
 from predcouncil.agents.imlepp.energy import train_energy
-from predcouncil.agents.imlepp.language.measures import BITS, word_facts
-from predcouncil.agents.imlepp.language.novels import Amount, read_novels
+from predcouncil.agents.imlepp.language.measures import BITS, word_covariates
+from predcouncil.agents.imlepp.language.novels import CorpusSize, read_novels
 from predcouncil.agents.imlepp.sampler import anneal
 from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Stored, Task, given
 from predcouncil.engines import hub
@@ -26,7 +26,7 @@ HISTORY = 3
 _RIDGE = 0.1
 
 
-class Predictor(Record):
+class PredictorConfig(Record):
     """It works on the first `components` principal components, and is trained afresh for each fold."""
 
     components: int = Field(default=64, ge=1, le=512)
@@ -37,16 +37,16 @@ class Predictor(Record):
 
 class Settings(Record):
     # Only for word frequencies.
-    novels: Amount = Amount()
+    novels: CorpusSize = CorpusSize()
     model: str = Field(default="openai-community/gpt2", min_length=1)
     layer: int = Field(default=6, ge=0)
     context: int = Field(default=512, ge=64)
-    predictor: Predictor = Predictor()
+    predictor: PredictorConfig = PredictorConfig()
 
 
 def plan(run: ExperimentRequest[Settings]) -> Plan:
     settings, words = run.settings, natural_stories(run.data.require("natural-stories"))
-    facts = word_facts(words, read_novels(run.data.require("novels"), settings.novels).counts())
+    facts = word_covariates(words, read_novels(run.data.require("novels"), settings.novels).counts())
     known = words.groupby("story").cumcount().to_numpy() >= HISTORY
     facts["usable"] &= known & np.roll(known, 1)
     model = hub.pin(Model(model=settings.model, context=settings.context))
@@ -105,7 +105,7 @@ def extrapolation_error(states: Tensor) -> Tensor:
 def linear_residuals(text: Stored, folds: np.ndarray, components: int) -> dict[str, Any]:
     """The controls: extrapolation on all dimensions, and others in the diffusion predictor's own space."""
     states = torch.tensor(text["states"])
-    reduced = _principal(states, components)
+    reduced = _principal_components(states, components)
     history, learned = torch.cat(_history(reduced), 1), torch.empty_like(reduced)
     for fold in np.unique(folds):
         test = torch.tensor(folds == fold)
@@ -121,10 +121,10 @@ def linear_residuals(text: Stored, folds: np.ndarray, components: int) -> dict[s
 
 @torch.no_grad()
 def diffusion_residuals(
-    text: Stored, folds: np.ndarray, predictor: Predictor, seed: int, device: torch.device
+    text: Stored, folds: np.ndarray, predictor: PredictorConfig, seed: int, device: torch.device
 ) -> dict[str, Tensor]:
     """Each state's mean distance from sampled predictions, by a predictor that never saw its fold."""
-    reduced = _principal(torch.tensor(text["states"]), predictor.components).to(device)
+    reduced = _principal_components(torch.tensor(text["states"]), predictor.components).to(device)
     history, generator = torch.cat(_history(reduced), 1), torch.Generator(device).manual_seed(seed)
     found = {name: reduced.new_zeros(len(reduced)) for name in ("residual", "energy", "mean_error")}
     for fold in np.unique(folds):
@@ -155,7 +155,7 @@ def _history(states: Tensor) -> list[Tensor]:
     return [states.roll(lag, 0) for lag in range(HISTORY, 0, -1)]
 
 
-def _principal(states: Tensor, components: int) -> Tensor:
+def _principal_components(states: Tensor, components: int) -> Tensor:
     """The first principal components, scaled by one factor so that distances keep their proportions."""
     centred = states - states.mean(0)
     scores: Tensor = centred @ torch.linalg.eigh(centred.T @ centred).eigenvectors[:, -components:]

@@ -13,7 +13,7 @@ from predcouncil.agents.imlepp.language.alphabets import CHARACTERS, MARKS, toke
 from predcouncil.agents.imlepp.language.model import Language
 from predcouncil.agents.imlepp.language.ngram import ngram_surprisal
 from predcouncil.agents.imlepp.language.reading import read
-from predcouncil.agents.imlepp.language.training import Stream
+from predcouncil.agents.imlepp.language.training import SymbolStream
 
 BITS = 1 / np.log(2)
 # Half the period of the fastest drift.
@@ -21,32 +21,32 @@ _DRIFT_WORDS = 100
 
 Arrays = dict[str, NDArray[Any]]
 # Each sentence's words as they were shown, with any punctuation.
-Shown = Sequence[Sequence[str]]
+DisplayedSentences = Sequence[Sequence[str]]
 
 
-def shown(words: pd.DataFrame) -> Shown:
+def displayed_sentences(words: pd.DataFrame) -> DisplayedSentences:
     return [list(sentence) for _, sentence in words.groupby("sentence").word]
 
 
 def word_costs(
-    trained: Mapping[str, NDArray[Any]], sentences: Shown, device: torch.device | str = "cpu"
+    trained: Mapping[str, NDArray[Any]], sentences: DisplayedSentences, device: torch.device | str = "cpu"
 ) -> Arrays:
     """Each measure for each word of all sentences, summed over its characters and the following space."""
-    effort = read(Language.from_arrays(trained, device), _spelled(sentences)).effort
+    cost = read(Language.from_arrays(trained, device), _spelled(sentences)).cost
     costs = {
-        "surprisal": BITS * effort.surprisal,
-        "surprisal_alone": BITS * effort.surprisal_alone,
-        "settling": effort.settling,
-        "mismatch": effort.mismatch,
+        "surprisal": BITS * cost.surprisal,
+        "surprisal_alone": BITS * cost.surprisal_alone,
+        "settling": cost.settling,
+        "mismatch": cost.mismatch,
     }
     return {name: _by_word(values.numpy(force=True), sentences) for name, values in costs.items()}
 
 
-def trigram_costs(stream: Stream, sentences: Shown) -> Arrays:
+def trigram_costs(stream: SymbolStream, sentences: DisplayedSentences) -> Arrays:
     return {"surprisal": _by_word(BITS * ngram_surprisal(stream, 3, _spelled(sentences)), sentences)}
 
 
-def word_facts(words: pd.DataFrame, counts: Counter[str]) -> Arrays:
+def word_covariates(words: pd.DataFrame, counts: Counter[str]) -> Arrays:
     """The table's columns, with the `baseline` (word, predictor) that a measure has to improve on.
 
     It is length and frequency, with their curvature, of the word and the one before, and the word's place.
@@ -85,11 +85,11 @@ def _drift(words: pd.DataFrame) -> Iterator[NDArray[Any]]:
             yield inside * np.cos(np.pi * wave * inside.cumsum() / len(story))
 
 
-def _spelled(sentences: Shown) -> list[bytes]:
+def _spelled(sentences: DisplayedSentences) -> list[bytes]:
     return [b"".join(map(CHARACTERS.spell, sentence)) for sentence in sentences]
 
 
-def _by_word(values: NDArray[Any], sentences: Shown) -> NDArray[Any]:
+def _by_word(values: NDArray[Any], sentences: DisplayedSentences) -> NDArray[Any]:
     running = np.pad(values.cumsum(1, dtype=float), [(0, 0), (1, 0)])
     edges = [np.cumsum([0, *(len(CHARACTERS.spell(word)) for word in sentence)]) for sentence in sentences]
     return np.concatenate([np.diff(row[edge]) for row, edge in zip(running, edges, strict=True)])

@@ -16,16 +16,16 @@ from torch import Tensor, nn
 
 from predcouncil.agents.imlepp.language.alphabets import ALPHABETS
 from predcouncil.agents.imlepp.readouts import NORMALISATIONS, Factored, Gaussian
-from predcouncil.agents.imlepp.unit import Belief, Channel, Descent, Unit
+from predcouncil.agents.imlepp.unit import Channel, DescentConfig, Unit, UnitState
 from predcouncil.schemas.record import Record
 
 # Print and speech have little noise, so at both levels the input outweighs the prediction.
 _SYMBOL_PRIOR_PRECISION = 0.01
 _FORM_PRECISION = 25.0
-_DESCENT = Descent(steps=60, tolerance=0.02)
+_DESCENT = DescentConfig(steps=60, tolerance=0.02)
 
 
-class Sizes(Record):
+class LanguageConfig(Record):
     """A training step reads `batch` windows of `window` symbols. `hub` is the size of the hub's state."""
 
     normalisation: Literal["softmax", "divisive"] = "softmax"
@@ -47,7 +47,7 @@ class Language(nn.Module):
     raw_mean: Tensor
     raw_variance: Tensor
 
-    def __init__(self, alphabet: str, sizes: Sizes) -> None:
+    def __init__(self, alphabet: str, sizes: LanguageConfig) -> None:
         super().__init__()
         self.alphabet, self.sizes = ALPHABETS[alphabet], sizes
         self.readout = Factored(self.alphabet.sizes, NORMALISATIONS[sizes.normalisation])
@@ -94,13 +94,13 @@ class Language(nn.Module):
         prediction: Tensor = self.next_symbol(drive.relu()).float()
         return prediction
 
-    def infer_symbol(self, prediction: Tensor, symbols: Tensor) -> Belief:
+    def infer_symbol(self, prediction: Tensor, symbols: Tensor) -> UnitState:
         observed = {"symbol": self.codes[symbols]}
         return self.symbol_unit.infer(
             prediction, observed, prior_precision=_SYMBOL_PRIOR_PRECISION, descent=_DESCENT
         )
 
-    def infer_word(self, expectation: Tensor, form: Tensor) -> Belief:
+    def infer_word(self, expectation: Tensor, form: Tensor) -> UnitState:
         return self.word_unit.infer(
             self.next_form(expectation),
             {"form": form},
@@ -122,6 +122,6 @@ class Language(nn.Module):
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, NDArray[Any]], device: torch.device | str = "cpu") -> Self:
         """The stored model, frozen."""
-        model = cls(str(arrays["alphabet"]), Sizes.model_validate_json(str(arrays["sizes"])))
+        model = cls(str(arrays["alphabet"]), LanguageConfig.model_validate_json(str(arrays["sizes"])))
         model.load_state_dict({name: torch.tensor(arrays[name]) for name in model.state_dict()})
         return model.to(device).requires_grad_(False)

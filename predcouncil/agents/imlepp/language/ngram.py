@@ -8,11 +8,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from predcouncil.agents.imlepp.language.alphabets import ALPHABETS, GAP
-from predcouncil.agents.imlepp.language.training import Stream
+from predcouncil.agents.imlepp.language.training import SymbolStream
 from predcouncil.agents.kneser_ney import KneserNey
 
 
-def ngram_surprisal(stream: Stream, order: int, texts: Sequence[bytes]) -> NDArray[np.float64]:
+def ngram_surprisal(stream: SymbolStream, order: int, texts: Sequence[bytes]) -> NDArray[np.float64]:
     """Surprisal (text, symbol) in nats, padded with zeros."""
     size = len(ALPHABETS[stream.alphabet].symbols)
     learned = np.split(stream.symbols, stream.starts[1:])

@@ -20,7 +20,7 @@ _LONGEST_SENTENCE = 80
 Sentences = Sequence[Sequence[str]]
 
 
-class Amount(Record):
+class CorpusSize(Record):
     """How many characters to take from the books, and how many held-out sentences to test on."""
 
     characters: int = Field(default=8_000_000, ge=10_000, le=200_000_000)
@@ -36,7 +36,7 @@ class Novels:
         return Counter(chain.from_iterable(self.learned))
 
 
-def read_novels(path: Path, amount: Amount) -> Novels:
+def read_novels(path: Path, amount: CorpusSize) -> Novels:
     """Read the same fraction from the start of each book, and hold out the last tenth of the sentences."""
     books = [corpus.read_book(book) for book in corpus.find_books([path])]
     share = amount.characters / max(sum(map(len, books)), 1)
@@ -57,7 +57,7 @@ def read_novels(path: Path, amount: Amount) -> Novels:
     )
 
 
-def spelled(sentences: Sentences, alphabet: Alphabet, marks: bool = True) -> list[bytes]:
+def spell_sentences(sentences: Sentences, alphabet: Alphabet, marks: bool = True) -> list[bytes]:
     """Encode sentences, dropping any with a word that the alphabet cannot spell.
 
     `marks` keeps punctuation.

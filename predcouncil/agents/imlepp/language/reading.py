@@ -14,7 +14,7 @@ _MOST_ROWS = 512
 
 
 @dataclass(frozen=True)
-class State:
+class LanguageState:
     """The model's state, with a row for each text.
 
     A memory is (row, 2, size): an LSTM's output and its cell.
@@ -27,21 +27,21 @@ class State:
     # z of the last finished word, which is what the hub receives.
     word: Tensor
 
-    def __getitem__(self, rows: Tensor | slice) -> "State":
-        return State(*(part[rows] for part in vars(self).values()))
+    def __getitem__(self, rows: Tensor | slice) -> "LanguageState":
+        return LanguageState(*(part[rows] for part in vars(self).values()))
 
-    def __setitem__(self, rows: Tensor | slice, other: "State") -> None:
+    def __setitem__(self, rows: Tensor | slice, other: "LanguageState") -> None:
         for part, new in zip(vars(self).values(), vars(other).values(), strict=True):
             part[rows] = new
 
     def __len__(self) -> int:
         return len(self.form)
 
-    def repeated(self, times: int) -> "State":
+    def repeated(self, times: int) -> "LanguageState":
         return self[torch.arange(len(self)).repeat_interleave(times)]
 
 
-class Effort(NamedTuple):
+class ProcessingCost(NamedTuple):
     """The processing cost of each symbol. Surprisals are in nats."""
 
     surprisal: Tensor
@@ -56,44 +56,46 @@ class Effort(NamedTuple):
     mismatch: Tensor
 
 
-class Reading(NamedTuple):
+class ReadResult(NamedTuple):
     # (text, symbol), with zeros past a text's end
-    effort: Effort
-    state: State
+    cost: ProcessingCost
+    state: LanguageState
 
 
 @torch.no_grad()
-def fresh_state(model: Language, rows: int) -> State:
+def initial_state(model: Language, rows: int) -> LanguageState:
     sizes, zeros = model.sizes, model.codes.new_zeros
-    memory = _remember(model.symbol_memory, model.codes[[GAP] * rows], zeros(rows, 2, sizes.symbol_memory))
-    return State(memory, zeros(rows, 2, sizes.word_memory), model.form(memory[:, 0]), zeros(rows, sizes.form))
+    memory = _lstm_step(model.symbol_memory, model.codes[[GAP] * rows], zeros(rows, 2, sizes.symbol_memory))
+    return LanguageState(
+        memory, zeros(rows, 2, sizes.word_memory), model.form(memory[:, 0]), zeros(rows, sizes.form)
+    )
 
 
-def expectation(model: Language, state: State, hub: Tensor | None = None) -> Tensor:
+def expectation(model: Language, state: LanguageState, hub: Tensor | None = None) -> Tensor:
     return model.expectation(state.word_memory[:, 0], hub)
 
 
 @torch.no_grad()
 def perceive(
-    model: Language, state: State, symbols: Tensor, hub: Tensor | None = None, gaps: bool = True
-) -> tuple[Effort, State]:
+    model: Language, state: LanguageState, symbols: Tensor, hub: Tensor | None = None, gaps: bool = True
+) -> tuple[ProcessingCost, LanguageState]:
     """Process one symbol. The memory receives only the percept g(z) on which the unit has settled."""
     shown, expected, target = state.symbol_memory[:, 0], expectation(model, state, hub), model.codes[symbols]
     predictions = torch.stack([model.predict(shown, expected), model.predict(shown, None)])
     surprisal, alone = model.symbol_unit.surprise(predictions, "symbol", target)
     # With no gaps, the prediction made alone is corrected too: that is `Language.boundary_signal`.
-    belief = model.infer_symbol(predictions[: 1 if gaps else 2], symbols)
-    signal = belief.mismatch[-1]
+    unit_state = model.infer_symbol(predictions[: 1 if gaps else 2], symbols)
+    signal = unit_state.mismatch[-1]
     ends = symbols == GAP if gaps else signal > model.threshold
     mismatch, word_memory, word = torch.zeros_like(alone), state.word_memory.clone(), state.word.clone()
     if ends.any():
         understood = model.infer_word(expected[ends], state.form[ends])
         mismatch[ends], word[ends] = understood.prior_energy, understood.latent
-        word_memory[ends] = _remember(model.word_memory, understood.latent, word_memory[ends])
-    percept = model.symbol_unit.generate(belief.latent[0], "symbol")
-    memory = _remember(model.symbol_memory, percept, state.symbol_memory)
-    effort = Effort(surprisal, alone, belief.steps[0].float(), signal, ends.float(), mismatch)
-    return effort, replace(
+        word_memory[ends] = _lstm_step(model.word_memory, understood.latent, word_memory[ends])
+    percept = model.symbol_unit.generate(unit_state.latent[0], "symbol")
+    memory = _lstm_step(model.symbol_memory, percept, state.symbol_memory)
+    cost = ProcessingCost(surprisal, alone, unit_state.steps[0].float(), signal, ends.float(), mismatch)
+    return cost, replace(
         state, symbol_memory=memory, word_memory=word_memory, form=model.form(memory[:, 0]), word=word
     )
 
@@ -101,24 +103,24 @@ def perceive(
 def read(
     model: Language,
     texts: Sequence[bytes],
-    start: State | None = None,
+    start: LanguageState | None = None,
     hub: Tensor | None = None,
     gaps: bool = True,
-) -> Reading:
+) -> ReadResult:
     """Read a batch of texts, each from a fresh state or its row of `start`. `hub` is (text, size)."""
     device = model.codes.device
-    state = (fresh_state(model, len(texts)) if start is None else start).repeated(1)
+    state = (initial_state(model, len(texts)) if start is None else start).repeated(1)
     lengths = torch.tensor([len(text) for text in texts], device=device)
     symbols = torch.tensor([list(text.ljust(int(lengths.max()), b"\0")) for text in texts], device=device)
-    efforts = torch.zeros(len(Effort._fields), *symbols.shape, device=device)
+    efforts = torch.zeros(len(ProcessingCost._fields), *symbols.shape, device=device)
     for group in lengths.argsort().split(_MOST_ROWS):
         for place in range(int(lengths[group].max())):
             rows = group[lengths[group] > place]
             context = None if hub is None else hub[rows]
-            effort, state[rows] = perceive(model, state[rows], symbols[rows, place], context, gaps)
-            efforts[:, rows, place] = torch.stack(effort)
-    return Reading(Effort(*efforts), state)
+            cost, state[rows] = perceive(model, state[rows], symbols[rows, place], context, gaps)
+            efforts[:, rows, place] = torch.stack(cost)
+    return ReadResult(ProcessingCost(*efforts), state)
 
 
-def _remember(memory: nn.LSTM, inputs: Tensor, before: Tensor) -> Tensor:
+def _lstm_step(memory: nn.LSTM, inputs: Tensor, before: Tensor) -> Tensor:
     return torch.stack(torch.lstm_cell(inputs, before.unbind(1), *memory.parameters()), 1)

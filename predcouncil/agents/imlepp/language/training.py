@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from predcouncil.agents.imlepp.language.alphabets import GAP
-from predcouncil.agents.imlepp.language.model import Language, Sizes
+from predcouncil.agents.imlepp.language.model import Language, LanguageConfig
 from predcouncil.engines.devices import is_bfloat16_cpu
 
 _RATE = 0.015
 # The word pipeline's inputs are dense, and at the full rate its gates saturate.
-_WORD_PACE = 0.3
+_WORD_RATE_FACTOR = 0.3
 # The share of windows read with the word pipeline cut off, so that the symbol pipeline can stand alone.
-_ALONE = 0.125
+_WORD_DROPOUT = 0.125
 # In text with no gaps, the share of training that passes before the errors are trusted to mark words.
 _BEFORE_WORDS = 0.75
 _AVERAGING = 0.1
@@ -25,7 +25,7 @@ _FORM_WEIGHT = 0.1
 
 
 @dataclass(frozen=True)
-class Stream:
+class SymbolStream:
     """Concatenated sentences.
 
     In text without gaps, `word_rate` is the fraction of symbols that start a word.
@@ -55,7 +55,7 @@ def without_gaps(sentence: bytes) -> bytes:
 
 
 @dataclass(frozen=True)
-class Pass:
+class ForwardPass:
     """The result of a forward pass.
 
     Entry t of a window concerns the symbol after t, and the words of all windows are concatenated.
@@ -74,7 +74,7 @@ def clamped_pass(
     hub: Tensor | None = None,
     alone: int = 0,
     find_ends: Callable[[Tensor, Tensor], Tensor] | None = None,
-) -> Pass:
+) -> ForwardPass:
     """Read windows (row, symbol) that start with a gap. `hub` is (row, 1 or symbol − 1, size).
 
     The first `alone` rows hear nothing from the word pipeline. `find_ends` takes the place of gaps.
@@ -93,7 +93,7 @@ def clamped_pass(
     in_force = word_states.flatten(0, 1).index_select(0, (rows * (longest + 1) + words_before).flatten())
     expectations = model.expectation(in_force.unflatten(0, ends.shape), hub)
     prediction = model.predict(states, expectations * (rows >= alone)[..., None])
-    return Pass(model.readout.energy(prediction, model.codes[following]), forms, expectations[ends])
+    return ForwardPass(model.readout.energy(prediction, model.codes[following]), forms, expectations[ends])
 
 
 def fit(model: Language, losses: Callable[[int], Tensor], steps: int, rate: float = _RATE) -> Language:
@@ -101,7 +101,7 @@ def fit(model: Language, losses: Callable[[int], Tensor], steps: int, rate: floa
     slow = set(model.word_memory.parameters())
     groups = [
         {"params": [each for each in model.parameters() if each not in slow], "peak": rate},
-        {"params": [each for each in model.parameters() if each in slow], "peak": rate * _WORD_PACE},
+        {"params": [each for each in model.parameters() if each in slow], "peak": rate * _WORD_RATE_FACTOR},
     ]
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.03, fused=True)
     for step in range(steps):
@@ -115,7 +115,7 @@ def fit(model: Language, losses: Callable[[int], Tensor], steps: int, rate: floa
     return model
 
 
-def loss_of(model: Language, seen: Pass) -> Tensor:
+def loss_of(model: Language, seen: ForwardPass) -> Tensor:
     """The sum of both levels' prediction errors. Forms are targets, so no gradient moves them."""
     if not len(seen.forms):
         return seen.surprisal.mean()
@@ -125,7 +125,7 @@ def loss_of(model: Language, seen: Pass) -> Tensor:
 
 
 def train(
-    stream: Stream, sizes: Sizes, seed: int, device: torch.device | str = "cpu"
+    stream: SymbolStream, sizes: LanguageConfig, seed: int, device: torch.device | str = "cpu"
 ) -> dict[str, NDArray[Any]]:
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
@@ -143,7 +143,7 @@ def train(
     def losses(step: int) -> Tensor:
         windows = stream.windows(sizes.batch, sizes.window, random).to(device)
         finds_words = stream.word_rate is not None and step >= _BEFORE_WORDS * sizes.steps
-        alone = int(_ALONE * sizes.batch)
+        alone = int(_WORD_DROPOUT * sizes.batch)
         return loss_of(model, clamped_pass(model, windows, None, alone, by_error if finds_words else None))
 
     return fit(model, losses, sizes.steps).arrays()

@@ -11,8 +11,8 @@ from torch import Tensor
 from predcouncil.agents.imlepp.energy import Energy, train_energy
 from predcouncil.agents.imlepp.language.alphabets import GAP
 from predcouncil.agents.imlepp.language.model import Language
-from predcouncil.agents.imlepp.language.reading import State, expectation, perceive
-from predcouncil.agents.imlepp.language.training import Stream, clamped_pass
+from predcouncil.agents.imlepp.language.reading import LanguageState, expectation, perceive
+from predcouncil.agents.imlepp.language.training import SymbolStream, clamped_pass
 from predcouncil.agents.imlepp.sampler import anneal
 
 _LONGEST_WORD = 24
@@ -20,7 +20,7 @@ _LONGEST_WORD = 24
 
 def train_word_energy(
     trained: Mapping[str, NDArray[Any]],
-    stream: Stream,
+    stream: SymbolStream,
     steps: int,
     seed: int,
     device: torch.device | str = "cpu",
@@ -37,7 +37,7 @@ def train_word_energy(
 @torch.no_grad()
 def write(
     model: Language,
-    state: State,
+    state: LanguageState,
     words: int,
     generator: torch.Generator,
     *,
@@ -45,7 +45,7 @@ def write(
     energy: Energy | None = None,
     drafts: int = 4,
     temperature: float = 1.0,
-) -> tuple[list[str], State]:
+) -> tuple[list[str], LanguageState]:
     """Generate words from each row of `state`, which must be at the start of a word.
 
     With an `energy`, the form that is meant is sampled from it, and the nearest of several drafts is kept.
@@ -66,8 +66,8 @@ def write(
 
 
 def _draft(
-    model: Language, state: State, hub: Tensor | None, generator: torch.Generator, temperature: float
-) -> tuple[Tensor, State]:
+    model: Language, state: LanguageState, hub: Tensor | None, generator: torch.Generator, temperature: float
+) -> tuple[Tensor, LanguageState]:
     """Sample one word for each row. Only the alphabet's symbols compete, so every feature bundle is valid."""
     spellings = torch.full((len(state), _LONGEST_WORD + 1), GAP, device=state.form.device)
     rows = torch.arange(len(state), device=state.form.device)

@@ -27,7 +27,7 @@ def cube_from_above(yaw: Tensor, pitch: Tensor) -> tuple[Tensor, Tensor]:
     return torch.cat([across, up], -1), torch.linalg.cross(across, up)
 
 
-def experience(cubes: int, from_above: float, generator: torch.Generator) -> tuple[Tensor, Tensor]:
+def training_cubes(cubes: int, from_above: float, generator: torch.Generator) -> tuple[Tensor, Tensor]:
     """Training data: drawings of cubes and their noisy depths. A fraction `from_above` is seen from above."""
     yaw, pitch, side = torch.rand(3, cubes, generator=generator, device=generator.device)
     drawings, depths = cube_from_above((10 + 70 * yaw).deg2rad(), (10 + 30 * pitch).deg2rad())
@@ -36,7 +36,7 @@ def experience(cubes: int, from_above: float, generator: torch.Generator) -> tup
     )
 
 
-def profile(landscape: Landscape, depths: Tensor) -> tuple[Tensor, Tensor]:
+def energy_profile(landscape: Landscape, depths: Tensor) -> tuple[Tensor, Tensor]:
     """Places and energies on the line through the two minima: from below at −1, and from above at 1."""
     descent = langevin(
         landscape.gradient(), torch.cat([-depths, depths]), STEP, torch.Generator(depths.device), 0

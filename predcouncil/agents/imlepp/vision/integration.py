@@ -4,8 +4,8 @@ import torch
 from torch import Tensor
 
 from predcouncil.agents.imlepp.hub import Hub, HubState, Spoke
-from predcouncil.agents.imlepp.unit import Descent
-from predcouncil.agents.imlepp.vision.senses import KINDS
+from predcouncil.agents.imlepp.unit import DescentConfig
+from predcouncil.agents.imlepp.vision.early_vision import KINDS
 from predcouncil.agents.imlepp.vision.world import COLOURS, SIDE, nearest_other
 
 # A wall or a ball farther than this many pixels reads as being this far.
@@ -31,7 +31,7 @@ class VisionHub:
 
     def __init__(self, device: torch.device) -> None:
         spokes = {name: Spoke(_REPORT, _PRECISION) for name in COLOURS} | {"scene": Spoke(3, _PRECISION)}
-        self.hub = Hub(HUB_SIZE, spokes, descent=Descent(steps=3, rate=1 / (1 + _PRECISION))).to(device)
+        self.hub = Hub(HUB_SIZE, spokes, descent=DescentConfig(steps=3, rate=1 / (1 + _PRECISION))).to(device)
         for name, part in zip(spokes, torch.eye(HUB_SIZE).split(_REPORT), strict=True):
             self.hub.unit.channels[name].links[0].weight.copy_(part)
 

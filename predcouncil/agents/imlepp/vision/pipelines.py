@@ -3,7 +3,7 @@
     vision = Vision(stored, generator)                    # `stored` is the result of learning.model_task
     percept = vision.begin(frames)
     percept = vision.step(percept, next_frames)           # with attention to spare; or, one object a frame:
-    percept = vision.step(percept, next_frames, lambda expected: attend(bids(expected, task)))
+    percept = vision.step(percept, next_frames, lambda expected: attend(attention_priorities(expected, task)))
 
 An object's state z is its position and velocity, held by several Langevin chains whose scatter is its
 uncertainty. Pipelines are numbered by colour. `percept.hub.latent` is what the central hub receives.
@@ -22,9 +22,15 @@ from predcouncil.agents.imlepp.energy import Energy, Landscape
 from predcouncil.agents.imlepp.hub import HubState
 from predcouncil.agents.imlepp.readouts import Gaussian
 from predcouncil.agents.imlepp.sampler import anneal
-from predcouncil.agents.imlepp.unit import Channel, Descent, Unit
+from predcouncil.agents.imlepp.unit import Channel, DescentConfig, Unit
+from predcouncil.agents.imlepp.vision.early_vision import (
+    KINDS,
+    FrameFeatures,
+    extract_features,
+    layout_of,
+    saliency,
+)
 from predcouncil.agents.imlepp.vision.integration import VisionHub, own_view
-from predcouncil.agents.imlepp.vision.senses import KINDS, Sight, layout_of, saliency, sense
 from predcouncil.agents.imlepp.vision.world import CONTACT
 
 # The variance of a sensed position, velocity or wall, in pixels².
@@ -34,12 +40,12 @@ THRESHOLD = 0.02
 # Frames from looking for an object in vain to the removal of its pipeline.
 LAG = 5
 # These units are diagonal, so one step of the safe size reaches the minimum.
-_ONE_STEP = Descent(steps=1)
+_ONE_STEP = DescentConfig(steps=1)
 
 
 @dataclass(frozen=True)
 class Percept:
-    sight: Sight
+    frame_features: FrameFeatures
     arena: Tensor  # (videos, 2): the scene pipeline's state
     chains: Tensor  # (videos, kinds, chains, 4)
     active: Tensor  # (videos, kinds): which pipelines exist
@@ -60,21 +66,21 @@ class Percept:
 
 def gate(percept: Percept) -> Tensor:
     """The saliency (videos, kinds) of the most salient object that has no pipeline, and 0 for the rest."""
-    peaks = saliency(percept.sight, percept.active) * percept.sight.found
+    peaks = saliency(percept.frame_features, percept.active) * percept.frame_features.found
     return peaks * (peaks > THRESHOLD) * attend(peaks)
 
 
-def bids(percept: Percept, task: Tensor) -> Tensor:
+def attention_priorities(percept: Percept, task: Tensor) -> Tensor:
     """Each object's priority for attention: uncertainty times `task` weight if tracked, or else saliency."""
     return torch.where(percept.active, task * percept.uncertainty, gate(percept))
 
 
-def attend(offers: Tensor) -> Tensor:
+def attend(priorities: Tensor) -> Tensor:
     """Attend to one object: a gain of 1 for the highest positive priority, and 0 for the rest."""
-    return torch.zeros_like(offers).scatter_(1, offers.argmax(1, keepdim=True), 1) * (offers > 0)
+    return torch.zeros_like(priorities).scatter_(1, priorities.argmax(1, keepdim=True), 1) * (priorities > 0)
 
 
-def undivided(percept: Percept) -> Tensor:
+def attend_to_all(percept: Percept) -> Tensor:
     """Attention without limit: to every pipeline, and to whatever passes the gate."""
     return (percept.active | (gate(percept) > 0)).float()
 
@@ -107,16 +113,23 @@ class Vision:
         chains = frames.new_zeros(len(frames), KINDS, self.chains, 4)
         hub = self.hub.integrate(arena, chains.mean(2), none)
         return Percept(
-            sense(frames, arena, None), arena, chains, none.bool(), none, none, none + math.nan, hub
+            extract_features(frames, arena, None),
+            arena,
+            chains,
+            none.bool(),
+            none,
+            none,
+            none + math.nan,
+            hub,
         )
 
     def step(
-        self, percept: Percept, frames: Tensor, policy: Callable[[Percept], Tensor] = undivided
+        self, percept: Percept, frames: Tensor, policy: Callable[[Percept], Tensor] = attend_to_all
     ) -> Percept:
         """Predict, attend, correct, integrate. `policy` gives the attention, from the predicted percept."""
         arena = self._scene(percept.arena, frames)
-        sight = sense(frames, arena, percept.sight)
-        expected = replace(percept, sight=sight, arena=arena, chains=self.predict(percept))
+        frame_features = extract_features(frames, arena, percept.frame_features)
+        expected = replace(percept, frame_features=frame_features, arena=arena, chains=self.predict(percept))
         seen = self._correct(expected, policy(expected))
         # An object that has long been unseen gets less weight in the predictions of the others.
         precision = seen.active / (1 + (2 * seen.uncertainty / CONTACT).square())
@@ -149,12 +162,12 @@ class Vision:
 
     def _correct(self, expected: Percept, attention: Tensor) -> Percept:
         """Correct the prediction with the attended evidence. Unattended objects keep their prediction."""
-        sight, looked = expected.sight, attention > 0
-        seen = looked & sight.found
-        evidence = sight.state[:, :, None].expand_as(expected.chains)
+        frame_features, looked = expected.frame_features, attention > 0
+        seen = looked & frame_features.found
+        evidence = frame_features.state[:, :, None].expand_as(expected.chains)
         variance = expected.chains.var(2) + SENSORY_VARIANCE
         # Chains can agree by chance, or all miss an event: an error that large widens the prior to cover it.
-        error = (sight.state - expected.state).square()
+        error = (frame_features.state - expected.state).square()
         corrected = self.object_unit.infer(
             expected.chains,
             {"eye": evidence},

@@ -4,8 +4,8 @@ Lengths are in pixels from the frame's centre, x to the right and y down, and ti
 mirrored by a wall. Off another ball it rebounds 45° to one side of the line of contact: its hidden `spin`
 says which, so every collision has two futures.
 
-    balls = scatter(videos=64, objects=3, generator=generator)
-    for balls in islice(play(balls, generator), 50):
+    balls = random_balls(videos=64, objects=3, generator=generator)
+    for balls in islice(simulate(balls, generator), 50):
         frames = render(balls, generator)
 """
 
@@ -50,7 +50,7 @@ class Balls:
     collided: Tensor  # (videos, objects): whether the move that led here was a rebound off a ball
 
 
-def scatter(videos: int, objects: int, generator: torch.Generator) -> Balls:
+def random_balls(videos: int, objects: int, generator: torch.Generator) -> Balls:
     """Place balls apart at random, in arenas of random size, moving 0.7 to 1.2 pixels a frame."""
     if not 1 <= objects <= len(COLOURS):
         raise ValueError(f"A video holds 1 to {len(COLOURS)} balls, not {objects}.")
@@ -68,13 +68,13 @@ def scatter(videos: int, objects: int, generator: torch.Generator) -> Balls:
         velocity=speed * torch.stack([heading.cos(), heading.sin()], -1),
         kind=uniform(0, 1, len(COLOURS)).argsort(1)[:, :objects],
         contrast=torch.ones_like(heading),
-        spin=_toss(heading, generator),
+        spin=_random_spin(heading, generator),
         curve=torch.zeros_like(heading),
         collided=torch.zeros_like(heading, dtype=torch.bool),
     )
 
 
-def turned(vectors: Tensor, angle: Tensor) -> Tensor:
+def rotated(vectors: Tensor, angle: Tensor) -> Tensor:
     """Vectors (..., 2), turned clockwise on the screen by angles (...)."""
     x, y = vectors.unbind(-1)
     return torch.stack([x * angle.cos() - y * angle.sin(), x * angle.sin() + y * angle.cos()], -1)
@@ -103,14 +103,14 @@ def advance(balls: Balls, generator: torch.Generator) -> Balls:
     away = torch.nn.functional.normalize(balls.position - balls.position.take_along_dim(other, 1), dim=-1)
     closing = ((balls.velocity - balls.velocity.take_along_dim(other, 1)) * away).sum(-1) < 0
     collided = present & (distance[..., 0] < CONTACT) & closing
-    rebound = turned(away, SWERVE * balls.spin) * balls.velocity.norm(dim=-1, keepdim=True)
-    velocity = torch.where(collided[..., None], rebound, turned(balls.velocity, balls.curve))
+    rebound = rotated(away, SWERVE * balls.spin) * balls.velocity.norm(dim=-1, keepdim=True)
+    velocity = torch.where(collided[..., None], rebound, rotated(balls.velocity, balls.curve))
     velocity = torch.where(at_wall(balls.position * velocity.sign(), balls.arena), -velocity, velocity)
-    spin = torch.where(collided, _toss(balls.spin, generator), balls.spin)
+    spin = torch.where(collided, _random_spin(balls.spin, generator), balls.spin)
     return replace(balls, position=balls.position + velocity, velocity=velocity, spin=spin, collided=collided)
 
 
-def play(balls: Balls, generator: torch.Generator) -> Iterator[Balls]:
+def simulate(balls: Balls, generator: torch.Generator) -> Iterator[Balls]:
     """Yield these balls, and then those of every later frame."""
     while True:
         yield balls
@@ -121,7 +121,7 @@ def pixel_centres(device: torch.device) -> Tensor:
     return torch.arange(SIDE, device=device) - (SIDE - 1) / 2
 
 
-def backdrop(arena: Tensor) -> Tensor:
+def background(arena: Tensor) -> Tensor:
     """The brightness (videos, y, x) of empty arenas."""
     across, down = (arena[..., None] + 0.5 - pixel_centres(arena.device).abs()).clamp(0, 1).unbind(1)
     return WALL + (FLOOR - WALL) * down[:, :, None] * across[:, None]
@@ -133,9 +133,11 @@ def render(balls: Balls, generator: torch.Generator) -> Tensor:
     across, down = (pixel_centres(device) - balls.position[..., None]).square().unbind(2)
     cover = (down[..., None] + across[..., None, :]).sqrt_().neg_().add_(RADIUS + 0.5).clamp_(0, 1)
     tint = FLOOR * balls.contrast[..., None] * torch.tensor([*COLOURS.values()], device=device)[balls.kind]
-    frames: Tensor = (tint.mT @ cover.flatten(2)).unflatten(2, (SIDE, SIDE)) + backdrop(balls.arena)[:, None]
+    frames: Tensor = (tint.mT @ cover.flatten(2)).unflatten(2, (SIDE, SIDE)) + background(balls.arena)[
+        :, None
+    ]
     return frames.add_(torch.randn(frames.shape, generator=generator, device=device), alpha=PIXEL_NOISE)
 
 
-def _toss(like: Tensor, generator: torch.Generator) -> Tensor:
+def _random_spin(like: Tensor, generator: torch.Generator) -> Tensor:
     return 2 * torch.bernoulli(torch.full_like(like, CLOCKWISE_SHARE), generator=generator) - 1

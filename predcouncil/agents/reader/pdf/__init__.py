@@ -8,17 +8,17 @@ import pymupdf
 
 from predcouncil.agents.reader.document import Document, Paragraph, clean
 from predcouncil.agents.reader.front_matter import find_doi, find_year
-from predcouncil.agents.reader.hyphens import Hyphens
-from predcouncil.agents.reader.pdf.asides import boxed, without_margin_notes
-from predcouncil.agents.reader.pdf.blocks import Block, Body, body_style, to_blocks
+from predcouncil.agents.reader.hyphens import Dehyphenator
+from predcouncil.agents.reader.pdf.blocks import BodyStyle, TextBlock, body_style, to_blocks
 from predcouncil.agents.reader.pdf.captions import as_paragraph, merge_figures, take_captions
 from predcouncil.agents.reader.pdf.figures import take_figures
-from predcouncil.agents.reader.pdf.floats import Float, Sheet
-from predcouncil.agents.reader.pdf.flow import joined, to_parts
-from predcouncil.agents.reader.pdf.furniture import strip_furniture, without_line_numbers
+from predcouncil.agents.reader.pdf.floats import Float, PageLayout
+from predcouncil.agents.reader.pdf.headers_footers import strip_headers_footers, without_line_numbers
 from predcouncil.agents.reader.pdf.lines import whole_lines
 from predcouncil.agents.reader.pdf.order import reading_order
 from predcouncil.agents.reader.pdf.pages import Page, crop, open_pdf, read_pages
+from predcouncil.agents.reader.pdf.paragraphs import joined, to_parts
+from predcouncil.agents.reader.pdf.sidebars import boxed, without_margin_notes
 from predcouncil.agents.reader.pdf.tables import take_tables
 from predcouncil.agents.reader.pdf.title_page import GENRE, byline_author, find_title, text_start
 from predcouncil.agents.reader.sources import has_tesseract
@@ -37,30 +37,32 @@ def read_pdf(content: bytes, render: bool) -> Document:
 
 
 def _read(pages: list[Page], stated: dict[str, str]) -> tuple[Document, list[Float]]:
-    pages, running = strip_furniture([whole_lines(page) for page in without_line_numbers(pages)])
+    pages, running = strip_headers_footers([whole_lines(page) for page in without_line_numbers(pages)])
     _require_text(pages)
     body = body_style(pages)
-    sheets = [Sheet(page, to_blocks(page, body)) for page in pages]
-    hyphens = Hyphens([line.text for sheet in sheets for block in sheet.blocks for line in block.lines])
-    take_captions(sheets, body)
-    take_tables(sheets, body)
-    take_figures(sheets, body)
-    for sheet in sheets:
-        sheet.blocks = reading_order(sheet.blocks, [item.box for item in sheet.floats])
+    layouts = [PageLayout(page, to_blocks(page, body)) for page in pages]
+    hyphens = Dehyphenator(
+        [line.text for layout in layouts for block in layout.blocks for line in block.lines]
+    )
+    take_captions(layouts, body)
+    take_tables(layouts, body)
+    take_figures(layouts, body)
+    for layout in layouts:
+        layout.blocks = reading_order(layout.blocks, [item.box for item in layout.floats])
 
-    blocks = [block for sheet in sheets for block in sheet.blocks]
+    blocks = [block for layout in layouts for block in layout.blocks]
     title = find_title(blocks, body, stated.get("title", ""), running)
     front = blocks[: text_start(blocks, title, body)]
     first_page = title.page if title else 1
     imprint = [b.text for b in blocks if b in front or (b.page == first_page and not body.has_size(b))]
 
-    floats = [item for sheet in sheets for item in sheet.floats]
+    floats = [item for layout in layouts for item in layout.floats]
     figures = merge_figures(floats)
     captions = {item: as_paragraph(item, hyphens) for item in floats if item.is_table or item in figures}
-    stream: list[Block | Paragraph] = []
-    for sheet in sheets:
-        stream += _text(sheet, front, body, hyphens, has_boxes=sheet.page.number > first_page)
-        stream += [captions[item] for item in sheet.floats if item in captions]
+    stream: list[TextBlock | Paragraph] = []
+    for layout in layouts:
+        stream += _text(layout, front, body, hyphens, has_boxes=layout.page.number > first_page)
+        stream += [captions[item] for item in layout.floats if item in captions]
 
     document = Document(
         to_parts(stream, body, hyphens),
@@ -76,11 +78,11 @@ def _read(pages: list[Page], stated: dict[str, str]) -> tuple[Document, list[Flo
 
 
 def _text(
-    sheet: Sheet, front: list[Block], body: Body, hyphens: Hyphens, *, has_boxes: bool
-) -> Iterator[Block | Paragraph]:
+    layout: PageLayout, front: list[TextBlock], body: BodyStyle, hyphens: Dehyphenator, *, has_boxes: bool
+) -> Iterator[TextBlock | Paragraph]:
     """The page's running text, and then its boxes. A box on the title page holds the abstract."""
-    blocks = [block for block in without_margin_notes(sheet.blocks, body) if block not in front]
-    boxes = boxed(blocks, sheet.page, body) if has_boxes else []
+    blocks = [block for block in without_margin_notes(layout.blocks, body) if block not in front]
+    boxes = boxed(blocks, layout.page, body) if has_boxes else []
     yield from (block for block in blocks if block not in boxes)
     yield from (joined([block], hyphens) for block in boxes if block.is_wordy and len(block.words) > 3)
 

@@ -11,7 +11,7 @@ from predcouncil.agents.reader.pdf.geometry import Box, union
 from predcouncil.agents.reader.pdf.lines import WORD, same_size
 from predcouncil.agents.reader.pdf.pages import Page
 from predcouncil.agents.reader.pdf.spans import Font, Line
-from predcouncil.agents.reader.sections import CAPTION, REFERENCES, bare, is_standard
+from predcouncil.agents.reader.sections import CAPTION, REFERENCES, bare_heading, is_standard
 
 _SENTENCE_END = re.compile(r"[.?!:][\"'”’)\]]*(?:\d{1,3}(?:[,–]\d{1,3})*)?$")
 
@@ -23,7 +23,7 @@ def ends_sentence(text: str) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class TextBlock:
     lines: tuple[Line, ...]
     page: int
 
@@ -64,7 +64,7 @@ class Block:
 
 
 @dataclass(frozen=True)
-class Body:
+class BodyStyle:
     """The font, size and spacing of the paper's running text."""
 
     font: Font
@@ -72,15 +72,19 @@ class Body:
     leading: float  # from one baseline to the next, in font sizes
     width: float
 
-    def has_size(self, block: Block) -> bool:
+    def has_size(self, block: TextBlock) -> bool:
         return same_size(block.size, self.size)
 
 
-def body_style(pages: list[Page]) -> Body:
+def body_style(pages: list[Page]) -> BodyStyle:
     """The commonest style of long lines, up to the references, which can outweigh a short paper's text."""
     lines = [line for page in pages for line in page.lines]
     end = next(
-        (i for i, x in enumerate(lines) if i > 5 and len(x.text) < 40 and REFERENCES.fullmatch(bare(x.text))),
+        (
+            i
+            for i, x in enumerate(lines)
+            if i > 5 and len(x.text) < 40 and REFERENCES.fullmatch(bare_heading(x.text))
+        ),
         len(lines),
     )
     styles: Counter[tuple[Font, float]] = Counter()
@@ -96,10 +100,10 @@ def body_style(pages: list[Page]) -> Body:
     leading = next((step for step, _ in steps.most_common() if 0.9 <= step <= 3.2), 1.3)
     widths = sorted(line.box.width for line in body)
     widths = [width for width in widths if width > 0.25 * widths[-1]] or widths
-    return Body(font, size, leading, widths[len(widths) * 2 // 3])
+    return BodyStyle(font, size, leading, widths[len(widths) * 2 // 3])
 
 
-def to_blocks(page: Page, body: Body) -> list[Block]:
+def to_blocks(page: Page, body: BodyStyle) -> list[TextBlock]:
     """Group each line with the line above it on the page, whatever their order in the file."""
     stacks: list[list[Line]] = []
     within_reach: list[list[Line]] = []
@@ -114,10 +118,10 @@ def to_blocks(page: Page, body: Body) -> list[Block]:
             stacks.append(stack)
             within_reach.append(stack)
         stack.append(line)
-    return [Block(tuple(lines), page.number) for stack in stacks for lines in _paragraphs(stack)]
+    return [TextBlock(tuple(lines), page.number) for stack in stacks for lines in _paragraphs(stack)]
 
 
-def _continues(stack: list[Line], line: Line, body: Body) -> bool:
+def _continues(stack: list[Line], line: Line, body: BodyStyle) -> bool:
     last = stack[-1]
     step = (line.baseline - last.baseline) / line.size
     # A run-in heading or a formula may outweigh the text on its line.

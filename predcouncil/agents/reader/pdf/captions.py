@@ -6,17 +6,17 @@ from dataclasses import replace
 from itertools import pairwise
 
 from predcouncil.agents.reader.document import Paragraph
-from predcouncil.agents.reader.front_matter import is_imprint
-from predcouncil.agents.reader.hyphens import Hyphens
+from predcouncil.agents.reader.front_matter import is_publisher_notice
+from predcouncil.agents.reader.hyphens import Dehyphenator
 from predcouncil.agents.reader.pdf.blocks import (
-    Block,
-    Body,
+    BodyStyle,
+    TextBlock,
     ends_sentence,
     opens_caption,
 )
-from predcouncil.agents.reader.pdf.floats import Float, Sheet, is_running_text
-from predcouncil.agents.reader.pdf.flow import joined
+from predcouncil.agents.reader.pdf.floats import Float, PageLayout, is_running_text
 from predcouncil.agents.reader.pdf.lines import same_size
+from predcouncil.agents.reader.pdf.paragraphs import joined
 from predcouncil.agents.reader.pdf.spans import Line
 from predcouncil.agents.reader.pdf.tables import table_rows
 from predcouncil.agents.reader.sections import CAPTION, caption_label, is_standard
@@ -26,11 +26,11 @@ _CONTINUED = re.compile(
 )
 
 
-def take_captions(sheets: list[Sheet], body: Body) -> None:
-    for sheet in sheets:
-        _take_captions(sheet, body)
-    for sheet, following in pairwise(sheets):
-        _take_overflow(sheet, following, body)
+def take_captions(layouts: list[PageLayout], body: BodyStyle) -> None:
+    for layout in layouts:
+        _take_captions(layout, body)
+    for layout, following in pairwise(layouts):
+        _take_overflow(layout, following, body)
 
 
 def is_continuation(item: Float) -> bool:
@@ -39,27 +39,27 @@ def is_continuation(item: Float) -> bool:
     return bool(label and _CONTINUED.match(text, label.end()))
 
 
-def _take_captions(sheet: Sheet, body: Body) -> None:
-    for block in list(sheet.blocks):
+def _take_captions(layout: PageLayout, body: BodyStyle) -> None:
+    for block in list(layout.blocks):
         label = CAPTION.match(block.lines[0].text)
-        if not label or block not in sheet.blocks or not opens_caption(block.lines[0]):
+        if not label or block not in layout.blocks or not opens_caption(block.lines[0]):
             continue
         is_plain = body.has_size(block) and block.lines[0].lead_font == body.font
         if is_plain and not label["stop"] and len(block.lines[0].text) > label.end():
             continue
         item = Float(caption_label(label), [block])
-        sheet.take([block])
-        while more := next((b for b in sheet.blocks if _goes_on(item, b, body)), None):
+        layout.take([block])
+        while more := next((b for b in layout.blocks if _continues_caption(item, b, body)), None):
             item.caption.append(more)
-            sheet.take([more])
-        sheet.floats.append(item)
+            layout.take([more])
+        layout.floats.append(item)
 
 
-def _take_overflow(sheet: Sheet, following: Sheet, body: Body) -> None:
+def _take_overflow(layout: PageLayout, following: PageLayout, body: BodyStyle) -> None:
     """Extend a caption that ends its page in mid-sentence with the text at the top of the next page."""
-    for item in sheet.floats:
+    for item in layout.floats:
         last = item.caption[-1]
-        is_at_foot = not any(block.box.y0 > last.box.y1 for block in sheet.blocks)
+        is_at_foot = not any(block.box.y0 > last.box.y1 for block in layout.blocks)
         if item.is_table or not is_at_foot or ends_sentence(last.text) or not following.blocks:
             continue
         top = min(following.blocks, key=lambda block: (round(block.box.y0 / 10), block.box.x0))
@@ -69,7 +69,7 @@ def _take_overflow(sheet: Sheet, following: Sheet, body: Body) -> None:
             following.take([top])
 
 
-def _goes_on(item: Float, block: Block, body: Body) -> bool:
+def _continues_caption(item: Float, block: TextBlock, body: BodyStyle) -> bool:
     """Whether the block is the caption's next paragraph, or its second column."""
     last = item.caption[-1]
     if opens_caption(block.lines[0]) or is_standard(block.text):
@@ -129,21 +129,21 @@ def _length(item: Float) -> int:
     return sum(len(block.words) for block in item.caption)
 
 
-def as_paragraph(item: Float, hyphens: Hyphens) -> Paragraph:
-    blocks = [Block(lines, block.page) for block in item.caption if (lines := _caption_lines(block))]
+def as_paragraph(item: Float, hyphens: Dehyphenator) -> Paragraph:
+    blocks = [TextBlock(lines, block.page) for block in item.caption if (lines := _caption_lines(block))]
     caption = joined(blocks or item.caption, hyphens)
     if not item.is_table:
         return replace(caption, kind="figure", figure=item.label)
     return replace(caption, text="\n".join([caption.text, *table_rows(item.cells, hyphens)]), kind="table")
 
 
-def _caption_lines(block: Block) -> tuple[Line, ...]:
+def _caption_lines(block: TextBlock) -> tuple[Line, ...]:
     """Without "continued on next page" and the figure's own DOI."""
     lines = []
     for line in block.lines:
         label = CAPTION.match(line.text)
         if notice := _CONTINUED.match(line.text, label.end() if label else 0):
             line = replace(line, text=line.text[notice.end() :])
-        if line.text and not (line.text.count(" ") < 2 and is_imprint(line.text)):
+        if line.text and not (line.text.count(" ") < 2 and is_publisher_notice(line.text)):
             lines.append(line)
     return tuple(lines)

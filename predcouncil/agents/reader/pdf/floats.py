@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from predcouncil.agents.reader.pdf.blocks import (
-    Block,
-    Body,
+    BodyStyle,
+    TextBlock,
     ends_sentence,
 )
 from predcouncil.agents.reader.pdf.geometry import Box, union
@@ -17,7 +17,7 @@ from predcouncil.agents.reader.sections import is_standard
 @dataclass(eq=False)
 class Float:
     label: str
-    caption: list[Block]
+    caption: list[TextBlock]
     region: tuple[Page, Box] | None = None
     cells: list[Line] = field(default_factory=list)
 
@@ -35,20 +35,20 @@ class Float:
 
 
 @dataclass
-class Sheet:
+class PageLayout:
     """A page whose blocks and graphics are being assigned to floats or to the running text."""
 
     page: Page
-    blocks: list[Block]
+    blocks: list[TextBlock]
     floats: list[Float] = field(default_factory=list)
     pieces: list[Box] = field(default_factory=list)  # groups of graphics that belong to no float yet
 
-    def take(self, blocks: Iterable[Block]) -> None:
+    def take(self, blocks: Iterable[TextBlock]) -> None:
         taken = set(blocks)
         self.blocks = [block for block in self.blocks if block not in taken]
 
 
-def is_running_text(block: Block, body: Body) -> bool:
+def is_running_text(block: TextBlock, body: BodyStyle) -> bool:
     if is_standard(block.text) and block.size >= body.size * 0.95 and block.text[0].isupper():
         return True
     is_full = block.box.width > 0.7 * body.width and len(block.words) >= 6

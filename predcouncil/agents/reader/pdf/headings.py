@@ -5,15 +5,15 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from predcouncil.agents.reader.pdf.blocks import Block, Body, ends_sentence
+from predcouncil.agents.reader.pdf.blocks import BodyStyle, TextBlock, ends_sentence
 from predcouncil.agents.reader.pdf.spans import Line
-from predcouncil.agents.reader.sections import ABSTRACT, NUMBERING, bare, is_boilerplate, is_standard
+from predcouncil.agents.reader.sections import ABSTRACT, NUMBERING, bare_heading, is_boilerplate, is_standard
 
 _MOST_WORDS = 28
 _LABEL = re.compile(r"[A-Z][\w’' ]{2,40}(?::|\.|—|\s[–-]) ?|(?:Abstract|ABSTRACT|Key ?words) (?=[A-Z])")
 
 
-class Style(NamedTuple):
+class HeadingStyle(NamedTuple):
     """A heading's style. Styles sort from the most prominent to the least."""
 
     is_run_in: bool
@@ -26,22 +26,24 @@ class Style(NamedTuple):
     font: str
 
 
-def heading_style(block: Block, body: Body, *, run_in: bool = False) -> Style:
+def heading_style(block: TextBlock, body: BodyStyle, *, run_in: bool = False) -> HeadingStyle:
     font, text = block.lines[0].lead_font, block.text
     numbering = NUMBERING.match(text)
     depth = (numbering[1] or "").count(".") if numbering else 0
     is_plain = font == body.font and body.has_size(block) and not numbering and not is_standard(text)
     size = body.size if run_in or body.has_size(block) else round(block.size * 2) / 2
-    return Style(run_in, -size, not text.isupper(), is_plain, not font.bold, font.italic, depth, font.name)
+    return HeadingStyle(
+        run_in, -size, not text.isupper(), is_plain, not font.bold, font.italic, depth, font.name
+    )
 
 
-def levels(styles: Iterable[Style]) -> dict[Style, int]:
+def levels(styles: Iterable[HeadingStyle]) -> dict[HeadingStyle, int]:
     """The heading level of each style. If two differ only in font, the first to appear ranks higher."""
     ranked = sorted(dict.fromkeys(styles), key=lambda style: style[:-1])
     return {style: level for level, style in enumerate(ranked, 1)}
 
 
-def could_be_heading(block: Block, body: Body) -> bool:
+def could_be_heading(block: TextBlock, body: BodyStyle) -> bool:
     text = block.text
     if len(block.lines) > 4 or text.count(" ") > _MOST_WORDS or not _is_name(text):
         return False
@@ -63,7 +65,7 @@ def could_be_heading(block: Block, body: Body) -> bool:
 
 
 def _is_name(text: str) -> bool:
-    name = bare(text)
+    name = bare_heading(text)
     letters = sum(map(str.isalpha, name))
     opens = re.match(r"[“‘\"]?(?:[^\W_a-z]|[a-z]{1,2}[A-Z])", name)
     return (
@@ -73,13 +75,13 @@ def _is_name(text: str) -> bool:
     )
 
 
-def split_lead(block: Block, body: Body) -> tuple[Block, Block, bool] | None:
+def split_lead(block: TextBlock, body: BodyStyle) -> tuple[TextBlock, TextBlock, bool] | None:
     """The heading that opens a block, the rest, and whether the two share a line."""
     first = block.lines[0]
     label = _LABEL.match(first.text)
     if (
         label
-        and (ABSTRACT.fullmatch(bare(label[0])) or is_boilerplate(label[0]))
+        and (ABSTRACT.fullmatch(bare_heading(label[0])) or is_boilerplate(label[0]))
         and label.end() < len(first.text)
     ):
         return *_cut(block, 0, label.end()), True
@@ -109,12 +111,12 @@ def split_lead(block: Block, body: Body) -> tuple[Block, Block, bool] | None:
     )
 
 
-def _cut(block: Block, index: int, offset: int) -> tuple[Block, Block]:
+def _cut(block: TextBlock, index: int, offset: int) -> tuple[TextBlock, TextBlock]:
     line = block.lines[index]
     head = replace(line, text=line.text[:offset].strip(), font=line.lead_font)
     rest = replace(line, text=line.text[offset:].strip(), lead_font=line.font) if offset else line
 
-    def of(*lines: Line) -> Block:
-        return Block(tuple(line for line in lines if line.text), block.page)
+    def of(*lines: Line) -> TextBlock:
+        return TextBlock(tuple(line for line in lines if line.text), block.page)
 
     return of(*block.lines[:index], head), of(rest, *block.lines[index + 1 :])

@@ -7,8 +7,8 @@ import pymupdf
 
 from predcouncil.agents.reader.limits import MAX_IMAGE_PIXELS, MAX_PAGES, MAX_SCANNED_PAGES
 from predcouncil.agents.reader.pdf.geometry import Box, union
+from predcouncil.agents.reader.pdf.size_limit import check_decompressed_size
 from predcouncil.agents.reader.pdf.spans import Line, to_lines
-from predcouncil.agents.reader.pdf.unpacked import require_bounded
 from predcouncil.agents.reader.sections import CAPTION
 from predcouncil.agents.reader.sources import has_tesseract
 from predcouncil.errors import UnitError
@@ -49,7 +49,7 @@ def open_pdf(content: bytes) -> pymupdf.Document:
         raise UnitError(f"the PDF has {pdf.page_count} pages, over the limit of {MAX_PAGES}")
     if pdf.is_repaired and b"%%EOF" not in content[-4096:]:
         raise UnitError("the PDF is corrupt: its end is missing, as after a broken download")
-    require_bounded(pdf)
+    check_decompressed_size(pdf)
     return pdf
 
 
@@ -62,11 +62,11 @@ def read_pages(pdf: pymupdf.Document) -> list[Page]:
         raise UnitError(f"the PDF has {len(scans)} scanned pages, over the limit of {MAX_SCANNED_PAGES}")
     if has_tesseract():
         for page in scans:
-            result = _recognised(pdf[page.number - 1], page)
+            result = _ocr_page(pdf[page.number - 1], page)
             # Among typeset pages, a picture with labels but no prose is a figure.
             is_plate = len(scans) < len(pages) / 2 and sum(len(line.text) > 30 for line in result.lines) < 3
             pages[page.number - 1] = replace(page, is_unread=result.is_unread) if is_plate else result
-    return _evened(pages)
+    return _uniform_ocr_fonts(pages)
 
 
 def crop(pdf: pymupdf.Document, page: Page, region: Box) -> bytes:
@@ -106,7 +106,7 @@ def _extract(source: pymupdf.Page, turn: int) -> Page:
     vectors = [Box(*mark["bbox"]) for mark in marks]
     has_figure = _characters(lines) < _LEAST_TEXT or any(line.text[:3].lower() == "fig" for line in lines)
     if has_figure and any(mark["stroked"] and not mark["isrect"] for mark in marks):
-        vectors = _tightened(vectors, source, matrix)
+        vectors = _tight_stroke_boxes(vectors, source, matrix)
     images = []
     # Images take a second pass, since extractDICT would decode them. Inline ones are not in `get_images`.
     if source.get_images() or has_figure:
@@ -116,7 +116,7 @@ def _extract(source: pymupdf.Page, turn: int) -> Page:
     return Page(source.number + 1, box, turn, lines, sideways, images + vectors, is_scan)
 
 
-def _evened(pages: list[Page]) -> list[Page]:
+def _uniform_ocr_fonts(pages: list[Page]) -> list[Page]:
     """Make fonts and sizes uniform on OCR pages, where only large differences in size are real."""
     guessed = [
         p
@@ -141,7 +141,7 @@ def _evened(pages: list[Page]) -> list[Page]:
     return pages
 
 
-def _tightened(vectors: list[Box], source: pymupdf.Page, matrix: pymupdf.Matrix) -> list[Box]:
+def _tight_stroke_boxes(vectors: list[Box], source: pymupdf.Page, matrix: pymupdf.Matrix) -> list[Box]:
     """Shrink strokes' boxes to their paths. PyMuPDF pads them for sharp corners, so they can overlap text."""
 
     def centre(box: Box) -> tuple[int, int]:
@@ -159,7 +159,7 @@ def _tightened(vectors: list[Box], source: pymupdf.Page, matrix: pymupdf.Matrix)
     ]
 
 
-def _recognised(source: pymupdf.Page, page: Page) -> Page:
+def _ocr_page(source: pymupdf.Page, page: Page) -> Page:
     """The page as Tesseract reads it."""
     zoom = min(_OCR_DPI / 72, _OCR_LONGEST_SIDE / max(page.box.width, page.box.height))
     picture = source.get_pixmap(matrix=pymupdf.Matrix(zoom, zoom))

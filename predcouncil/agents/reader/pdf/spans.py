@@ -47,7 +47,7 @@ def to_lines(blocks: list[dict[str, Any]]) -> tuple[list[Line], list[Line]]:
 
 
 def _line(raw: dict[str, Any]) -> Line | None:
-    _mend_units(raw["spans"])
+    _repair_units(raw["spans"])
     written = "".join(span["text"] for span in raw["spans"])
     text = clean(written)
     if not text:
@@ -84,7 +84,7 @@ def _main_span(spans: list[dict[str, Any]]) -> dict[str, Any]:
     return next(span for span in spans if (span["font"], span["size"]) == commonest)
 
 
-def _mend_units(spans: list[dict[str, Any]]) -> None:
+def _repair_units(spans: list[dict[str, Any]]) -> None:
     """Repair units: old Greek fonts give µ as "m", a thousandfold error, and Ω as "W".
 
     The sign of this is a change of font inside the unit.

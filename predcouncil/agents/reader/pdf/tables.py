@@ -4,59 +4,61 @@ import re
 from dataclasses import replace
 from itertools import pairwise
 
-from predcouncil.agents.reader.front_matter import is_imprint
-from predcouncil.agents.reader.hyphens import SOFT_HYPHEN, Hyphens
+from predcouncil.agents.reader.front_matter import is_publisher_notice
+from predcouncil.agents.reader.hyphens import SOFT_HYPHEN, Dehyphenator
 from predcouncil.agents.reader.pdf.blocks import (
-    Block,
-    Body,
+    BodyStyle,
+    TextBlock,
 )
-from predcouncil.agents.reader.pdf.floats import Float, Sheet, is_running_text
+from predcouncil.agents.reader.pdf.floats import Float, PageLayout, is_running_text
 from predcouncil.agents.reader.pdf.geometry import Box, clusters, union
 from predcouncil.agents.reader.pdf.spans import Line
 
 
-def take_tables(sheets: list[Sheet], body: Body) -> None:
-    for sheet in sheets:
-        for item in sheet.floats:
+def take_tables(layouts: list[PageLayout], body: BodyStyle) -> None:
+    for layout in layouts:
+        for item in layout.floats:
             if item.is_table:
-                _take_table(item, sheet, body)
+                _take_table(item, layout, body)
 
 
-def _take_table(table: Float, sheet: Sheet, body: Body) -> None:
+def _take_table(table: Float, layout: PageLayout, body: BodyStyle) -> None:
     """The blocks under the caption, or else over it, as far as running text or a wide gap."""
     caption = table.box
     rules = [
         g
-        for g in sheet.page.graphics
+        for g in layout.page.graphics
         if g.height < 3 and g.x_overlap(caption) > 0 and g.distance(caption) < 30
     ]
     span = union([caption, *clusters(rules, 2)])
-    walls = [b.box for b in sheet.blocks if is_running_text(b, body) and b.box.width > 0.7 * body.width]
-    walls += [other.box for other in sheet.floats if other is not table]
-    candidates = [_cells(span, caption, sheet, walls, body, side) for side in (1, -1)]
+    obstacles = [b.box for b in layout.blocks if is_running_text(b, body) and b.box.width > 0.7 * body.width]
+    obstacles += [other.box for other in layout.floats if other is not table]
+    candidates = [_cells(span, caption, layout, obstacles, body, side) for side in (1, -1)]
     below, above = (cells if _has_columns(cells) else [] for cells in candidates)
     cells = min(
         filter(None, (below, above)), key=lambda c: c[0].box.distance(caption) + 12 * (c is above), default=[]
     )
     if cells:
         table.cells = [line for block in cells for line in block.lines]
-        table.region = sheet.page, union(block.box for block in cells)
-        sheet.take(cells)
+        table.region = layout.page, union(block.box for block in cells)
+        layout.take(cells)
 
 
-def _cells(span: Box, caption: Box, sheet: Sheet, walls: list[Box], body: Body, side: int) -> list[Block]:
+def _cells(
+    span: Box, caption: Box, layout: PageLayout, obstacles: list[Box], body: BodyStyle, side: int
+) -> list[TextBlock]:
     def depth(box: Box) -> float:
         return box.y0 - caption.y1 if side > 0 else caption.y0 - box.y1
 
-    cells: list[Block] = []
+    cells: list[TextBlock] = []
     reach, region = 0.0, span
-    for block in sorted(sheet.blocks, key=lambda block: depth(block.box)):
+    for block in sorted(layout.blocks, key=lambda block: depth(block.box)):
         if depth(block.box) < -2:
             continue
         if depth(block.box) > reach + 3.5 * body.size:
             break
         grown = union([region, block.box])
-        is_blocked = any(grown.distance(wall) < -1 for wall in walls)
+        is_blocked = any(grown.distance(obstacle) < -1 for obstacle in obstacles)
         is_heading = block.size > 1.08 * max((cell.size for cell in cells), default=1.1 * body.size)
         if not is_blocked and not is_heading:
             cells.append(block)
@@ -74,11 +76,11 @@ def _cells(span: Box, caption: Box, sheet: Sheet, walls: list[Box], body: Body, 
     return cells
 
 
-def _has_columns(cells: list[Block]) -> bool:
+def _has_columns(cells: list[TextBlock]) -> bool:
     return any(a.box.y_overlap(b.box) > 0 for a, b in pairwise(cells))
 
 
-def table_rows(cells: list[Line], hyphens: Hyphens) -> list[str]:
+def table_rows(cells: list[Line], hyphens: Dehyphenator) -> list[str]:
     printed: list[list[Line]] = []
     for cell in sorted(cells, key=lambda cell: cell.baseline):
         if not printed or cell.baseline - printed[-1][0].baseline > 0.6 * cell.size:
@@ -91,7 +93,7 @@ def table_rows(cells: list[Line], hyphens: Hyphens) -> list[str]:
             for place, cell in zip(places, row, strict=True):
                 above = rows[-1][place]
                 rows[-1][place] = replace(above, text=hyphens.join(above.text, cell.text))
-        elif not is_imprint(row[0].text):
+        elif not is_publisher_notice(row[0].text):
             rows.append(row)
     return [" | ".join(cell.text for cell in row).replace(SOFT_HYPHEN, "-") for row in rows]
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from predcouncil.agents.reader.front_matter import first_author, is_prose
-from predcouncil.agents.reader.pdf.blocks import Block, Body, ends_sentence
+from predcouncil.agents.reader.pdf.blocks import BodyStyle, TextBlock, ends_sentence
 from predcouncil.agents.reader.pdf.headings import could_be_heading, heading_style, split_lead
 from predcouncil.agents.reader.sections import NUMBERING, is_boilerplate, is_standard
 
@@ -20,7 +20,9 @@ def _letters(text: str) -> str:
     return "".join(filter(str.isalnum, text.casefold()))
 
 
-def find_title(blocks: Sequence[Block], body: Body, stated: str, running: Sequence[str]) -> Block | None:
+def find_title(
+    blocks: Sequence[TextBlock], body: BodyStyle, stated: str, running: Sequence[str]
+) -> TextBlock | None:
     """The block that the metadata names, if it is printed, or else the most prominent."""
     if len(blocks) < 2:
         return None
@@ -48,7 +50,7 @@ def _is_journal(name: str, citations: Sequence[str]) -> bool:
     return len(name.split()) < 9 and any(cited.search(text) for text in citations)
 
 
-def text_start(blocks: Sequence[Block], title: Block | None, body: Body) -> int:
+def text_start(blocks: Sequence[TextBlock], title: TextBlock | None, body: BodyStyle) -> int:
     """The index of the abstract or the first heading: what comes before is front matter."""
     first = blocks.index(title) + 1 if title else 0
     for index, block in enumerate(blocks[first:], first):
@@ -70,7 +72,7 @@ def text_start(blocks: Sequence[Block], title: Block | None, body: Body) -> int:
     return first
 
 
-def _heads_text(block: Block, rest: Sequence[Block], body: Body) -> bool:
+def _heads_text(block: TextBlock, rest: Sequence[TextBlock], body: BodyStyle) -> bool:
     """Whether a block is a heading and not a byline. No later heading shares a byline's style."""
     if not could_be_heading(block, body) or block.size < 0.95 * body.size:
         return False
@@ -84,7 +86,7 @@ def _heads_text(block: Block, rest: Sequence[Block], body: Body) -> bool:
     )
 
 
-def byline_author(front: Sequence[Block], title: Block | None, stated: str) -> str | None:
+def byline_author(front: Sequence[TextBlock], title: TextBlock | None, stated: str) -> str | None:
     below = [
         b
         for b in front

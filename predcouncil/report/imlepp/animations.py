@@ -16,7 +16,7 @@ _CUBE = 280
 _KEY = "Black dots are the chains of each object's pipeline, and a ring marks where attention is."
 
 
-def tracking(title: str, film: Mapping[str, NDArray[Any]], caption: str) -> Picture:
+def tracking_animation(title: str, film: Mapping[str, NDArray[Any]], caption: str) -> Picture:
     return animation(title, _overlaid(film), f"{caption} {_KEY}", seconds=0.35)
 
 

@@ -15,7 +15,7 @@ _PAGE_NUMBER = re.compile(r"(?:page )?[–-]? ?\d{1,4}(?: ?(?:of|/) ?\d+)? ?[–
 _FLOAT_LABEL = re.compile(r"(?:fig(?:ure)?|table)\b", re.I)
 
 
-def strip_furniture(pages: list[Page]) -> tuple[list[Page], list[str]]:
+def strip_headers_footers(pages: list[Page]) -> tuple[list[Page], list[str]]:
     """Return the pages without headers and footers, and the removed text, which may have the DOI and year."""
     places = defaultdict(list)
     for page in pages:

@@ -4,10 +4,10 @@ import torch
 from transformers.activations import NewGELUActivation
 from transformers.pytorch_utils import Conv1D
 
-from predcouncil.engines.matmul import product
+from predcouncil.engines.matmul import matmul
 
 
-def take_shortcuts(network: torch.nn.Module) -> None:
+def fuse_activations(network: torch.nn.Module) -> None:
     for module in list(network.modules()):
         for name, child in list(module.named_children()):
             if isinstance(child, NewGELUActivation):
@@ -15,7 +15,7 @@ def take_shortcuts(network: torch.nn.Module) -> None:
                 setattr(module, name, torch.nn.GELU("tanh"))
 
 
-def use_products(network: torch.nn.Module) -> None:
+def use_fast_matmul(network: torch.nn.Module) -> None:
     """Run the network's float32 CPU linear layers through `matmul`. It cannot be trained afterwards."""
     for name, layer in list(network.named_modules(remove_duplicate=False)):
         kind = _REPLACEMENTS.get(type(layer))
@@ -43,4 +43,4 @@ _REPLACEMENTS: dict[type, type[torch.nn.Module]] = {torch.nn.Linear: _Linear, Co
 
 
 def _affine(states: torch.Tensor, weight: torch.Tensor, bias: torch.Tensor | None) -> torch.Tensor:
-    return product(states.reshape(-1, len(weight)), weight, bias).view(*states.shape[:-1], weight.shape[1])
+    return matmul(states.reshape(-1, len(weight)), weight, bias).view(*states.shape[:-1], weight.shape[1])

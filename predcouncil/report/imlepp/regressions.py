@@ -23,7 +23,7 @@ GAIN_NOTE = (
 )
 
 
-def also_over(units: str, by_seed: Prediction, low: float, high: float) -> Prediction:
+def with_interval_over(units: str, by_seed: Prediction, low: float, high: float) -> Prediction:
     """Also require an interval over `units` above 0.
 
     Seeds share one text, so they cannot rule out a fluke of it.
@@ -69,7 +69,7 @@ class Gains:
 
 
 @dataclass(frozen=True)
-class Response:
+class HumanResponse:
     """A human response in a column of `words`.
 
     `sign` is its direction under difficulty, and `spills` adds the previous word's measure as a predictor.
@@ -95,7 +95,9 @@ class Response:
         return Gains(increments, self.words["sentence"][rows])
 
     def explained(self, claim: str, control: str, gains: Gains, measure: str = GAIN) -> Prediction:
-        found = also_over("sentences", exceeds(claim, control, measure, gains.points), *gains.over_sentences)
+        found = with_interval_over(
+            "sentences", exceeds(claim, control, measure, gains.points), *gains.over_sentences
+        )
         rightly = bool((self.sign * gains.slopes > 0).all())
         return found.model_copy(
             update={

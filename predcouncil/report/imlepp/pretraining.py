@@ -2,7 +2,7 @@
 
 from predcouncil.report.imlepp.outcome import Results
 
-SHARED = (
+SHARED_MODELS_NOTE = (
     "All seeds start from one trained vision model and one trained language model. Each seed has its own"
     " videos and its own central hub."
 )

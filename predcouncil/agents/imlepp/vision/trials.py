@@ -8,8 +8,8 @@ from itertools import count
 import torch
 from torch import Tensor
 
-from predcouncil.agents.imlepp.vision.pipelines import Percept, Vision, undivided
-from predcouncil.agents.imlepp.vision.senses import KINDS
+from predcouncil.agents.imlepp.vision.early_vision import KINDS
+from predcouncil.agents.imlepp.vision.pipelines import Percept, Vision, attend_to_all
 from predcouncil.agents.imlepp.vision.world import Balls, advance, render
 
 # The gate starts one pipeline a frame, so attention is undivided for this many frames first.
@@ -17,7 +17,7 @@ SETTLING = 6
 
 
 @dataclass(frozen=True)
-class Moment:
+class TrialFrame:
     """One frame of a trial. `time` is 0 at the first frame after settling."""
 
     time: int
@@ -30,13 +30,13 @@ class Moment:
         return by_kind[torch.arange(len(by_kind)), self.balls.kind[:, 0]]
 
 
-def viewing(
+def run_trial(
     vision: Vision,
     balls: Balls,
     world: torch.Generator,
-    policy: Callable[[int, Percept], Tensor] = lambda _, percept: undivided(percept),
+    policy: Callable[[int, Percept], Tensor] = lambda _, percept: attend_to_all(percept),
     stage: Callable[[int, Balls], Balls] = lambda _, balls: balls,
-) -> Iterator[Moment]:
+) -> Iterator[TrialFrame]:
     """Yield each frame after settling.
 
     The world has its own generator, so all conditions see the same videos.
@@ -45,9 +45,9 @@ def viewing(
     for time in count(-SETTLING):
         balls = advance(stage(time, balls), world)
         frames = render(balls, world)
-        percept = vision.step(percept, frames, partial(policy, time) if time >= 0 else undivided)
+        percept = vision.step(percept, frames, partial(policy, time) if time >= 0 else attend_to_all)
         if time >= 0:
-            yield Moment(time, balls, frames, percept)
+            yield TrialFrame(time, balls, frames, percept)
 
 
 def generators(seed: int, device: torch.device) -> tuple[torch.Generator, torch.Generator]:
@@ -72,7 +72,7 @@ def with_ball(balls: Balls, ball: int, **values: Tensor | float) -> Balls:
     return replace(balls, **changed)
 
 
-def film(moments: Sequence[Moment], video: int) -> dict[str, Tensor]:
+def animation_arrays(moments: Sequence[TrialFrame], video: int) -> dict[str, Tensor]:
     """The arrays from which the report animates one video and vision's estimates."""
     percepts = [moment.percept for moment in moments]
     return {

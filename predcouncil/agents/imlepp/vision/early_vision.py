@@ -11,7 +11,7 @@ from predcouncil.agents.imlepp.vision.world import (
     PIXEL_NOISE,
     SMALLEST_ARENA,
     WALL,
-    backdrop,
+    background,
     pixel_centres,
 )
 
@@ -22,7 +22,7 @@ _CENTRE, _SURROUND = 1.0, 4.0
 
 
 @dataclass(frozen=True)
-class Sight:
+class FrameFeatures:
     """The features of one frame. A pipeline receives its part only if it is attended."""
 
     contrast: Tensor  # (videos, y, x): what the scene's percept leaves unexplained
@@ -41,9 +41,9 @@ def layout_of(frames: Tensor) -> Tensor:
     return (margins.median(2).values.sum(-1) + inner.sum()) / 2
 
 
-def sense(frames: Tensor, arena: Tensor, before: Sight | None) -> Sight:
+def extract_features(frames: Tensor, arena: Tensor, before: FrameFeatures | None) -> FrameFeatures:
     """Objects are told apart by colour. A position is a centroid, and a velocity is its change."""
-    residual = frames - backdrop(arena)[:, None]
+    residual = frames - background(arena)[:, None]
     contrast = residual.abs().amin(1).sub_(2 * PIXEL_NOISE).clamp_(min=0).div_(FLOOR)
     red, green, blue = (residual > 0).byte().unbind(1)
     kinds = torch.full((8,), KINDS, device=frames.device)
@@ -61,22 +61,26 @@ def sense(frames: Tensor, arena: Tensor, before: Sight | None) -> Sight:
     present, position = mass > _FAINTEST, torch.stack([x, y], -1) / mass.clamp(min=_FAINTEST)[..., None]
     if before is None:
         state = torch.cat([position, torch.zeros_like(position)], -1)
-        return Sight(contrast, kind, torch.zeros_like(contrast), present, torch.zeros_like(present), state)
+        return FrameFeatures(
+            contrast, kind, torch.zeros_like(contrast), present, torch.zeros_like(present), state
+        )
     state = torch.cat([position, position - before.state[..., :2]], -1)
     onset = (contrast - before.contrast).clamp_(min=0)
-    return Sight(contrast, kind, onset, present, present & before.present, state)
+    return FrameFeatures(contrast, kind, onset, present, present & before.present, state)
 
 
-def saliency(sight: Sight, tracked: Tensor) -> Tensor:
+def saliency(frame_features: FrameFeatures, tracked: Tensor) -> Tensor:
     """Each colour's peak (videos, kinds) on a centre-surround map of contrast and motion.
 
     Pixels of a `tracked` colour are explained already, and take no part.
     """
-    explained = torch.nn.functional.pad(tracked, (0, 1), value=True).gather(1, sight.kind.flatten(1))
-    features = (sight.contrast + sight.onset).masked_fill_(explained.view_as(sight.kind), 0)
+    explained = torch.nn.functional.pad(tracked, (0, 1), value=True).gather(1, frame_features.kind.flatten(1))
+    features = (frame_features.contrast + frame_features.onset).masked_fill_(
+        explained.view_as(frame_features.kind), 0
+    )
     peaks = (_blurred(features, _CENTRE) - _blurred(features, _SURROUND)) * (features > 0)
     strongest = peaks.new_zeros(len(peaks), KINDS + 1)
-    return strongest.scatter_reduce_(1, sight.kind.flatten(1), peaks.flatten(1), "amax")[:, :KINDS]
+    return strongest.scatter_reduce_(1, frame_features.kind.flatten(1), peaks.flatten(1), "amax")[:, :KINDS]
 
 
 def _blurred(maps: Tensor, width: float) -> Tensor:

@@ -13,7 +13,7 @@ _DRAW_FORM = re.compile(rb"/([^\s/]+)\s+Do\b")
 _AT_ONCE = 2**24
 
 
-def require_bounded(pdf: pymupdf.Document) -> None:
+def check_decompressed_size(pdf: pymupdf.Document) -> None:
     """Refuse a PDF whose drawing instructions exceed the limit, counting a form each time it is drawn."""
     total = 0
     for page in pdf.pages():

@@ -5,12 +5,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from predcouncil.agents.reader.document import EQUATION, Heading, Paragraph, Part
-from predcouncil.agents.reader.front_matter import is_imprint, is_prose
-from predcouncil.agents.reader.hyphens import SOFT_HYPHEN, Hyphens
-from predcouncil.agents.reader.pdf.blocks import Block, Body, ends_sentence
-from predcouncil.agents.reader.pdf.headings import Style, could_be_heading, heading_style, levels, split_lead
+from predcouncil.agents.reader.front_matter import is_prose, is_publisher_notice
+from predcouncil.agents.reader.hyphens import SOFT_HYPHEN, Dehyphenator
+from predcouncil.agents.reader.pdf.blocks import BodyStyle, TextBlock, ends_sentence
+from predcouncil.agents.reader.pdf.headings import (
+    HeadingStyle,
+    could_be_heading,
+    heading_style,
+    levels,
+    split_lead,
+)
 from predcouncil.agents.reader.pdf.lines import same_size
-from predcouncil.agents.reader.sections import ABSTRACT, REFERENCES, bare, is_boilerplate, is_standard
+from predcouncil.agents.reader.sections import ABSTRACT, REFERENCES, bare_heading, is_boilerplate, is_standard
 
 _NAME = r"(?:[A-Z][\w'’-]+,? (?:[A-Z]\.?[ -]?){1,3}|(?:[A-Z]\.[ -]?){1,3}[A-Z][\w'’-]+)"
 # For a list with no heading. One name alone proves nothing: "In MT, ..." looks like one.
@@ -22,36 +28,36 @@ _MOST_ABSTRACT_WORDS = 500
 
 
 @dataclass
-class _Run:
+class _OpenParagraph:
     """A paragraph that is being assembled. None stands for a displayed equation."""
 
-    blocks: list[Block | None]
-    last: Block
+    blocks: list[TextBlock | None]
+    last: TextBlock
     is_dropped: bool = False
 
 
 @dataclass(frozen=True)
-class _Title:
-    block: Block
-    style: Style
+class _HeadingBlock:
+    block: TextBlock
+    style: HeadingStyle
 
 
 @dataclass
-class _Flow:
-    body: Body
-    items: list[_Run | _Title | Paragraph] = field(default_factory=list)
-    runs: list[_Run] = field(default_factory=list)  # since the last heading
-    styles: list[Style] = field(default_factory=list)
+class _ParagraphBuilder:
+    body: BodyStyle
+    items: list[_OpenParagraph | _HeadingBlock | Paragraph] = field(default_factory=list)
+    runs: list[_OpenParagraph] = field(default_factory=list)  # since the last heading
+    styles: list[HeadingStyle] = field(default_factory=list)
     in_references: bool = False
     abstract_page: int = 0  # while in the abstract
 
-    def add(self, block: Block, following: Sequence[Block]) -> None:
+    def add(self, block: TextBlock, following: Sequence[TextBlock]) -> None:
         if self.in_references and block.size < 0.85 * self.body.size:
             return
         if self._is_cut_off(block) or not self._add_heading(block, following):
             self._add_text(block)
 
-    def _is_cut_off(self, block: Block) -> bool:
+    def _is_cut_off(self, block: TextBlock) -> bool:
         """Whether the block is plain text that continues an unfinished sentence."""
         run = self._open_run(block)
         is_plain = block.font == self.body.font and self.body.has_size(block) and not is_standard(block.text)
@@ -62,7 +68,7 @@ class _Flow:
             and _is_unfinished(run.last, self.body)
         )
 
-    def _add_heading(self, block: Block, following: Sequence[Block]) -> bool:
+    def _add_heading(self, block: TextBlock, following: Sequence[TextBlock]) -> bool:
         head, rest, is_run_in = split_lead(block, self.body) or (block, None, False)
         style = heading_style(head, self.body, run_in=is_run_in)
         if rest and is_boilerplate(head.text) and (is_run_in or not is_standard(head.text)):
@@ -80,19 +86,19 @@ class _Flow:
                 return False
         if not is_run_in and not could_be_heading(head, self.body):
             return False
-        self.items.append(_Title(head, style))
+        self.items.append(_HeadingBlock(head, style))
         self.styles.append(style)
         self.runs = []
-        self.in_references = bool(REFERENCES.fullmatch(bare(head.text)))
-        self.abstract_page = head.page if bare(head.text).lower() == "abstract" else 0
+        self.in_references = bool(REFERENCES.fullmatch(bare_heading(head.text)))
+        self.abstract_page = head.page if bare_heading(head.text).lower() == "abstract" else 0
         if rest and is_run_in:
             self._start(rest)
         elif rest:
             self.add(rest, following)
         return True
 
-    def _add_text(self, block: Block) -> None:
-        if self.in_references or is_imprint(block.text) or _is_reference(block, self.body):
+    def _add_text(self, block: TextBlock) -> None:
+        if self.in_references or is_publisher_notice(block.text) or _is_reference(block, self.body):
             return
         run = self._open_run(block)
         is_wanted = run is not None and not ends_sentence(run.last.text)
@@ -113,14 +119,14 @@ class _Flow:
             is_dropped = bool(run and run.is_dropped and run.last.font == block.font != self.body.font)
             self._start(block).is_dropped = is_dropped
 
-    def _goes_on(self, run: _Run, block: Block) -> bool:
+    def _goes_on(self, run: _OpenParagraph, block: TextBlock) -> bool:
         if block.text[0].islower():
             return block.font == run.last.font or not ends_sentence(run.last.text)
         return (
             run.blocks[-1] is not None and block.text[0] not in "•▪●" and _is_unfinished(run.last, self.body)
         )
 
-    def _is_aside(self, block: Block, run: _Run | None) -> bool:
+    def _is_aside(self, block: TextBlock, run: _OpenParagraph | None) -> bool:
         """Whether the block is small print outside the running text, such as an address or a stray label."""
         first = next((other for other in self.runs if not other.is_dropped and "." in other.last.text), None)
         if first is None:
@@ -129,7 +135,7 @@ class _Flow:
             return block.box.width < 0.5 * self.body.width and not ends_sentence(block.text)
         return block.box.width < 0.6 * self.body.width or block.page == 1 or not is_prose(block.text)
 
-    def _open_run(self, block: Block) -> _Run | None:
+    def _open_run(self, block: TextBlock) -> _OpenParagraph | None:
         """The latest paragraph of this size. A footnote or a box may have come between."""
         alike = [run for run in self.runs[-12:] if same_size(run.last.size, block.size)][::-1]
         is_body = block.font == self.body.font
@@ -137,26 +143,26 @@ class _Flow:
             (run for run in alike if not (run.is_dropped and is_body and run.last.font != block.font)), None
         )
 
-    def _start(self, block: Block) -> _Run:
-        run = _Run([block], block)
+    def _start(self, block: TextBlock) -> _OpenParagraph:
+        run = _OpenParagraph([block], block)
         self.items.append(run)
         self.runs.append(run)
         return run
 
 
-def to_parts(stream: Sequence[Block | Paragraph], body: Body, hyphens: Hyphens) -> list[Part]:
+def to_parts(stream: Sequence[TextBlock | Paragraph], body: BodyStyle, hyphens: Dehyphenator) -> list[Part]:
     """`stream` is the text's blocks in reading order, with each page's floats after them."""
-    flow = _Flow(body)
+    flow = _ParagraphBuilder(body)
     for index, item in enumerate(stream):
         if isinstance(item, Paragraph):
             flow.items.append(item)
         else:
-            flow.add(item, [block for block in stream[index + 1 : index + 8] if isinstance(block, Block)])
+            flow.add(item, [block for block in stream[index + 1 : index + 8] if isinstance(block, TextBlock)])
     level = levels(flow.styles)
     parts: list[Part] = []
-    for entry, opens in zip(flow.items, _unheaded(flow.items, body), strict=True):
+    for entry, opens in zip(flow.items, _implied_headings(flow.items, body), strict=True):
         parts += [Heading(opens, 1)] if opens else []
-        if isinstance(entry, _Title):
+        if isinstance(entry, _HeadingBlock):
             parts.append(Heading(joined([entry.block], hyphens).text, level[entry.style]))
         elif isinstance(entry, Paragraph):
             parts.append(entry)
@@ -165,7 +171,7 @@ def to_parts(stream: Sequence[Block | Paragraph], body: Body, hyphens: Hyphens) 
     return parts
 
 
-def joined(blocks: Sequence[Block | None], hyphens: Hyphens) -> Paragraph:
+def joined(blocks: Sequence[TextBlock | None], hyphens: Dehyphenator) -> Paragraph:
     text = ""
     starts: list[tuple[int, int]] = []
     for block in blocks:
@@ -179,12 +185,12 @@ def joined(blocks: Sequence[Block | None], hyphens: Hyphens) -> Paragraph:
     return Paragraph(text.removesuffix(SOFT_HYPHEN), starts[0][1], page_breaks=tuple(starts[1:]))
 
 
-def _is_reference(block: Block, body: Body) -> bool:
+def _is_reference(block: TextBlock, body: BodyStyle) -> bool:
     is_set_apart = not body.has_size(block) or not block.text[0].isalpha()
     return is_set_apart and bool(_REFERENCE.match(block.text[:400]))
 
 
-def _is_unfinished(block: Block, body: Body) -> bool:
+def _is_unfinished(block: TextBlock, body: BodyStyle) -> bool:
     last = block.lines[-1]
     is_full = last.box.width > 0.75 * (block.box.width if len(block.lines) > 1 else body.width)
     if last.text.endswith(":"):
@@ -192,7 +198,7 @@ def _is_unfinished(block: Block, body: Body) -> bool:
     return not ends_sentence(block.text) and (is_full or last.text.endswith((",", "-", ";")))
 
 
-def _is_equation(block: Block, before: Block | None, body: Body) -> bool:
+def _is_equation(block: TextBlock, before: TextBlock | None, body: BodyStyle) -> bool:
     if len(block.words) >= 8 and len(block.lines) > 1:
         return False
     if before and block.font == before.font and _is_unfinished(before, body) and ends_sentence(block.text):
@@ -209,7 +215,9 @@ def _is_equation(block: Block, before: Block | None, body: Body) -> bool:
     )
 
 
-def _leads_to_text(head: Block, following: Sequence[Block], style: Style, body: Body) -> bool:
+def _leads_to_text(
+    head: TextBlock, following: Sequence[TextBlock], style: HeadingStyle, body: BodyStyle
+) -> bool:
     """Whether a paragraph or another heading follows. That separates headings from labels and stray lines."""
     if following and following[0].page == head.page and following[0].box.y0 - head.box.y1 > 5 * body.size:
         return False
@@ -222,13 +230,17 @@ def _leads_to_text(head: Block, following: Sequence[Block], style: Style, body: 
     return False
 
 
-def _unheaded(items: Sequence[_Run | _Title | Paragraph], body: Body) -> Iterator[str | None]:
+def _implied_headings(
+    items: Sequence[_OpenParagraph | _HeadingBlock | Paragraph], body: BodyStyle
+) -> Iterator[str | None]:
     """For each item, any heading that the paper leaves out before it: the abstract's, or the next one."""
-    titles = [i for i, item in enumerate(items) if isinstance(item, _Title)]
+    titles = [i for i, item in enumerate(items) if isinstance(item, _HeadingBlock)]
     first = items[0] if items else None
-    is_headed = isinstance(first, _Title) and bool(ABSTRACT.fullmatch(bare(first.block.text)))
+    is_headed = isinstance(first, _HeadingBlock) and bool(ABSTRACT.fullmatch(bare_heading(first.block.text)))
     end = next((i for i in titles if i or not is_headed), len(items))
-    runs = {i: run for i, run in enumerate(items[:end]) if isinstance(run, _Run) and not run.is_dropped}
+    runs = {
+        i: run for i, run in enumerate(items[:end]) if isinstance(run, _OpenParagraph) and not run.is_dropped
+    }
     names: dict[int, str] = {}
     if runs:
         opening = runs[min(runs)].last

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn.functional import normalize, pad
 from torch.nn.utils.rnn import pad_sequence
 
-from predcouncil.engines.matmul import product
+from predcouncil.engines.matmul import matmul
 from predcouncil.schemas.array import Array
 
 # Sounds of like length are compared in tiles of this many frames a side.
@@ -19,7 +19,7 @@ _GPU_TILE_FRAMES = 8192
 
 def angular_distance(a: Tensor, b: Tensor) -> Tensor:
     """The angle between each unit row of a and each of b, as a fraction of π."""
-    return product(a, b.T).clamp_(-1, 1).acos_().div_(torch.pi)
+    return matmul(a, b.T).clamp_(-1, 1).acos_().div_(torch.pi)
 
 
 def dtw_distances(sounds: Sequence[Array], device: torch.device) -> Array:
