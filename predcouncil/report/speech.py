@@ -34,9 +34,9 @@ _COLUMNS: Headings = {
 _LAYERS = "Layer k is transformer block k, 0 is the blocks' input, and the convolutions count back from −1."
 _ABX = (
     "A and B are different sounds from one speaker, and X is another token of A, from the same speaker or"
-    " from another. A triplet is an error if X lies nearer to B, so chance is 0.5. Two sounds' distance is"
-    " the least sum of the angles between their frames, by dynamic time warping, over the longer one's"
-    " frames."
+    " from another. A triplet is an error if X lies nearer to B, so chance is 0.5. The distance between two"
+    " sounds is the least sum of the angles between their frames, found by dynamic time warping and divided"
+    " by the longer sound's number of frames."
 )
 _PROBES = (
     "Activations are averaged within each tenth of a second, phone, word or sentence. Ridge regression then"
@@ -64,7 +64,8 @@ def abx_sheet(
         for mode, own in errors.groupby("mode")
     ]
     chosen = (
-        "Each speaker is scored on the layer that the others chose. p is a Wilcoxon test across six or more."
+        "Each speaker is scored on the layer that is best for the other speakers. p is from a Wilcoxon test"
+        " across speakers, and needs six or more."
     )
     parts = [
         frame_table("Best layers", best, chosen, _COLUMNS),
@@ -146,7 +147,9 @@ def link_sheet(
     if pd.notna(advantage[0]):
         test = "" if pd.isna(advantage[1]) else f" ({p_value(advantage[1])})"
         points = decimal(100 * advantage[0], "+z.1f")
-        findings.append(f"Their own language less other languages: {points} points{test}.")
+        findings.append(
+            f"Their accuracy in their own language minus that in other languages: {points} points{test}."
+        )
     plots = []
     if len(models):
         best = models.sort_values("gain", ascending=False).drop_duplicates(["model", "weights"])
@@ -156,7 +159,7 @@ def link_sheet(
             for row in best.itertuples()
         ]
         bars = {"type": "bar", "x": [_name(row) for row in best.itertuples()], "y": best.gain.to_numpy()}
-        plots.append(Plot("Likeness to the listeners", [bars], y="Gain in log-likelihood"))
+        plots.append(Plot("Fit to the listeners' answers", [bars], y="Gain in log-likelihood"))
         if models.layer.notna().any():
             plots.append(
                 _curves("By layer", models[models.weights != "given"], "gain", "Gain in log-likelihood")

@@ -14,28 +14,42 @@ from predcouncil.wording import counted
 
 # Each measure's name, unit and meaning.
 _MEASURES = {
-    "language": ("language loss", "nats a token", "Cross-entropy of the next token."),
+    "language": ("language loss", "nats per token", "Cross-entropy of the next token."),
     "high_level": (
         "high-level loss",
-        "nats a word",
-        "Picking the distant word's activations from among the negatives. In training they are a queue,"
-        " and when held out from the other held-out passages, so compare each curve only with itself.",
+        "nats per word",
+        "The loss in picking the distant word's activations from among the negatives. The negatives come"
+        " from a queue in training, and from the other held-out passages in evaluation, so the two curves"
+        " are not comparable.",
     ),
     "contrastive": (
         "contrastive loss",
-        "nats a masked frame",
-        "Picking a masked frame's code from among the negatives. Negatives with the same code do not count,"
-        " so read it beside the perplexity.",
+        "nats per masked frame",
+        "The loss in picking a masked frame's code from among the negatives. Negatives with the same code"
+        " do not count, so a low loss is only meaningful if the perplexity is high.",
     ),
-    "diversity": ("diversity loss", "share of the codes", "How far the codes are from being used alike."),
+    "diversity": (
+        "diversity loss",
+        "share of the codes",
+        "How far the codes are from being used equally often.",
+    ),
     "perplexity": (
         "codebook perplexity",
         "codes",
-        "Codes in use in a batch, over all codebooks: soft choices in training, hard when held out.",
+        "The effective number of codes in use in a batch, summed over codebooks. It is computed from soft"
+        " choices in training, and from hard choices on held-out data.",
     ),
-    "ctc": ("CTC loss", "nats a label", "The transcript's improbability, over all of its alignments."),
-    "error_rate": ("label error rate", "edits a label", "Between the greedy decoding and the transcript."),
-    "chance": ("chance", "nats", "The held-out loss of a blind guess among the same candidates."),
+    "ctc": (
+        "CTC loss",
+        "nats per label",
+        "The negative log-probability of the transcript, summed over all of its alignments.",
+    ),
+    "error_rate": (
+        "label error rate",
+        "edits per label",
+        "The edit distance between the greedy decoding and the transcript.",
+    ),
+    "chance": ("chance", "nats", "The held-out loss of a random guess among the same candidates."),
 }
 _CHANCE = "chance"
 _GUESSED = ("high_level", "contrastive")
@@ -125,5 +139,5 @@ def _data(settings: Training, run: TrainingRun) -> str:
     epochs = settings.steps * settings.batch_size * settings.accumulate / run.training.examples
     return (
         f"There are {size(run.training)} to train on, and the whole run is {epochs:,.2f} passes over them."
-        f" Never trained on, and measured at each point: {size(run.held_out)}."
+        f" The held-out set, which is evaluated at each point of the curves, has {size(run.held_out)}."
     )

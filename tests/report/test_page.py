@@ -216,7 +216,7 @@ def test_with_no_member_passing_only_the_evidence_and_the_exam_are_shown(visit, 
     assert "draws no conclusion" in page.locator("#findings").inner_text()
     assert page.locator("figure").count() == 0
     assert "model-labelled" in page.locator("#table-exam").inner_text()
-    assert "With the members left out" in page.locator("#table-variants").inner_text()
+    assert "Including the left-out members" in page.locator("#table-variants").inner_text()
     page.locator("#table-studies").get_by_role("button", name="s01").click()
     assert "m0 (left out)" in page.locator("dialog").inner_text()
     assert page.faults == []

@@ -61,8 +61,8 @@ def contrast_titles(sweep: Sweep) -> dict[tuple[str, str | None], str]:
 def _share(sweep: Sweep, model: SweepModel, results: SweepTables) -> Iterator[str]:
     for row in rows_of(results.group, analysis=CEILING_SHARE, model=model.title, region=ALL).itertuples():
         yield (
-            f"{model.title}, layer {decimal(row.layer, 'd')}, reaches {decimal(row.r, 'z.0%')} of it,"
-            f" over the targets whose ceiling is at least {sweep.least_ceiling:g}."
+            f"{model.title}, layer {decimal(row.layer, 'd')}, reaches {decimal(row.r, 'z.0%')} of the noise"
+            f" ceiling, over the targets whose ceiling is at least {sweep.least_ceiling:g}."
         )
 
 
@@ -110,11 +110,11 @@ def _choices(model: SweepModel, results: SweepTables) -> Iterator[str]:
             yield f"Over all targets, no {lacking} above chance{test}, so none is best."
         elif row.kind == "layer":
             best = decimal(row.best, "d")
-            yield f"The best layer is {best}. Scored on data that did not choose it, r = {_r(row.r)}."
+            yield f"The best layer is {best}. On data that was not used to choose it, r = {_r(row.r)}."
         else:
             yield (
-                f"The best {_FORECASTS[row.kind]} is {decimal(row.best, 'd')}. On data that did not choose"
-                f" it, its window changes r by {_gain(row.r)}{test}."
+                f"The best {_FORECASTS[row.kind]} is {decimal(row.best, 'd')}. On data that was not used to"
+                f" choose it, its window changes r by {_gain(row.r)}{test}."
             )
 
 

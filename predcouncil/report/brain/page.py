@@ -125,9 +125,10 @@ def _tables(account: SweepMethods, results: SweepTables) -> dict[str, Table]:
         "best": table(
             "Best layer, distance and depth",
             results.best,
-            f"r scores the option that {chooser} chose, so choosing does not inflate it. For a distance or a"
-            " depth it is the gain F. p tests whether any option lies above chance, and otherwise none is"
-            " best. The last column is the paper's d′ or k′: noise draws it inward.",
+            f"r is the score of the option chosen by {chooser}, so the choice does not inflate it. For a"
+            " distance or a depth, r is the gain F. p tests whether any option lies above chance; if none"
+            " does, no best is named. The last column is the paper's d′ or k′, which noise biases toward"
+            " the middle of the range.",
         ),
         "contrasts": table(
             "Paired contrasts between models",
@@ -138,8 +139,8 @@ def _tables(account: SweepMethods, results: SweepTables) -> dict[str, Table]:
         "whole": table(
             "Every analysis, over all targets",
             rows_of(results.group, region=ALL).drop(columns=["region", "q"]),
-            "A forecast's r is its gain. over_word_rate and the like are the main layer less that control."
-            " group.csv has the same for each region.",
+            "A forecast's r is its gain. A row such as over_word_rate is the main layer's score minus that"
+            " control's. group.csv has the same for each region.",
         ),
         "failures": failure_table("Left out or failed", account.failures),
     }

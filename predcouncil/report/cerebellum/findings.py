@@ -52,7 +52,7 @@ def findings(results: CircuitResults) -> Iterator[str]:
     )
     if results.controls:
         counted = [f"{name} {top5_of(each):.1%}" for name, each in results.controls.scores.items()]
-        yield f"Counting words gives: {', '.join(counted)}."
+        yield f"The n-gram baselines score: {', '.join(counted)}."
     if others:
         rest = [f"{name} {percent(results.summary[name]['top5'])}{_papers(name)}" for name, _ in others]
         yield f"The other variants: {', '.join(rest)}."
@@ -84,7 +84,7 @@ def cautions(corpus: CorpusFacts, controls: Controls | None, copies: int) -> Ite
     if corpus.training_sentences < _FEW_SENTENCES:
         yield (
             f"There are {corpus.training_sentences:,} training sentences and the paper had about 70,000, so"
-            " these figures are no test of its own."
+            " these results are not a test of the paper's."
         )
     if controls and controls.repeated > _MANY_REPEATS:
         yield (

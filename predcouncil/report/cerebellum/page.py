@@ -67,21 +67,22 @@ def _prediction(results: CircuitResults) -> Section:
     return Section(
         "Prediction",
         [
-            "A prediction is right when the next word is among the five most active output cells, or is spelt"
-            " by one of the five best modules. As in the paper, unknown words"
+            "A prediction is right when the next word is among the five most active output cells, or is the"
+            " word predicted by one of the five best modules. As in the paper, unknown words"
             f" ({results.corpus.unknown:.1%} of those held out) and sentence ends are not targets. The test"
-            " is a random tenth of the sentences, so it shares its books with training."
+            " is a random tenth of the sentences, so it comes from the same books as the training data."
             + f" These books were held out whole: {', '.join(held)}."
             * bool(held),
-            "Feedback is blocked after training in every variant, and before it in no-feedback. In no-bptt an"
-            " error changes only the synapses that were active at its own word. The n-grams are interpolated"
-            " Kneser-Ney, counted in the same training sentences.",
+            "Every variant is also tested with its feedback blocked after training. The no-feedback variant"
+            " is trained without feedback. In no-bptt an error changes only the synapses that were active"
+            " at its own word. The n-grams are interpolated Kneser-Ney, counted in the same training"
+            " sentences.",
             plots.bars("Top-5 accuracy", [*summary, *counted], series, "top-5", marks={"the paper": theirs}),
             Table(
                 "Beside the paper",
-                {"variant": "text", "figure": "text", **_SPREAD, "the paper": "percent", "seeds": "count"},
+                {"variant": "text", "metric": "text", **_SPREAD, "the paper": "percent", "seeds": "count"},
                 rows,
-                "The paper's figures are from another corpus and its own test sentences.",
+                "The paper's values are from another corpus and its own test sentences.",
             ),
         ],
     )
@@ -129,9 +130,9 @@ def _word_classes(results: CircuitResults) -> Section:
     return Section(
         "Word classes",
         [
-            "In the corpus a word's class comes from a model-labelled list of common English words that keep"
-            " to one class, so rarer words are left out. In a treebank it is the treebank's own tag. A"
-            " determiner may stand before a noun, as in “read the book”.",
+            "In the corpus a word's class comes from a list of common English words that each have one"
+            " class, as labelled by a language model, so rarer words are left out. In a treebank it is the"
+            " treebank's own tag. A determiner may stand before a noun, as in “read the book”.",
             plots.bars("Top-5 by word class, in held-out sentences", kinds, series, "top-5", marks=theirs),
             Table("Top-5 by test and word class", columns, list(_class_rows(results))),
         ],
@@ -164,9 +165,9 @@ def _syntax(results: CircuitResults) -> Section:
         " role covers a whole phrase: “the” is a subject in “the man left”. The probe is fitted on half of"
         " the sentences and tested on the others. Where words are held out too, each test word, “the” and"
         " “he” included, is judged by a probe that never saw it, so a word's identity is then no help.",
-        "Roles follow position, and any recurrent network carries a trace of earlier words. What training"
-        " adds is the Purkinje cells' lead over position and over the untrained circuit. Generated sentences"
-        " are labelled by construction; a treebank is the harder test.",
+        "Roles follow position, and any recurrent network carries a trace of earlier words. The effect of"
+        " training is therefore how far the Purkinje cells beat position alone and the untrained circuit."
+        " Generated sentences are labelled by construction; a treebank is the harder test.",
         *map(plot, sources),
         Table("Every probe", columns, rows, "Medians over seeds."),
     ]
@@ -183,8 +184,9 @@ def _weights(results: CircuitResults) -> Section:
     return Section(
         "Weights",
         [
-            "Each variant's first seed. A silent synapse is within a hundredth of its kind's root mean square"
-            " of zero. The paper finds a peak of silent excitatory synapses when input signs are restricted.",
+            "Each variant's first seed. A synapse counts as silent if its absolute weight is at most 1% of"
+            " the root-mean-square weight of its kind. The paper finds a peak of silent excitatory synapses"
+            " when input signs are restricted.",
             *(plots.histograms(runs[0]) for runs in by_variant(results.runs).values()),
         ],
     )

@@ -77,9 +77,15 @@ def trajectories(sentences: Sequence[Trajectory]) -> list[Plot]:
         for role in (*ROLES, "")
     ]
     return [
-        _in_components("Sentences, word by word", paths(False), "A word's place depends on those before it."),
         _in_components(
-            "With feedback blocked", paths(True), "On the same axes. Each word now has one place."
+            "Sentences, word by word",
+            paths(False),
+            "A word's position in this space depends on those before it.",
+        ),
+        _in_components(
+            "With feedback blocked",
+            paths(True),
+            "The axes are the same. Without feedback a word always has the same position.",
         ),
         _in_components("Words by role", clouds, f"All words of {len(sentences)} generated sentences."),
     ]

@@ -68,7 +68,7 @@ def report(results: Results) -> Outcome:
                     "error_straight_on",
                 ),
                 (
-                    "It needs the hub to do so well.",
+                    "Open-loop prediction is more accurate with the hub.",
                     "An energy trained and run without the hub.",
                     "error_hub_cut",
                 ),
@@ -83,7 +83,7 @@ def report(results: Results) -> Outcome:
                     "no change",
                 ),
                 (
-                    "The same change, if it was watched, does not.",
+                    "The same change causes less surprise if it was watched.",
                     "The same look after watching the change.",
                     "seen change",
                 ),
@@ -103,11 +103,11 @@ def _noticing(results: Results, limited: NDArray[Any], unlimited: NDArray[Any]) 
         "An unexpected ball",
         [
             "Four balls move in every display, and the load is how many of them the task is to track. A"
-            " fifth comes and goes. It is noticed if it gets a pipeline, for which its saliency must outbid"
-            " every target's uncertainty. No rule mentions load: targets that share attention wait longer"
-            " for a look, and the learned energy says how uncertain they grow. The effect of contrast is"
-            " built in, since saliency rises with it. The setting task_weight moves these curves along the"
-            " contrast axis.",
+            " fifth ball appears for a few frames. It counts as noticed if it gets a pipeline, for which"
+            " its saliency must exceed every target's uncertainty. No effect of load is built in: targets"
+            " that share attention wait longer to be attended, and the learned energy determines how"
+            " uncertain they become. The effect of contrast is built in, since saliency rises with it. The"
+            " setting task_weight moves these curves along the contrast axis.",
             curves("Noticing against contrast", first["contrasts"], loads, "Contrast", "Share noticed"),
             curves("Noticing against load", first["loads"], attention, "Targets", "Share noticed"),
             curves(
@@ -133,9 +133,10 @@ def _unattended(
     return Section(
         "An unattended ball",
         [
-            "One ball of four gets no evidence, while its pipeline goes on predicting walls and collisions."
-            " For the change, it reverses a few frames before attention returns. Surprise is the negative"
-            " log density of what is then seen, so a sharp and right prediction has less than none.",
+            "One of four balls is not attended, while its pipeline goes on predicting walls and collisions."
+            " In the change condition, the ball reverses a few frames before attention returns. Surprise is"
+            " the negative log density of what is then seen, so it is below 0 for a precise and correct"
+            " prediction.",
             curves("Error without attention", frames, errors | own, "Frames unattended", "Pixels"),
             bars("Surprise at the next look", LOOKS, {"median": np.stack([*surprise.values()], 1)}, "Nats"),
         ],

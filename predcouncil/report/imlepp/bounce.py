@@ -46,15 +46,16 @@ def report(results: Results) -> Outcome:
     cut = "An energy of the same size, trained and run without the hub."
     predictions = [
         exceeds(
-            "The learned energy keeps both futures: even the rarer is sampled more than their average is.",
+            "The learned energy keeps both futures: it samples even the rarer one more often than the point"
+            " between them.",
             "Its samples between the two futures, where the ball never goes.",
             "the share of samples on the rarer future",
             rarer["learned"],
             shares["learned"][:, 2],
         ),
         exceeds(
-            "A linear-Gaussian predictor averages them: it samples between the futures more than on the"
-            " rarer.",
+            "A linear-Gaussian predictor averages the two futures: it samples between the futures more than"
+            " on the rarer.",
             "Its samples on the rarer future.",
             "the share of samples between the futures",
             shares["linear_told"][:, 2],
@@ -68,10 +69,14 @@ def report(results: Results) -> Outcome:
             real["linear_told"],
         ),
         exceeds(
-            "A ball foresees a collision through the hub.", cut, on_real, real["learned"], real["hub_cut"]
+            "The hub lets a ball's pipeline predict a collision.",
+            cut,
+            on_real,
+            real["learned"],
+            real["hub_cut"],
         ),
         exceeds(
-            "It does so even while the other ball is predicted open loop.",
+            "The hub helps even while the other ball is unattended.",
             cut,
             on_real,
             real["glancing"],
@@ -85,9 +90,9 @@ def report(results: Results) -> Outcome:
             f"A ball rebounds {np.degrees(world['swerve']):.0f}° to one side of the line of contact,"
             f" clockwise {world['clockwise']:.0%} of the time. Nothing in the picture says which. Each"
             " predictor is asked for the next move in the frame before a collision, in videos that it has"
-            " not seen. The linear one is fitted twice: to all frames, and to collisions alone, which tells"
-            " it for free that one is due. Where the other balls are seldom seen, they are attended in one"
-            f" frame of {world['glance']}.",
+            " not seen. The linear one is fitted twice: to all frames, and to collisions alone, which gives"
+            " it the advantage of knowing that a collision is due. Where the other balls are seldom seen,"
+            f" they are attended in one frame of {world['glance']}.",
             bars(
                 "Where the samples fall",
                 PLACES,
@@ -97,7 +102,7 @@ def report(results: Results) -> Outcome:
             ),
             _scatter({name: moves[name][0] for name in ("hub_cut", "linear_told", "learned")}, places[:2]),
             tracking_animation(
-                "A collision with the eyes shut",
+                "A collision without attention",
                 results.trials["film"][0],
                 "Attention stops before the balls meet.",
             ),
@@ -120,7 +125,7 @@ def _scatter(moves: dict[str, NDArray[Any]], futures: NDArray[Any]) -> Plot:
         "Sampled moves",
         [*traces, dots("the real futures", futures, size=14, symbol="circle-open", color="black")],
         "Away from the other ball",
-        "Clockwise of that",
+        "Sideways (clockwise is positive)",
         "The first seed, in units of the ball's speed.",
         {"xaxis": {"range": [-1.6, 1.6]}, "yaxis": {"range": [-1.6, 1.6]}},
     )

@@ -42,7 +42,7 @@ def report(results: Results) -> Outcome:
             early["text only"],
         ),
         exceeds(
-            "It is fast because the hub knows the object already.",
+            "The grounded learner is fast because the hub knows the object already.",
             "A hub that has seen no object, and learns both links at once.",
             understood,
             early["grounded"],
@@ -56,7 +56,7 @@ def report(results: Results) -> Outcome:
             primed[:, 1],
         ),
         exceeds(
-            "Priming stops short of a percept: the eyes outweigh a wrong name.",
+            "Priming does not override perception: a clear view outweighs a wrong name.",
             "The ball at full contrast, after another's name.",
             "the share recognised",
             priming[:, 2, -1],
@@ -80,7 +80,7 @@ def report(results: Results) -> Outcome:
     share = {"yaxis": {"range": [0, 1.05]}}
     caption = (
         "Curves that coincide hide each other. The text-only learner differs in its rule too: it retrains a"
-        " predictor by gradient descent, while the others fill a new link."
+        " predictor by gradient descent, while the others learn a new link to the hub."
     )
     learning = curves(
         "Learning",
@@ -98,17 +98,18 @@ def report(results: Results) -> Outcome:
             dict(zip(_PRIMES, priming.swapaxes(0, 1), strict=True)),
             "Contrast of a ball in fog",
             "Share recognised",
-            "Vision reports each colour's saliency in a noisy frame. A name is a bias, not better sight:"
-            " where the ball cannot be made out, the name alone decides.",
+            "Vision reports each colour's saliency in a noisy frame. A name biases recognition and does not"
+            " sharpen vision: where the ball cannot be made out, the name alone decides.",
             **share,
         ),
         curves(
             "From image to percept",
             first["eye_gains"],
             {"named object": imagery},
-            "Gain on the eyes, which rest on another ball",
+            "Gain on vision, while looking at another ball",
             "Share showing the named object",
-            "Precision alone decides whether the word or the eyes set what the hub sends down.",
+            "The gain on vision alone decides whether the word or the visual input sets the hub's"
+            " prediction.",
             **share,
         ),
         _images(results),
@@ -132,6 +133,6 @@ def _images(results: Results) -> Plot:
     return Plot(
         "What one learner imagines",
         [{"mode": "markers", "x": labels, "y": [0] * len(labels), "marker": marker}],
-        caption="The colour that the hub sends down on hearing each word, with the eyes shut.",
+        caption="The colour that the hub predicts on hearing each word, with the eyes shut.",
         layout={"height": 160, "yaxis": {"visible": False}, "xaxis": {"showgrid": False}},
     )

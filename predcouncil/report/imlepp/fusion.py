@@ -49,29 +49,29 @@ def report(results: Results) -> Outcome:
     ]
     change = results.stacked("fusion", "hub_change")
     method = (
-        f"Three balls move, and a narrator says of the attended one: “{sentence}”. Vision reports to the"
-        f" hub at every frame, and a word takes {spoken[1] - spoken[0]} frames. The side to which the ball"
-        " will rebound cannot be seen. Neither pipeline is told what a word means: each learns by its own"
-        f" prediction error to heed the hub, and is tested on other videos. {SHARED_MODELS_NOTE}"
+        f"Three balls move, and a narrator says of the attended one: “{sentence}”. Vision reports to the hub"
+        f" at every frame, and a word takes {spoken[1] - spoken[0]} frames. The side to which the ball will"
+        " rebound cannot be seen. Neither pipeline is told what a word means: each learns by its own"
+        f" prediction error to use the hub, and is tested on other videos. {SHARED_MODELS_NOTE}"
     )
     plots = [
         bars(
-            "A word for the eyes",
+            "Effect of words on visual prediction",
             list(_LAGS),
             by_lag,
             "Error at the rebound (pixels)",
-            "The distance from sampled moves to the real one. A word's gain fades with each frame.",
+            "The distance from sampled moves to the real one. The benefit of a word fades with each frame.",
             xaxis={"type": "category", "title": {"text": "Frames from the last word to the rebound"}},
         ),
         bars(
-            "A picture for the next word",
+            "Effect of pictures on word prediction",
             words,
             {_READING[name]: each for name, each in bits.items()},
             "Surprisal (bits)",
             "No picture shows the side, so that word should gain nothing.",
         ),
         curves(
-            "Two rates in one hub",
+            "The hub's response to frames and words",
             np.arange(1, change.shape[1] + 1),
             {"hub": change},
             "Frame",

@@ -13,16 +13,18 @@ from predcouncil.schemas.imlepp import Prediction
 
 _UNAMBIGUOUS = "The same sentence, made unambiguous."
 _EFFECTS = (
-    "An effect is the ambiguous sentence's cost less its control's. In MV/RR a reduced relative looks like"
-    " the main verb; in NP/S a clause looks like an object; in NP/Z the next clause's subject looks like an"
-    " object. A trigram cannot see far enough back to tell the two sentences apart."
+    "An effect is the cost of the ambiguous sentence minus that of its unambiguous control. In MV/RR a"
+    " reduced relative looks like the main verb; in NP/S a clause looks like an object; in NP/Z the next"
+    " clause's subject looks like an object. A trigram cannot see far enough back to tell the two sentences"
+    " apart."
 )
 _AGAIN = (
-    "After the error, other forms of the ambiguous verb are sampled from the word energy, warm-started at the"
-    " retained form, and the sentence is read on from each. Re-sampling led by error weights each by how well"
-    " it predicts what was read; blind re-sampling does not. That weighting favours a lower error in any"
-    " sentence, so the test is whether it recovers more where there was a garden path. That too"
-    " is lenient for NP/S and NP/Z, whose controls put a word or a comma more between the verb and the turn."
+    "After the error, other forms of the ambiguous verb are sampled from the word energy, warm-started at"
+    " the retained form, and the sentence is read on from each. Re-sampling led by error weights each by"
+    " how well it predicts what was read; blind re-sampling does not. That weighting favours a lower error"
+    " in any sentence, so the test is whether it recovers more where there was a garden path. This test is"
+    " lenient for NP/S and NP/Z, whose controls have an extra word or comma between the verb and the"
+    " disambiguating word."
 )
 
 
@@ -55,7 +57,7 @@ def report(results: Results) -> Outcome:
     predictions = [
         _in_items(
             f"{name} sentences lead the model astray.",
-            "the extra surprisal at the turn (bits)",
+            "the extra surprisal at the disambiguating word (bits)",
             effect[:, rows, 0],
         )
         for name, rows in kinds.items()
@@ -64,7 +66,7 @@ def report(results: Results) -> Outcome:
     predictions += [
         exceeds(
             f"The constructions rank as they do for people: {' < '.join(np.array(list(kinds))[order])}.",
-            "The human effects, over the turn and the next two words.",
+            "The human effects, over the disambiguating word and the next two.",
             "the smaller step in that order (bits)",
             np.diff(by_kind(total)[:, order]).min(1),
         ),
@@ -107,13 +109,15 @@ def report(results: Results) -> Outcome:
                 ],
             ),
             Section(
-                "Against people",
+                "Comparison with human readers",
                 [
-                    plot("Over the turn and the next two words", milliseconds, "Effect (ms)", sizes),
+                    plot("Over the disambiguating word and the next two", milliseconds, "Effect (ms)", sizes),
                     _by_item(kinds, total.mean(0), human),
                 ],
             ),
-            Section("Re-sampling", [_AGAIN, plot("Error removed at the turn", recovered, "Bits")]),
+            Section(
+                "Re-sampling", [_AGAIN, plot("Error removed at the disambiguating word", recovered, "Bits")]
+            ),
         ],
         tables={
             "garden-path-items.csv": pd.DataFrame(

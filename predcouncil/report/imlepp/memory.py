@@ -91,7 +91,7 @@ def _gating(results: Results) -> Outcome:
     measures["episodes_stored"] = of("episodes")
     measures["valence_learned"] = np.abs(of("valence")).mean(1, where=charged)
     measures["valence_of_neutral"] = np.abs(of("valence")).mean(1, where=~charged)
-    return Outcome("", predictions, measures, [Section("What is written", [method, *plots])])
+    return Outcome("", predictions, measures, [Section("Which events are stored", [method, *plots])])
 
 
 def _cues(results: Results) -> Outcome:
@@ -155,7 +155,7 @@ def _object_models(results: Results) -> Outcome:
             general[:, 0],
         ),
         falls_below(
-            "Storing it apart spares what is known of other objects.",
+            "Storing the adapted model separately preserves the predictions for other objects.",
             "One model for all objects, overwritten.",
             "the error in pixels for the other colours",
             recalled[:, -1, 1],

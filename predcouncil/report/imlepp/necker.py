@@ -206,12 +206,12 @@ def _durations(groups: Mapping[str, list[pd.DataFrame]], shapes: Measures) -> Se
     return Section(
         "Dwell times",
         [
-            "A chain forgets how it entered a well long before noise carries it out, so escape from a fixed"
-            " landscape is close to memoryless, warm start or not. Adaptation slowly raises the well that"
-            " is held, which makes a switch likelier the longer a percept has lasted. Its strength is a"
-            " setting that was not fitted to people. Cold starts give a geometric distribution over whole"
-            " cycles, which has no dwell below 1: the gamma shape fitted to it does not mean a mode away"
-            " from the shortest dwell.",
+            "A sampling chain loses all trace of how it entered a well long before noise carries it out, so"
+            " escape from a fixed landscape is close to memoryless, warm start or not. Adaptation slowly"
+            " raises the energy of the current percept, which makes a switch likelier the longer a percept"
+            " has lasted. Its strength is a setting that was not fitted to people. Cold starts give a"
+            " geometric distribution over whole cycles, which has no dwell below 1: the gamma shape fitted"
+            " to it does not mean a mode away from the shortest dwell.",
             curves(
                 "Distribution of dwell times", middles, densities, "Duration over its state's mean", "Density"
             ),
@@ -251,7 +251,7 @@ def _kramers(temperatures: NDArray[Any], rates: NDArray[Any], measures: Measures
                 inverse_temperatures,
                 {"measured": measured, "slope −ΔE": law},
                 "1 / temperature",
-                "Log of switches a cycle",
+                "Log of switches per cycle",
                 "The law gives the line's slope. Its height is fitted.",
             ),
         ],

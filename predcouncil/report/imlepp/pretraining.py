@@ -11,4 +11,4 @@ SHARED_MODELS_NOTE = (
 def cautions(results: Results) -> list[str]:
     if results.trials["upbringing"][0]["novels"]:
         return []
-    return ["With no novels in --data, language learned only the few sentences of the narrator."]
+    return ["With no novels in --data, the language model was trained only on the narrator's few sentences."]

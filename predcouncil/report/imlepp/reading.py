@@ -29,7 +29,7 @@ _CLAIMS = [
     (
         "N400",
         "mismatch beyond surprisal",
-        "Word-level mismatch adds to it, as integration.",
+        "Word-level mismatch predicts the N400 beyond surprisal, as integration.",
         f"Surprisal. {_PLAIN}",
     ),
     ("P600", "mismatch", "Word-level mismatch predicts the P600.", _PLAIN),
@@ -49,14 +49,18 @@ def report(results: Results) -> Outcome:
     symbols = results.stacked("novels size", "symbols").item()
     full, alone = (results.stacked("novels", name).sum(1) / symbols for name in _COSTS[:2])
     trigram = np.full_like(full, results.stacked("novels trigram", "surprisal").sum() / symbols)
-    bits = "the cost of held-out text in bits a character"
+    bits = "the cost of held-out text in bits per character"
     missing = [name for name in _RESPONSES if name not in responses]
     return Outcome(
         title="Does the model's effort predict a reader's?",
         predictions=[
             falls_below("The model beats a character trigram.", "A Kneser–Ney trigram.", bits, full, trigram),
             falls_below(
-                "The word pipeline helps to predict characters.", "It is cut off.", bits, full, alone
+                "The word pipeline helps to predict characters.",
+                "The same model with the word pipeline cut off.",
+                bits,
+                full,
+                alone,
             ),
             *(
                 responses[name].explained(claim, control, gains[name][measure])
@@ -80,7 +84,9 @@ def report(results: Results) -> Outcome:
             for source in (_STORIES, _UCL)
             if source in results.trials
         },
-        cautions=[f"Not tested, for want of data: {', '.join(missing)}."] if missing else [],
+        cautions=[f"Not tested, because the data is missing or too small: {', '.join(missing)}."]
+        if missing
+        else [],
     )
 
 
@@ -109,25 +115,27 @@ def _against_people(responses: dict[str, HumanResponse], gains: dict[str, dict[s
     ]
     columns: dict[str, Any] = {"Response": "text", "Measure": "text", "Words": "count", **GAIN_COLUMNS}
     method = (
-        "The models learned from the novels alone. Each measure joins a regression on the length and"
+        "The models learned from the novels alone. Each measure is added to a regression on the length and"
         " frequency of the word and the one before, and is judged on stories or sentences left out of that"
         " regression. Reading times also get the measure of the word before. Words that open or close a"
         " sentence, or carry punctuation, are left out. A larger N400 is more negative."
     )
     plot = bars("What each measure adds", list(gains), series, "Gain in held-out R² (points)")
-    return [Section("Against people", [method, plot, Table("Gains", columns, rows, GAIN_NOTE)])]
+    return [
+        Section("Comparison with human readers", [method, plot, Table("Gains", columns, rows, GAIN_NOTE)])
+    ]
 
 
 def _as_a_language_model(results: Results, *costs: Any) -> Section:
     names = ["Both pipelines", "Word pipeline cut", "Trigram"]
-    plot = bars("Held-out novels", names, {"bits": np.column_stack(costs)}, "Bits a character")
+    plot = bars("Held-out novels", names, {"bits": np.column_stack(costs)}, "Bits per character")
     rows = [
         (str(seed), prompt, str(text))
         for seed, trial in zip(results.seeds, results.trials.get("writing", ()), strict=False)
         for prompt, text in zip(results.settings["prompts"], trial["text"], strict=True)
     ]
     note = "Each word is the draft nearest to a form sampled from the word energy."
-    writing = Table("Its writing", dict.fromkeys(("Seed", "Prompt", "It goes on"), "text"), rows, note)
+    writing = Table("Generated text", dict.fromkeys(("Seed", "Prompt", "Continuation"), "text"), rows, note)
     return Section("As a language model", [plot, writing] if rows else [plot])
 
 

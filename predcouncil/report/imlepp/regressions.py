@@ -18,8 +18,8 @@ GAIN_COLUMNS: dict[str, Format] = dict.fromkeys(
     ("Gain", "From (seeds)", "To (seeds)", "From (sentences)", "To (sentences)", "Slope"), "small"
 )
 GAIN_NOTE = (
-    "Gain is in points of held-out R². The first interval is over seeds, the second over sentences drawn"
-    " again. Slope is in the response's units for one unit of the measure."
+    "Gain is in points of held-out R². The first interval is over seeds, the second from a bootstrap over"
+    " sentences. Slope is in the response's units for one unit of the measure."
 )
 
 
@@ -31,7 +31,7 @@ def with_interval_over(units: str, by_seed: Prediction, low: float, high: float)
     return by_seed.model_copy(
         update={
             "held": by_seed.held and low > 0,
-            "rule": f"{by_seed.rule} So does the interval over {units}.",
+            "rule": f"{by_seed.rule} The same must hold for the interval over {units}.",
             "evidence": f"{by_seed.evidence} Over {units} the interval is {low:.3f} to {high:.3f}.",
         }
     )

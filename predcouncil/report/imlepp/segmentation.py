@@ -14,11 +14,11 @@ from predcouncil.report.tables import Table
 _ALPHABETS = ("characters", "phonemes")
 _EXAMPLES = 6
 _METHOD = (
-    "The models learn from text with no spaces or punctuation, and are never shown a boundary. A boundary is"
-    " placed before a symbol that moves the latent far from its prediction, and the word before it is handed"
-    " up. The model sets its own threshold as it learns, knowing only the mean length of a word. To compare"
-    " signals fairly, each is also given as many boundaries as the held-out text has, at its highest values."
-    " The first symbol of a sentence is not scored."
+    "The models learn from text with no spaces or punctuation, and are never shown a boundary. A boundary"
+    " is placed before a symbol that moves the latent far from its prediction, and the word before it is"
+    " passed to the word pipeline. The model sets its own threshold as it learns, knowing only the mean"
+    " length of a word. To compare signals fairly, each is also given as many boundaries as the held-out"
+    " text has, at its highest values. The first symbol of a sentence is not scored."
 )
 
 
@@ -43,7 +43,7 @@ def report(results: Results) -> Outcome:
     full, alone = (results.stacked("characters", name).mean(1) for name in ("surprisal", "surprisal_alone"))
     claim = "The words that it finds help it to predict characters."
     predictions.append(
-        falls_below(claim, "The word pipeline is cut off.", "the cost in bits a character", full, alone)
+        falls_below(claim, "The word pipeline is cut off.", "the cost in bits per character", full, alone)
     )
     plots = [
         bars(f"Boundaries in {alphabet}", list(of), {"F1": np.column_stack(list(of.values()))}, "Boundary F1")
@@ -52,7 +52,7 @@ def report(results: Results) -> Outcome:
     examples = [row for alphabet in _ALPHABETS for row in _examples(results, alphabet)]
     table = Table(
         "The first held-out sentences",
-        dict.fromkeys(("Words", "As the first model cuts them"), "text"),
+        dict.fromkeys(("Words", "As segmented by the first model"), "text"),
         examples,
     )
     return Outcome(

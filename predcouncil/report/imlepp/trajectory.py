@@ -55,13 +55,13 @@ def report(results: Results) -> Outcome:
                 ours,
             ),
             time.explained(
-                "Its residual does so better than linear extrapolation.",
+                "Its residual predicts reading time better than that of linear extrapolation.",
                 "The error of a line through the last three states.",
                 ours.less(gains["extrapolation"]),
                 advantage,
             ),
             time.explained(
-                "It also does so better than a learned linear predictor.",
+                "Its residual predicts reading time better than that of a learned linear predictor.",
                 "Ridge regression from the same three states.",
                 ours.less(gains["learned linear"]),
                 advantage,
@@ -90,7 +90,7 @@ def _method(results: Results) -> str:
         " Stories. Extrapolation uses all their dimensions; the others use the first"
         f" {settings['predictor']['components']} principal components. Learned predictors never see the text"
         " that they predict. The diffusion residual is the mean distance to sampled predictions, and the"
-        " energy is that of the actual state. Each residual, of the word and the one before, joins a"
+        " energy is that of the actual state. Each residual, of the word and the one before, is added to a"
         " regression that already has surprisal, length and frequency."
     )
 

@@ -45,7 +45,8 @@ def _means(metrics: Metrics) -> Table:
         ["Context", "Hypothesis"],
         _interval("Mean", "signed") | {"Studies": ("n", "count")},
         [((context, id_), mean) for context, means in metrics.means.items() for id_, mean in means.items()],
-        "The mean over studies of each study's council mean. Intervals hold the bootstrap's and Student's.",
+        "The mean over studies of each study's council mean. Each interval is wide enough to contain both"
+        " the bootstrap interval and Student's t interval.",
     )
 
 
@@ -82,7 +83,10 @@ def _temperature(metrics: Metrics) -> Table:
         "Mean of single members": ("member_mean", "small"),
         "Its SEM": ("member_sem", "small"),
     }
-    note = "The volume of the least ellipsoid that holds the placed studies, divided by their number."
+    note = (
+        "The volume of the smallest ellipsoid that contains the placed studies, divided by their number. A"
+        " study is placed if it has a score on every hypothesis."
+    )
     return record_table("Temperature", ["Studies", "Context"], fields, rows, note)
 
 
@@ -101,7 +105,10 @@ def _temperature_tests(metrics: Metrics) -> Table:
         "p": ("p", "p"),
         "Swaps": ("swaps", "count"),
     }
-    note = "Both contexts on the same studies and factors. The test swaps the two contexts within studies."
+    note = (
+        "Both contexts are measured on the same studies and factors. The test swaps the two contexts within"
+        " studies."
+    )
     return record_table("Temperature between contexts", ["Studies", "Contexts"], fields, rows, note)
 
 
@@ -115,7 +122,8 @@ def _temperature_by_member(metrics: Metrics) -> Table:
         "Temperature by member",
         {"Member": "text", **dict.fromkeys(columns, "small")},
         rows,
-        "Each member's own map. The members place different numbers of studies.",
+        "The temperature from each member's scores alone. Members differ in how many studies they score on"
+        " every hypothesis.",
         ["The member places too few studies, or they lie flat."] * any(None in row for row in rows),
     )
 
@@ -140,11 +148,12 @@ def _agreement(metrics: Metrics) -> Table:
     rows += [([heading], metrics.intervals[name]) for heading, (name, _) in _CONSISTENCIES.items()]
     return record_table(
         "Agreement and consistency",
-        ["Figure"],
+        ["Metric"],
         _interval("Value", "fixed") | {"Studies": ("n", "count")},
         rows,
-        "Alpha is 1 at perfect agreement and 0 at chance. The others are mean-square differences: lower is"
-        " more consistent, but a council that hedges toward 0 lowers them too.",
+        "Alpha is 1 at perfect agreement and 0 at chance. The others are mean-square differences: AC"
+        " between members, LC between studies, and LAC between one member's reading of a study and the"
+        " rest. Lower is more consistent, but a council whose scores stay near 0 also lowers them.",
     )
 
 
@@ -165,8 +174,8 @@ def _shuffles(metrics: Metrics) -> Table:
         ["Shuffled"],
         fields,
         [([names[name]], test) for name, test in reversed(metrics.shuffles.items())],
-        "Only the first tests whether members agree about papers. The others can lower AC, since a mean of"
-        " unrelated scores varies little.",
+        "Only shuffling the studies tests whether members agree about papers. The other shuffles can lower"
+        " AC, since a mean of unrelated scores varies little.",
     )
 
 
@@ -216,7 +225,7 @@ def _exam(literature: Literature, metrics: Metrics) -> Table:
 def _variants(metrics: Metrics) -> Table:
     maps: dict[str, Headline] = {f"Without {name}": one for name, one in metrics.without_member.items()}
     if metrics.with_all_members:
-        maps["With the members left out"] = metrics.with_all_members
+        maps["Including the left-out members"] = metrics.with_all_members
     if metrics.empirical.studies:
         maps[f"Empirical studies only ({len(metrics.empirical.studies):,})"] = metrics.empirical
     fields = dict(list(_CONSISTENCIES.items())[:3])
