@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import t, ttest_1samp
+from scipy.stats import pearsonr, t, ttest_1samp
 
+from predcouncil.analysis.arrays import pearson
 from predcouncil.analysis.literature.agreement import (
     effective_judges,
     krippendorff_alpha,
@@ -113,6 +114,14 @@ def test_the_mixed_model_keeps_its_level_where_the_papers_test_does_not():
 def test_members_who_agree_exactly_leave_no_model_to_fit():
     moves = np.random.default_rng(0).normal(0.2, 0.3, 9)
     assert "exactly" in mixed_effect(np.tile(moves[:, None], 3)).reasons["p"]
+
+
+def test_pearson_skips_what_is_missing_and_is_undefined_for_constants_and_pairs():
+    x, y = np.random.default_rng(0).normal(size=(2, 12, 3))
+    x[0, 0], y[1, 0], x[:, 1], y[2:, 2] = np.nan, np.nan, 0.1, np.nan
+    expected = pearsonr(x[2:, 0], y[2:, 0]).statistic
+    np.testing.assert_allclose(pearson(x, y, axis=0), [expected, np.nan, np.nan])
+    assert pearson(x[:, 0], y[:, 0]) == pytest.approx(expected)
 
 
 def test_holm():
