@@ -217,7 +217,7 @@ def assert_same_on_one_thread_and_two(corpus):
 def test_a_seed_gives_the_same_circuit_on_any_number_of_threads(corpus):
     """A worker's threads depend on what else is running. It starts in a new process, as this does."""
     code = (
-        "from predcouncil.agents.cerebellum.simulator import Simulator; Simulator();"
+        "from predcouncil.agents.cerebellum.simulator import CircuitSimulator; CircuitSimulator();"
         "from tests.cerebellum.test_learning import *;"
         "assert_same_on_one_thread_and_two(pickle.load(sys.stdin.buffer))"
     )

@@ -36,7 +36,7 @@ def serve():
 @pytest.fixture
 def impatient(monkeypatch):
     """Half a second without progress is a stall, and 1,000 characters of prompt earn one more second."""
-    monkeypatch.setattr(server_replies, "_PATIENCE_SECONDS", 0.5)
+    monkeypatch.setattr(server_replies, "_BASE_TIMEOUT_SECONDS", 0.5)
     monkeypatch.setattr(server_replies, "_SLOWEST_CHARACTERS_A_SECOND", 1000)
 
 
