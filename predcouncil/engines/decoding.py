@@ -1,4 +1,4 @@
-"""Generation for runtimes that hand over logits: free reasoning, then JSON held to a schema."""
+"""Generation for runtimes that expose logits: free reasoning, then JSON constrained to a schema."""
 
 from collections.abc import Callable, Mapping
 from functools import cached_property
@@ -10,7 +10,7 @@ from llguidance.hf import from_tokenizer
 from numpy.typing import NDArray
 
 from predcouncil.engines.base import Reply, Request
-from predcouncil.engines.templates import Template
+from predcouncil.engines.templates import ChatTemplate
 from predcouncil.errors import UnitError
 from predcouncil.schemas.council import Sampling
 
@@ -23,7 +23,7 @@ _MARK_TOKENS = 12
 
 
 def json_grammar(schema: Mapping[str, Any]) -> str:
-    """White space is fixed, so a model cannot loop on it."""
+    """The grammar for a JSON Schema. White space is fixed, so that a model cannot loop on it."""
     return LLMatcher.grammar_from_json_schema(
         dict(schema), overrides={"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}
     )
@@ -42,7 +42,7 @@ def sample(logits: Logits, sampling: Sampling, random: np.random.Generator) -> i
 
 
 class Decoder:
-    def __init__(self, template: Template, context: int, end_ids: int | list[int] | None) -> None:
+    def __init__(self, template: ChatTemplate, context: int, end_ids: int | list[int] | None) -> None:
         self._template, self._context, self._stops = template, context, template.stop_ids(end_ids)
 
     def reply(self, request: Request, feed: Feed) -> Reply:

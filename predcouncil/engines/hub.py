@@ -1,4 +1,4 @@
-"""A model's files: pinned to a revision, and taken from the cache without asking the hub."""
+"""Find a model's files on the Hugging Face hub: pin its revision, and prefer the local cache."""
 
 import json
 import logging
@@ -38,7 +38,7 @@ def pin(model: Model, earlier: str | None = None) -> Model:
 
 
 def is_commit(revision: str) -> bool:
-    """Whether a revision is fixed, as a branch or a tag is not."""
+    """Whether a revision is a commit hash, and not a branch or a tag."""
     return re.fullmatch("[0-9a-f]{40}", revision) is not None
 
 
@@ -89,7 +89,7 @@ def _cached(model: Model) -> Path | None:
     if (found := _snapshot(model, model.revision)) or is_commit(model.revision or ""):
         return found
     # A download by commit does not tell the cache which branch or tag led to it.
-    if known := _recall(model):
+    if known := _cached_listing(model):
         return _snapshot(model, known[0])
     if not (unnamed := _unnamed_snapshots(model)):
         return None
@@ -105,7 +105,7 @@ def _cached(model: Model) -> Path | None:
 
 
 def _unnamed_snapshots(model: Model) -> list[Path]:
-    """The whole ones that no branch or tag is known to name."""
+    """The complete cached snapshots that no known branch or tag points to."""
     from huggingface_hub import constants
 
     folder = Path(constants.HF_HUB_CACHE).expanduser() / f"models--{model.model.replace('/', '--')}"
@@ -134,26 +134,26 @@ def _snapshot(model: Model, revision: str | None) -> Path | None:
 
 def _listing(model: Model) -> tuple[str, int]:
     """The hub's revision, and the size of its weights. It is asked once, even if no download follows."""
-    if known := _recall(model):
+    if known := _cached_listing(model):
         return known
     commit, size = _ask_hub(model)
     # The cache may be one that is shared, and cannot be written to.
     with suppress(OSError):
         for revision in (model.revision, commit):
-            write_file(_answer_file(model, revision), json.dumps([commit, size]))
+            write_file(_listing_file(model, revision), json.dumps([commit, size]))
     return commit, size
 
 
-def _recall(model: Model) -> tuple[str, int] | None:
+def _cached_listing(model: Model) -> tuple[str, int] | None:
     try:
-        commit, size = json.loads(_answer_file(model, model.revision).read_bytes())
+        commit, size = json.loads(_listing_file(model, model.revision).read_bytes())
     except (OSError, ValueError, TypeError):
         return None
     return commit, size
 
 
-def _answer_file(model: Model, revision: str | None) -> Path:
-    """Beside the model cache, where Hugging Face lets libraries keep their own files."""
+def _listing_file(model: Model, revision: str | None) -> Path:
+    """The file that caches a revision lookup, in Hugging Face's folder for other libraries' assets."""
     from huggingface_hub import constants
 
     name = digest(model.model, revision or "main")

@@ -18,7 +18,7 @@ from predcouncil.engines.images import open_image
 from predcouncil.engines.limits import answer_each, require_fit
 from predcouncil.engines.server_address import address_of, loopback_url, require_local
 from predcouncil.engines.server_replies import ask
-from predcouncil.engines.templates import THINKING, defuse
+from predcouncil.engines.templates import REASONING_FORMATS, escape_control_tokens
 from predcouncil.errors import InputError, StallError, UnitError
 from predcouncil.schemas.council import Model
 
@@ -68,7 +68,7 @@ class ServerEngine:
 
     def count_tokens(self, text: str) -> int:
         """Exact where the server has /tokenize, and otherwise an estimate on the high side."""
-        text = defuse(text, _CONTROL)
+        text = escape_control_tokens(text, _CONTROL)
         return (self._counts and self._tokenize(text)) or len(_PIECE.findall(text))
 
     def rate(self, prefix: str, questions: Sequence[str], labels: Sequence[str]) -> list[list[float]]:
@@ -111,7 +111,7 @@ class ServerEngine:
         )
         if found := _last_object(reply.text):
             return Reply(found, f"{reasoning}\n\n{reply.reasoning}".strip())
-        # Some servers file the whole of a constrained answer under reasoning.
+        # Some servers return the whole of a constrained answer in the reasoning field.
         if reply.finished and not reply.text and (found := _last_object(reply.reasoning)):
             return Reply(found, f"{reasoning}\n\n{reply.reasoning.replace(found, '')}".strip())
         return Reply(reply.text, reasoning, reply.finished)
@@ -126,7 +126,7 @@ class ServerEngine:
         choice = completion.choices[0]
         text, fields = choice.message.content or "", choice.message.model_extra or {}
         reasoning = fields.get("reasoning_content") or fields.get("reasoning") or ""
-        for style in THINKING:
+        for style in REASONING_FORMATS:
             if style.ends in text or text.lstrip().startswith(style.sign):
                 thought, _, text = text.partition(style.ends)
                 reasoning += thought.strip().removeprefix(style.opens.strip())
@@ -138,7 +138,7 @@ class ServerEngine:
             sent = self.count_tokens(prompt)
             require_fit(sent, room, self.context)
             return sent
-        # Its count of a longer prompt must be higher by what was added: a cut prompt's count stands still.
+        # Detect truncation: the server's token count must rise by what was added to the prompt.
         counted, padded = (
             _tokens_counted(self._ask(text, image, max_tokens=1))
             for text in (prompt, prompt + " and" * _PADDING)
@@ -164,14 +164,14 @@ class ServerEngine:
         min_p: float = 0,
         **options: Any,
     ) -> ChatCompletion:
-        content: Any = defuse(prompt, _CONTROL)
+        content: Any = escape_control_tokens(prompt, _CONTROL)
         if image is not None:
             content = [
                 {"type": "image_url", "image_url": {"url": _data_url(image)}},
                 {"type": "text", "text": content},
             ]
         try:
-            # A long prompt earns a long wait, so a server must first show on a short one that it works.
+            # A long prompt gets a long timeout, so first check with a short one that the server responds.
             if not self._is_responsive:
                 self._send("Hello.", 0, max_tokens=1)
             extras = {"min_p": min_p, "chat_template_kwargs": {"enable_thinking": think}}

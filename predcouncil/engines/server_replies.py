@@ -1,4 +1,4 @@
-"""One request to a chat server, which may take any time so long as the server makes progress."""
+"""Send one request to a chat server, with a timeout that restarts whenever the server makes progress."""
 
 import asyncio
 from collections.abc import AsyncIterable, Callable
@@ -9,8 +9,8 @@ from openai.types.chat import ChatCompletion, ChatCompletionChunk
 
 from predcouncil.errors import StallError, UnitError
 
-# Ollama loads a model on its first request, and gives that as long.
-_PATIENCE_SECONDS = 300
+# Ollama loads a model on its first request, and allows this long for that.
+_BASE_TIMEOUT_SECONDS = 300
 # Most servers say nothing while they read a prompt. A large model on a CPU reads ten tokens a second.
 _SLOWEST_CHARACTERS_A_SECOND = 40
 # llama.cpp reports after each batch of 2,048 tokens.
@@ -47,7 +47,7 @@ async def ask(client: openai.AsyncOpenAI, characters: int, **request: Any) -> ob
 
 
 def _seconds_for(characters: int) -> float:
-    return _PATIENCE_SECONDS + characters / _SLOWEST_CHARACTERS_A_SECOND
+    return _BASE_TIMEOUT_SECONDS + characters / _SLOWEST_CHARACTERS_A_SECOND
 
 
 async def _joined(

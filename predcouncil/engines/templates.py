@@ -1,4 +1,4 @@
-"""A user turn as a chat model's tokens, by the model's own template."""
+"""Turn a user message into tokens with the model's own chat template."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -14,8 +14,8 @@ from predcouncil.errors import InputError, UnitError
 
 
 @dataclass(frozen=True)
-class Thinking:
-    """How a family of models marks its reasoning. `sign` gives the family away in a chat template."""
+class ReasoningFormat:
+    """How a family of models marks its reasoning. `sign` identifies the family in a chat template."""
 
     sign: str
     opens: str
@@ -29,11 +29,11 @@ class Thinking:
         return reasoning.strip(), self.leads.removeprefix(after) if ended else f"\n{self.ends}{self.leads}"
 
 
-THINKING = (
-    Thinking("<think>", "<think>\n", "</think>", "\n\n"),
-    Thinking("[THINK]", "[THINK]", "[/THINK]"),
-    Thinking("<|channel>", "<|channel>thought\n", "<channel|>"),
-    Thinking(
+REASONING_FORMATS = (
+    ReasoningFormat("<think>", "<think>\n", "</think>", "\n\n"),
+    ReasoningFormat("[THINK]", "[THINK]", "[/THINK]"),
+    ReasoningFormat("<|channel>", "<|channel>thought\n", "<channel|>"),
+    ReasoningFormat(
         "<|channel|>",
         "<|channel|>analysis<|message|>",
         "<|end|>",
@@ -41,7 +41,7 @@ THINKING = (
     ),
 )
 # Any other model reasons in prose, until it opens a code block for its JSON.
-PROSE = Thinking("", "", "```", "json\n")
+PROSE = ReasoningFormat("", "", "```", "json\n")
 
 _SLOT = "\ue000"
 # Some templates print today's date, which would make scores depend on the day.
@@ -51,8 +51,8 @@ _TODAY = date(2026, 1, 1)
 _OVERLAP = 200
 
 
-def defuse(text: str, control: re.Pattern[str]) -> str:
-    """The text with a zero-width space in each control token that it spells, so that it stays text."""
+def escape_control_tokens(text: str, control: re.Pattern[str]) -> str:
+    """Insert a zero-width space into each control token in the text, so that it is read as plain text."""
     return control.sub(lambda match: f"{match[0][0]}\u200b{match[0][1:]}", text)
 
 
@@ -72,7 +72,7 @@ def load_tokenizer(folder: Path) -> Any:
     return AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
 
 
-class Template:
+class ChatTemplate:
     """Prompts as token ids. A model with no chat template gets the text and a line break."""
 
     def __init__(self, tokenizer: Any) -> None:
@@ -80,11 +80,11 @@ class Template:
         self._control = control_pattern(tokenizer)
         source = tokenizer.get_chat_template() if tokenizer.chat_template else ""
         self._source = _CLOCK.sub(lambda call: repr(_TODAY.strftime(call[2])), source)
-        self.thinking = next((style for style in THINKING if style.sign in source), PROSE)
+        self.thinking = next((style for style in REASONING_FORMATS if style.sign in source), PROSE)
         self._frames = {think: self._frame(think) for think in (False, True)}
 
     def as_text(self, text: str) -> str:
-        return defuse(text, self._control)
+        return escape_control_tokens(text, self._control)
 
     def is_control(self, token: int) -> bool:
         return self._control.fullmatch(self.decode([token])) is not None
@@ -165,7 +165,7 @@ class Template:
         head, _, tail = self._rendered(think).rpartition(_SLOT)
         style = self.thinking
         if not think and self._rendered(False) != self._rendered(True):
-            # Its publisher gave it a switch, and it was trained on what that switch writes.
+            # The template has its own thinking switch, and the model was trained on that output.
             return head, tail
         if style is not PROSE and (think or style.ends not in tail.partition(style.opens.strip())[2]):
             # Many thinking models have no switch, so their reasoning is opened, or closed empty, here.

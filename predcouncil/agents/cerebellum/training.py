@@ -1,4 +1,4 @@
-"""Training, an epoch at a time, so that a stopped run loses no more than one."""
+"""Train a circuit one epoch at a time, so that an interrupted run loses at most one epoch."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -8,7 +8,7 @@ import torch
 
 from predcouncil.agents.cerebellum.checkpoint import Checkpoint, checkpoint_of
 from predcouncil.agents.cerebellum.circuit import initial_weights
-from predcouncil.agents.cerebellum.learning import Learner
+from predcouncil.agents.cerebellum.learning import CircuitTrainer
 from predcouncil.agents.cerebellum.prediction import Circuit
 from predcouncil.agents.cerebellum.text import Corpus, Grid, targets
 from predcouncil.engines.devices import best_device
@@ -26,7 +26,7 @@ def train_epoch(
     state: Mapping[str, Array],
     device: torch.device | None = None,
 ) -> dict[str, Array]:
-    """From the state after `done` epochs to the next, of which the last is a checkpoint.
+    """Train one more epoch from the state after `done` epochs. The final state is a checkpoint.
 
     The first state is empty, or holds the words' `codes`.
     """
@@ -37,18 +37,18 @@ def train_epoch(
         else initial_weights(design.anatomy, len(corpus.vocabulary), seed)
     )
     weights = {name: torch.asarray(value, device=device, copy=True) for name, value in start.items()}
-    learner = Learner(design, weights, None if codes is None else torch.tensor(codes, device=device))
-    learner.recall(state)
+    learner = CircuitTrainer(design, weights, None if codes is None else torch.tensor(codes, device=device))
+    learner.load_optimiser_state(state)
     learner.epoch(corpus.training, seed, done)
     learned = {name: value.cpu().numpy() for name, value in weights.items()}
     checkpoint = Checkpoint(design, seed, corpus.vocabulary, learned, codes)
     if done + 1 < design.learning.epochs:
-        return checkpoint.arrays() | learner.moments()
+        return checkpoint.arrays() | learner.optimiser_state()
     return best_modules_first(checkpoint, corpus.training[:_RANKING_SENTENCES], device).arrays()
 
 
 def best_modules_first(checkpoint: Checkpoint, training: Grid, device: torch.device) -> Checkpoint:
-    """The first five give the top-5 candidates, so they are chosen without a look at any test."""
+    """Sort the modules by accuracy on training data. The first five give the top-5 candidates."""
     if checkpoint.codes is None:
         return checkpoint
     spelt = Circuit(checkpoint, device=device).candidates(training, checkpoint.design.anatomy.modules)

@@ -1,9 +1,6 @@
 """The modular circuit's teaching signal: word vectors, reduced by PCA to a few output cells."""
 
-import gzip
-import zlib
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 import numpy as np
 
@@ -12,31 +9,8 @@ from predcouncil.schemas.array import Array
 from predcouncil.schemas.council import Model
 
 
-def read_vectors(path: Path, vocabulary: Sequence[str]) -> dict[str, Array]:
-    """From GloVe's text format, or word2vec's: a word and its numbers on each line."""
-    wanted, found = set(vocabulary), dict[str, Array]()
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
-    try:
-        with opener(path, "rt", encoding="utf-8-sig", errors="replace") as lines:
-            for number, line in enumerate(lines, 1):
-                word, *rest = line.split(maxsplit=1) or [""]
-                is_header = number == 1 and len(line.split()) == 2
-                # A word's first line in lower case outranks its other spellings, and phrases that it starts.
-                is_wanted = word in wanted or (word.lower() in wanted and word.lower() not in found)
-                if is_wanted and rest and not is_header:
-                    found[word.lower()] = np.array(rest[0].split(), np.float32)
-                    wanted.discard(word)
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{path} cannot be read: {error}.") from error
-    except ValueError as error:
-        raise InputError(f"{path}, line {number}, is not a word followed by numbers.") from error
-    if len({len(vector) for vector in found.values()}) > 1:
-        raise InputError(f"{path} has vectors of different lengths.")
-    return found
-
-
-def embedded(model: Model, vocabulary: Sequence[str]) -> dict[str, Array]:
-    """From a model's input embeddings: the mean over a word's tokens."""
+def model_embeddings(model: Model, vocabulary: Sequence[str]) -> dict[str, Array]:
+    """Each word's vector from a model's input embeddings: the mean over the word's tokens."""
     from transformers import AutoModel
 
     from predcouncil.engines import hub
@@ -52,7 +26,7 @@ def embedded(model: Model, vocabulary: Sequence[str]) -> dict[str, Array]:
 
 
 def word_codes(vectors: Mapping[str, Array], vocabulary: Sequence[str], size: int, source: str) -> Array:
-    """(word, size), each of length 1. A word with no vector gets a random code."""
+    """Reduce vectors to unit-length codes (word, size). A word with no vector gets a random code."""
     known = np.array([word in vectors for word in vocabulary])
     if known.mean() < 0.5:
         raise InputError(

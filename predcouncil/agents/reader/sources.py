@@ -17,7 +17,7 @@ _REVISION = 2
 PAPER_SUFFIXES = (".pdf", ".xml", ".nxml", ".md", ".markdown", ".txt")
 _EXPORT_SUFFIXES = (".bib", ".bibtex", ".ris")
 _FORMATS = "PDF, JATS XML, Markdown, text, or a BibTeX or RIS export with attached files"
-_HOUSEKEEPING = re.compile(
+_NON_PAPER_NAMES = re.compile(
     r"(read[ _-]?me\b.*|licen[cs]e|copying|(my[ _-]|reading[ _-])?notes?|to[ _-]?do|changelog|sources?"
     r"|manifest|index|requirements|reading[ _-]list)\.(md|markdown|txt|xml)",
     re.I,
@@ -25,7 +25,7 @@ _HOUSEKEEPING = re.compile(
 
 
 def reader_version() -> str:
-    """Changes whenever the same file would be read differently."""
+    """A version string that changes whenever the same file would be read differently."""
     return f"{_REVISION}+ocr" if has_tesseract() else str(_REVISION)
 
 
@@ -34,7 +34,7 @@ def has_tesseract() -> bool:
 
 
 def find_sources(paths: Sequence[Path]) -> tuple[list[Path], list[Failure]]:
-    """The papers' files, each once and in a stable order, and whatever was meant but cannot be read."""
+    """Return the papers' files, without duplicates and in a stable order, and any failures."""
     files: dict[Path, Path] = {}
     failures = []
     for found in [found for path in paths for found in _expand(path)]:
@@ -56,7 +56,7 @@ def _expand(path: Path) -> Sequence[Path | Failure]:
     if path.is_dir():
         found = list(_walk(path))
         papers = [file for file in found if isinstance(file, Failure) or _is_paper(file)]
-        # An export's own attachments are met on the walk, and a stray bibliography is no list of papers.
+        # Exports are used only if the folder has no papers: the walk already finds any attachments.
         exports = [file for file in found if isinstance(file, Path) and _is_export(file)]
         return papers or [attached for export in exports for attached in _expand(export)]
     if _is_export(path):
@@ -86,7 +86,7 @@ def _walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path | Failure
 
 
 def _is_paper(file: Path) -> bool:
-    return file.suffix.lower() in PAPER_SUFFIXES and not _HOUSEKEEPING.fullmatch(file.name)
+    return file.suffix.lower() in PAPER_SUFFIXES and not _NON_PAPER_NAMES.fullmatch(file.name)
 
 
 def _is_export(file: Path) -> bool:

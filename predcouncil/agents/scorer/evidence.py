@@ -1,4 +1,4 @@
-"""Looking up a passage's words, and what kind of evidence it is."""
+"""Quote from passages, and classify the kind of evidence that a passage gives."""
 
 import re
 
@@ -11,19 +11,22 @@ _STATISTIC = re.compile(r"\b[pP]\s*[<>=≤≥]|\bCI\b|[Ss]ignifican|\d ?%|±|\bv
 _RESULT_HEADING = re.compile(r"abstract|summary|result|finding|experiment\b|simulation", re.IGNORECASE)
 
 
-def stands_in(passage: Passage, headings: str) -> bool:
+def in_section(passage: Passage, headings: str) -> bool:
     """Whether its top-level heading matches this pattern."""
     return re.search(headings, passage.section.partition(" > ")[0], re.IGNORECASE) is not None
 
 
 def quotable_spans(passage: Passage) -> list[Span]:
-    """Its sentences, or a table's rows."""
+    """The spans of a passage's sentences, or of a table's rows."""
     rows = [row.span() for row in re.finditer(".+", passage.text)]
     return (rows if passage.kind == "table" else sentence_spans(passage.text)) or [(0, len(passage.text))]
 
 
-def look_up(passage: Passage, span: Span | None = None) -> Evidence:
-    """A figure's passage holds its caption alone, so a generated description is never quoted."""
+def quote_passage(passage: Passage, span: Span | None = None) -> Evidence:
+    """Quote a passage.
+
+    A figure's passage holds only its caption, so a generated description is never quoted.
+    """
     start, end = span or (0, len(passage.text))
     return Evidence(
         passage=passage.id,

@@ -1,11 +1,11 @@
-"""What the workers that hear sound have in common: one set of weights at a time."""
+"""The base class of the workers that extract features from audio, with one set of weights at a time."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from predcouncil.agents.speech.framing import Excerpt, Heard, framing_of
+from predcouncil.agents.speech.framing import Excerpt, LayerActivations, framing_of
 from predcouncil.errors import UnitError
 from predcouncil.schemas.council import Model
 from predcouncil.schemas.sweep import SweepModel
@@ -16,10 +16,10 @@ if TYPE_CHECKING:
 
 
 class AudioFeatureExtractor:
-    """With no model, it hears a log-mel spectrogram."""
+    """Runs a speech model on audio. With no model, it computes a log-mel spectrogram."""
 
     def __init__(self, model: SweepModel | None, seed: int, weights: Model | None = None) -> None:
-        # Loaded now, so that the host sets torch's threads before the first batch.
+        # Imported now, so that the actor can set torch's thread count before the first batch.
         import torch  # noqa: F401
 
         self.model, self.seed, self.weights = model, seed, weights
@@ -27,16 +27,16 @@ class AudioFeatureExtractor:
 
     def hear(
         self, excerpts: Sequence[Excerpt], layers: Sequence[int | None], *, untrained: bool
-    ) -> Iterator[Heard]:
+    ) -> Iterator[LayerActivations]:
         untrained |= bool(self.model and self.model.untrained)
         if untrained not in self._loaded:
-            # The role's memory is reckoned for one set of weights.
+            # The actor's memory budget allows only one set of weights.
             self._loaded.clear()
             self._loaded[untrained] = self._load(untrained)
-        for heard in self._loaded[untrained].hear(excerpts, layers):
-            if not heard.values.sum().isfinite():
+        for activations in self._loaded[untrained].hear(excerpts, layers):
+            if not activations.values.sum().isfinite():
                 raise UnitError("the model gave activations that are not finite. Try `precision: float32`.")
-            yield heard
+            yield activations
 
     def _load(self, untrained: bool) -> SpeechModel | LogMel:
         if not (self.model and self.weights):

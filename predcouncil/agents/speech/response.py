@@ -1,4 +1,4 @@
-"""From activations to volumes, after Millet et al. (2022): scale to [0, 1], convolve, and sample.
+"""Turn activations into fMRI regressors, after Millet et al. (2022): scale to [0, 1], convolve, and sample.
 
 Scaling is affine and convolution linear, so a recording's excerpts are convolved apart, as they are, and
 scaled once the extremes of all are known. No layer is ever held whole.
@@ -21,7 +21,7 @@ _SPLINE_DEGREE = 5
 
 
 def glover_response(framing: Framing) -> Array:
-    """h, at each frame's lag."""
+    """Glover's haemodynamic response function, sampled at the frame rate."""
     from nilearn.glm.first_level import glover_hrf
 
     return np.asarray(glover_hrf(framing.hop / SAMPLE_RATE, oversampling=1))
@@ -50,11 +50,16 @@ class ResponseExtractor(AudioFeatureExtractor):
         h = np.interp(seconds[:, None] - times, lags, stimulus.response, left=0, right=0)
         weights = torch.tensor(h, dtype=torch.float32)
         totals: dict[int | None, tuple[torch.Tensor, ...]] = {}
-        for heard in self.hear([stimulus.excerpt], layers, untrained=stimulus.untrained):
-            x = heard.values.cpu()
-            total, origin, low, high = totals.get(heard.layer) or (torch.zeros(()), *[x[0].clone()] * 3)
-            convolved = weights[:, heard.frames.start - kept.start :][:, : len(x)] @ (x - origin)
-            totals[heard.layer] = total + convolved, origin, low.minimum(x.amin(0)), high.maximum(x.amax(0))
+        for activations in self.hear([stimulus.excerpt], layers, untrained=stimulus.untrained):
+            x = activations.values.cpu()
+            total, origin, low, high = totals.get(activations.layer) or (torch.zeros(()), *[x[0].clone()] * 3)
+            convolved = weights[:, activations.frames.start - kept.start :][:, : len(x)] @ (x - origin)
+            totals[activations.layer] = (
+                total + convolved,
+                origin,
+                low.minimum(x.amin(0)),
+                high.maximum(x.amax(0)),
+            )
         shared, names = {"seconds": seconds, "unit": h.sum(1)}, ("values", "origin", "low", "high")
         return [shared | dict(zip(names, map(np.asarray, totals[layer]), strict=True)) for layer in layers]
 

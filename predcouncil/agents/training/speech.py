@@ -1,4 +1,4 @@
-"""wav2vec 2.0 with either of its losses, through transformers' own classes."""
+"""Train wav2vec 2.0 with the contrastive or the CTC loss, using transformers' classes."""
 
 import json
 from collections.abc import Sequence
@@ -20,9 +20,19 @@ from transformers import (
 )
 from transformers.models.wav2vec2.modeling_wav2vec2 import _compute_mask_indices, _sample_negative_indices
 
-from predcouncil.agents.training.objective import Examples, Objective, pooled
+from predcouncil.agents.training.objective import Examples, Objective, weighted_mean
 from predcouncil.schemas.space import SAMPLE_RATE
 from predcouncil.schemas.training import Contrastive, Ctc, Measures, Speech
+
+# A code this far below the likeliest has a probability under 1e-26: negligible, but not 0 in float32.
+_LOGIT_RANGE = 60
+
+
+def frame_count(config: Any, samples: int) -> int:
+    """The number of frames that the convolutions make of so many samples."""
+    for kernel, stride in zip(config.conv_kernel, config.conv_stride, strict=True):
+        samples = (samples - kernel) // stride + 1
+    return samples
 
 
 def gumbel_temperature(settings: Contrastive, step: int) -> float:
@@ -30,10 +40,10 @@ def gumbel_temperature(settings: Contrastive, step: int) -> float:
 
 
 def chance_loss(codes: Tensor, negatives: NDArray[Any], mask: NDArray[Any]) -> float:
-    """L_m of a blind guess. A negative with the frame's own code is no rival, so few codes make it low."""
+    """L_m of a random guess. Negatives with the frame's own code do not count, so few codes make it low."""
     kinds = codes.flatten(0, 1).float().cpu().unique(dim=0, return_inverse=True)[1].numpy()
-    rivals = (kinds[negatives[mask]] != kinds[mask.ravel(), None]).sum(1)
-    return float(np.log1p(rivals).mean())
+    distractors = (kinds[negatives[mask]] != kinds[mask.ravel(), None]).sum(1)
+    return float(np.log1p(distractors).mean())
 
 
 class _SpeechObjective(Objective):
@@ -58,7 +68,7 @@ class _SpeechObjective(Objective):
         """The standardised, padded sounds, and the frames that each has."""
         sounds = [each.values.astype("float32") for each in batch]
         inputs = self.extractor(sounds, sampling_rate=SAMPLE_RATE, padding=True, return_tensors="pt")
-        frames = self.network._get_feat_extract_output_lengths(inputs.attention_mask.sum(1))
+        frames = torch.tensor([frame_count(self.network.config, len(sound)) for sound in sounds])
         return inputs.to(self.network.device), frames
 
 
@@ -67,10 +77,14 @@ class ContrastiveObjective(_SpeechObjective):
 
     def __init__(self, settings: Contrastive, config: Any, folder: Path | None) -> None:
         super().__init__(Wav2Vec2ForPreTraining, settings, config, folder)
-        self.settings, quantizer = settings, self.network.quantizer
-        # The entropy's gradient is NaN once a code's probability has underflowed to 0 in every frame.
-        perplexity = quantizer._compute_perplexity
-        quantizer._compute_perplexity = lambda shares, mask: perplexity(shares.clamp(min=1e-20), mask)
+        self.settings = settings
+        self.network.quantizer.weight_proj.register_forward_hook(self._floor_logits)
+
+    def _floor_logits(self, _module: Any, _inputs: Any, logits: Tensor) -> Tensor:
+        """The diversity loss's gradient is NaN once a code's probability underflows to 0 in every frame."""
+        by_codebook: Tensor = logits.unflatten(-1, (self.network.config.num_codevector_groups, -1))
+        floor = by_codebook.detach().amax(-1, keepdim=True) - _LOGIT_RANGE
+        return by_codebook.clamp(min=floor).flatten(-2)
 
     def loss(self, batch: Examples, step: int) -> tuple[Tensor, Measures]:
         self.network.set_gumbel_temperature(gumbel_temperature(self.settings, step))
@@ -79,7 +93,7 @@ class ContrastiveObjective(_SpeechObjective):
 
     def measure(self, batches: Sequence[Examples]) -> Measures:
         _, measures, masked = zip(*map(self._masked_pass, batches), strict=True)
-        return pooled(measures, masked)
+        return weighted_mean(measures, masked)
 
     def _masked_pass(self, batch: Examples) -> tuple[Tensor, Measures, int]:
         inputs, frames = self._inputs(batch)
@@ -118,7 +132,7 @@ class CtcObjective(_SpeechObjective):
         return loss, {"ctc": loss.item()}
 
     def measure(self, batches: Sequence[Examples]) -> Measures:
-        """One sound at a time, as the model will be used: padding shifts the first layer's group norm."""
+        """Evaluate one sound at a time, since padding would shift the first layer's group norm."""
         examples, parts = [each for batch in batches for each in batch], []
         blank = self.network.config.pad_token_id
         for example in examples:
@@ -126,7 +140,7 @@ class CtcObjective(_SpeechObjective):
             heard = [label for label, _ in groupby(output.logits[0].argmax(1).tolist()) if label != blank]
             errors = Levenshtein.distance(heard, example.labels)
             parts.append({"ctc": output.loss.item() / labels, "error_rate": errors / labels})
-        return pooled(parts, [len(example.labels) for example in examples])
+        return weighted_mean(parts, [len(example.labels) for example in examples])
 
     def save(self, folder: Path) -> None:
         super().save(folder)

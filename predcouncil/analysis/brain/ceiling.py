@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from predcouncil.analysis.arrays import Floats, Ints, defined, filled, mean, ratio
+from predcouncil.analysis.arrays import Floats, Ints, defined, filled, mean, pearson, ratio
 
 
 @dataclass(frozen=True)
@@ -25,28 +25,31 @@ class SubjectResponses:
     folds: Sequence[Ints]
 
 
-def noise_ceilings(listeners: Sequence[SubjectResponses], targets: Ints) -> Floats:
-    """(listener, target). They are matched by stimulus time, so their offsets and TRs may differ."""
+def noise_ceilings(subjects: Sequence[SubjectResponses], targets: Ints) -> Floats:
+    """Noise ceilings (subject, target).
+
+    Subjects are aligned by stimulus time, so offsets and TRs may differ.
+    """
     stories = defaultdict(list)
-    for listener in listeners:
-        for run in listener.runs:
+    for subject in subjects:
+        for run in subject.runs:
             stories[run.story].append(run)
-    clocks = {story: _clock(runs) for story, runs in stories.items()}
-    totals = {story: _total(runs, clocks[story], targets) for story, runs in stories.items()}
+    grids = {story: _time_grid(runs) for story, runs in stories.items()}
+    totals = {story: _total(runs, grids[story], targets) for story, runs in stories.items()}
     ceilings = []
-    for listener in listeners:
+    for subject in subjects:
         others = {}
-        for story in {run.story for run in listener.runs}:
-            own = [run for run in listener.runs if run.story == story]
-            others[story] = ratio(*(totals[story] - _total(own, clocks[story], targets)))
-        x = np.vstack([_at(run.times, clocks[run.story], others[run.story]) for run in listener.runs])
-        y = np.vstack([run.load(targets) for run in listener.runs])
-        ceilings.append(mean(np.array([_pearson(x[test], y[test]) for test in listener.folds]), 0))
+        for story in {run.story for run in subject.runs}:
+            own = [run for run in subject.runs if run.story == story]
+            others[story] = ratio(*(totals[story] - _total(own, grids[story], targets)))
+        x = np.vstack([_interpolate(run.times, grids[run.story], others[run.story]) for run in subject.runs])
+        y = np.vstack([run.load(targets) for run in subject.runs])
+        ceilings.append(mean(np.array([pearson(x[test], y[test], 0) for test in subject.folds]), 0))
     return np.array(ceilings)
 
 
 def share_of_ceiling(scores: Floats, ceilings: Floats, least: float) -> Floats:
-    """From two (subject, target): each score over its target's mean ceiling, NaN where that is under `least`.
+    """Divide scores (subject, target) by each target's mean ceiling. NaN where that is under `least`.
 
     A subject's own ceiling is too noisy to divide by.
     """
@@ -54,36 +57,28 @@ def share_of_ceiling(scores: Floats, ceilings: Floats, least: float) -> Floats:
     return scores / np.where(ceiling >= least, ceiling, np.nan)
 
 
-def _clock(runs: Sequence[RunResponses]) -> Floats:
-    """The volume times of a story's first run, drawn out to cover them all."""
+def _time_grid(runs: Sequence[RunResponses]) -> Floats:
+    """A common time grid for a story: its first run's volume times, extended to cover all runs."""
     origin, tr = runs[0].times[0], runs[0].times[1] - runs[0].times[0]
     first, last = min(run.times[0] for run in runs), max(run.times[-1] for run in runs)
     steps = np.arange(np.floor(round((first - origin) / tr, 6)), np.ceil(round((last - origin) / tr, 6)) + 1)
     return np.asarray(origin + tr * steps)
 
 
-def _total(runs: Sequence[RunResponses], clock: Floats, targets: Ints) -> Floats:
-    """The sum of the runs' responses on the clock, and how many there are in it."""
-    total = np.zeros((2, len(clock), len(targets)))
+def _total(runs: Sequence[RunResponses], grid: Floats, targets: Ints) -> Floats:
+    """The sum of the runs' responses on the time grid, and the number of terms in each sum."""
+    total = np.zeros((2, len(grid), len(targets)))
     for run in runs:
-        values = _at(clock, run.times, run.load(targets))
+        values = _interpolate(grid, run.times, run.load(targets))
         total[0] += filled(values)
         total[1] += defined(values)
     return total
 
 
-def _at(times: Floats, known: Floats, values: Floats) -> Floats:
+def _interpolate(times: Floats, known: Floats, values: Floats) -> Floats:
     """Rows interpolated in time, and NaN beyond those known."""
     if times.shape == known.shape and np.allclose(times, known, rtol=0, atol=1e-6):
         return values
     position = np.interp(times.round(6), known.round(6), np.arange(len(known)), np.nan, np.nan)
     before, after = (values[edge(filled(position)).astype(int)] for edge in (np.floor, np.ceil))
     return np.asarray(before + (position % 1)[:, None] * (after - before))
-
-
-def _pearson(x: Floats, y: Floats) -> Floats:
-    """By column, over the rows that both have."""
-    both = defined(x) & defined(y)
-    rows = both.sum(0)
-    x, y = (np.where(both, each - ratio(each.sum(0, where=both), rows), 0) for each in (x, y))
-    return np.where(rows > 2, ratio((x * y).sum(0), np.sqrt((x * x).sum(0) * (y * y).sum(0))), np.nan)

@@ -4,10 +4,10 @@ from itertools import combinations
 
 import numpy as np
 
-from predcouncil.analysis.arrays import NOISE, Floats, correlation, defined, filled, mean, ratio
+from predcouncil.analysis.arrays import NOISE, Floats, defined, filled, mean, pearson, ratio
 from predcouncil.analysis.literature.intervals import FEWEST_STUDIES
 
-# Ratings. Each step of alpha makes a copy of those that it works on.
+# The number of ratings processed at once, since each step of alpha copies them.
 _AT_ONCE = 200_000
 
 
@@ -46,16 +46,16 @@ def mean_correlation(means: Floats) -> Floats:
         # A few studies correlate near 1 or -1 by chance.
         enough = defined(shared[0]).sum(axis=0) >= FEWEST_STUDIES
         centred = (shared - mean(shared, axis=1)[:, None])[:, :, enough]
-        correlations.append(correlation(*centred))
+        correlations.append(pearson(*centred))
     return mean(np.array(correlations))
 
 
 def overlap(values: Floats) -> Floats:
-    """Alpha compares only what several members scored. This is how much of the scored cells that is."""
+    """The fraction of scored cells that several members scored. Alpha compares only these."""
     raters = defined(values).sum(axis=1)
     return ratio((raters > 1).sum(), (raters > 0).sum())
 
 
 def effective_judges(members: int, mean_r: float) -> float:
-    """Kish's design effect: so many independent judges would give a mean as steady as the council's."""
+    """How many independent judges would be as reliable as the council, by Kish's design effect."""
     return float(members / (1 + (members - 1) * np.clip(mean_r, 0, 1)))

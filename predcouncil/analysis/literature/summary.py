@@ -1,4 +1,4 @@
-"""The headline figures and each study's position. Nothing here is sampled, so it is quick."""
+"""The headline metrics and each study's position. Nothing here is resampled, so it is quick."""
 
 from collections.abc import Collection
 
@@ -24,7 +24,7 @@ from predcouncil.schemas.summary import Consistency, Coordinate, Headline, Posit
 
 
 def summarise(literature: Literature, *, exclude: Collection[str] = (), all_members: bool = False) -> Summary:
-    """The figures of the studies and members that count."""
+    """The headline metrics of the studies and members that count."""
     everything = score_array(literature)
     left_out = () if all_members else not_passed(everything, literature.exam)
     return summary(counted(everything, exclude, left_out))
@@ -35,15 +35,15 @@ def summary(scores: Scores) -> Summary:
 
 
 def headline(means: Floats, glossary: Glossary) -> Headline:
-    figures = consistency(means)
-    reasons, points = Reasons(figures.reasons), council_means(means)
+    metrics = consistency(means)
+    reasons, points = Reasons(metrics.reasons), council_means(means)
     temperatures = {
         context: reasons.attempt(f"temperature.{context}", temperature, points[:, c])
         for c, context in enumerate(glossary.context_ids)
     }
     if not means.shape[1]:
         reasons = Reasons(dict.fromkeys(reasons, "There is no member that passed the exam."))
-    return Headline(**{**dict(figures), "reasons": reasons}, temperature=temperatures)
+    return Headline(**{**dict(metrics), "reasons": reasons}, temperature=temperatures)
 
 
 def consistency(means: Floats) -> Consistency:

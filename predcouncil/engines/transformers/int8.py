@@ -12,7 +12,7 @@ from functools import cache, reduce
 import torch
 from torch import Tensor
 
-from predcouncil.engines.matmul import product
+from predcouncil.engines.matmul import matmul
 
 # Rows that are converted at once, so that they stay in the processor's cache.
 _ROWS = 128
@@ -57,7 +57,7 @@ class _PackedWeights:
 
 
 class _WidenedLinear(torch.nn.Module):
-    """For processors without the kernels: weights stay as stored, and are widened for each product."""
+    """The fallback without int8 kernels: weights stay as stored, and become float32 for each product."""
 
     def __init__(self, linear: torch.nn.Linear) -> None:
         super().__init__()
@@ -68,11 +68,11 @@ class _WidenedLinear(torch.nn.Module):
         return self._product(states.reshape(-1, states.shape[-1])).view(*states.shape[:-1], -1)
 
     def _product(self, rows: Tensor) -> Tensor:
-        return product(rows, self.stored.float().T, self.bias)
+        return matmul(rows, self.stored.float().T, self.bias)
 
 
 class Int8Linear(_WidenedLinear):
-    """It converts its weights when it first sees activations, so no float32 copy of a network is held."""
+    """An int8 linear layer. It converts its weights on first use, so no float32 copy of a network is held."""
 
     weights: _PackedWeights | None = None
 
@@ -103,9 +103,9 @@ class Int8Linear(_WidenedLinear):
 
 def _rotated(rows: Tensor) -> Tensor:
     """The rotation is orthogonal, so it leaves products as they are. It cuts their error to a third."""
-    return rows if rows.shape[1] % _GROUP else product(rows.reshape(-1, _GROUP), _HADAMARD).view(rows.shape)
+    return rows if rows.shape[1] % _GROUP else matmul(rows.reshape(-1, _GROUP), _HADAMARD).view(rows.shape)
 
 
 def _floored(sizes: Tensor) -> Tensor:
-    """A channel that the sample left quiet may not be quiet in other text."""
+    """Apply a floor, since a channel that is quiet in the calibration text may not be quiet in other text."""
     return sizes.clamp(min=max(float(sizes.median()) / 2, 1e-12))

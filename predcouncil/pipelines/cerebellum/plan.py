@@ -17,7 +17,8 @@ from predcouncil.actors.roles import Embedder, Simulator
 from predcouncil.agents.cerebellum.roles import Sentence
 from predcouncil.agents.cerebellum.simulator import CircuitInputs, Epoch
 from predcouncil.agents.cerebellum.text import Corpus
-from predcouncil.agents.cerebellum.vectors import read_vectors, word_codes
+from predcouncil.agents.cerebellum.vectors import word_codes
+from predcouncil.files.word_vectors import read_vectors
 from predcouncil.engines import hub
 from predcouncil.errors import InputError
 from predcouncil.schemas.cerebellum import CerebellumSettings, CircuitDesign

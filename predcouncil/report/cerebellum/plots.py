@@ -28,7 +28,7 @@ def bars(
     caption: str = "",
     marks: Mapping[str, Sequence[float | None]] | None = None,
 ) -> Plot:
-    """Medians with whiskers to the quartiles. `marks` are other figures to judge them by."""
+    """A bar plot of medians with whiskers to the quartiles. `marks` are reference values."""
     traces = [{"name": name, "type": "bar", "x": groups, **_whiskered(each)} for name, each in series.items()]
     marker = {"symbol": "diamond", "size": 10, "line": {"width": 1, "color": "white"}}
     traces += [
@@ -39,14 +39,14 @@ def bars(
     return Plot(title, traces, "", y, caption, layout)
 
 
-def _whiskered(figures: Sequence[Quartiles | None]) -> dict[str, Any]:
+def _whiskered(metrics: Sequence[Quartiles | None]) -> dict[str, Any]:
     whiskers = {
-        "array": [each and each.upper - each.median for each in figures],
-        "arrayminus": [each and each.median - each.lower for each in figures],
-        "visible": any(each and each.seeds > 1 for each in figures),
+        "array": [each and each.upper - each.median for each in metrics],
+        "arrayminus": [each and each.median - each.lower for each in metrics],
+        "visible": any(each and each.seeds > 1 for each in metrics),
         "thickness": 1,
     }
-    return {"y": [each and each.median for each in figures], "error_y": whiskers}
+    return {"y": [each and each.median for each in metrics], "error_y": whiskers}
 
 
 def _points(points: Sequence[tuple[float, float]], words: Sequence[str]) -> dict[str, Any]:
@@ -77,9 +77,15 @@ def trajectories(sentences: Sequence[Trajectory]) -> list[Plot]:
         for role in (*ROLES, "")
     ]
     return [
-        _in_components("Sentences, word by word", paths(False), "A word's place depends on those before it."),
         _in_components(
-            "With feedback blocked", paths(True), "On the same axes. Each word now has one place."
+            "Sentences, word by word",
+            paths(False),
+            "A word's position in this space depends on those before it.",
+        ),
+        _in_components(
+            "With feedback blocked",
+            paths(True),
+            "The axes are the same. Without feedback a word always has the same position.",
         ),
         _in_components("Words by role", clouds, f"All words of {len(sentences)} generated sentences."),
     ]

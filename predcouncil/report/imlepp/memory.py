@@ -1,4 +1,4 @@
-"""`memory`: recall from partial cues, the effect of surprise and valence, and recalled object models."""
+"""The report of `memory`: recall from partial cues, gating by surprise and valence, and object models."""
 
 from functools import partial
 from typing import Any
@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from predcouncil.report.imlepp._upbringing import SHARED, cautions
 from predcouncil.report.imlepp.outcome import Outcome, Results, exceeds, falls_below
 from predcouncil.report.imlepp.plots import bars, curves
+from predcouncil.report.imlepp.pretraining import SHARED_MODELS_NOTE, cautions
 from predcouncil.report.sheet import Section
 
 _CUE = 8
@@ -60,7 +60,7 @@ def _gating(results: Results) -> Outcome:
         "Four colours have been paired with reward or punishment, and three with nothing. Then, with no"
         " rewards, each clip shows a ball that swerves once while a word is heard. The gate multiplies"
         " surprise by valence, so the direction of both effects is by design. What is tested is that the"
-        f" learned signals carry them: the gate is never told of a swerve or a reward. {SHARED}"
+        f" learned signals carry them: the gate is never told of a swerve or a reward. {SHARED_MODELS_NOTE}"
     )
     series = {
         "rewarded or punished": recalled["full"][:, 1],
@@ -91,7 +91,7 @@ def _gating(results: Results) -> Outcome:
     measures["episodes_stored"] = of("episodes")
     measures["valence_learned"] = np.abs(of("valence")).mean(1, where=charged)
     measures["valence_of_neutral"] = np.abs(of("valence")).mean(1, where=~charged)
-    return Outcome("", predictions, measures, [Section("What is written", [method, *plots])])
+    return Outcome("", predictions, measures, [Section("Which events are stored", [method, *plots])])
 
 
 def _cues(results: Results) -> Outcome:
@@ -155,7 +155,7 @@ def _object_models(results: Results) -> Outcome:
             general[:, 0],
         ),
         falls_below(
-            "Storing it apart spares what is known of other objects.",
+            "Storing the adapted model separately preserves the predictions for other objects.",
             "One model for all objects, overwritten.",
             "the error in pixels for the other colours",
             recalled[:, -1, 1],

@@ -1,4 +1,4 @@
-"""The Necker cube's dwell times: their shape, their order, Kramers' law and a biased prior."""
+"""The report of `necker`: the distribution and order of dwell times, Kramers' law, and a biased prior."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,9 +7,16 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from predcouncil.analysis.imlepp.dwell import Shape, dwells, kramers_slope, relative, shape_of, switch_rate
+from predcouncil.analysis.imlepp.dwell import (
+    DwellStatistics,
+    dwell_statistics,
+    dwells,
+    kramers_slope,
+    relative,
+    switch_rate,
+)
 from predcouncil.analysis.seeds import over_seeds
-from predcouncil.report.imlepp._films import reversing_cube
+from predcouncil.report.imlepp.animations import reversing_cube
 from predcouncil.report.imlepp.outcome import Outcome, Results, exceeds, falls_below
 from predcouncil.report.imlepp.plots import curves
 from predcouncil.report.sheet import Plot, Section
@@ -37,7 +44,8 @@ def report(results: Results) -> Outcome:
         if name.startswith("people")
     }
     shapes = {
-        name: np.array([shape_of(table) for table in tables]) for name, tables in (model | people).items()
+        name: np.array([dwell_statistics(table) for table in tables])
+        for name, tables in (model | people).items()
     }
     temperatures = results.trials["temperatures"][0]["temperatures"]
     rates = np.array(
@@ -49,7 +57,7 @@ def report(results: Results) -> Outcome:
     measures = {
         f"{name}_{field}": shapes[name][:, column]
         for name in model
-        for column, field in enumerate(Shape._fields)
+        for column, field in enumerate(DwellStatistics._fields)
     }
     measures |= {
         f"{name}_mean_dwell": np.array([each["duration"].mean() for each in model[name]]) for name in model
@@ -64,7 +72,7 @@ def report(results: Results) -> Outcome:
     summaries = {
         name: {
             field: over_seeds(values)._asdict()
-            for field, values in zip(Shape._fields, shapes[name].T, strict=True)
+            for field, values in zip(DwellStatistics._fields, shapes[name].T, strict=True)
         }
         for name in people
     }
@@ -198,12 +206,12 @@ def _durations(groups: Mapping[str, list[pd.DataFrame]], shapes: Measures) -> Se
     return Section(
         "Dwell times",
         [
-            "A chain forgets how it entered a well long before noise carries it out, so escape from a fixed"
-            " landscape is close to memoryless, warm start or not. Adaptation slowly raises the well that"
-            " is held, which makes a switch likelier the longer a percept has lasted. Its strength is a"
-            " setting that was not fitted to people. Cold starts give a geometric distribution over whole"
-            " cycles, which has no dwell below 1: the gamma shape fitted to it does not mean a mode away"
-            " from the shortest dwell.",
+            "A sampling chain loses all trace of how it entered a well long before noise carries it out, so"
+            " escape from a fixed landscape is close to memoryless, warm start or not. Adaptation slowly"
+            " raises the energy of the current percept, which makes a switch likelier the longer a percept"
+            " has lasted. Its strength is a setting that was not fitted to people. Cold starts give a"
+            " geometric distribution over whole cycles, which has no dwell below 1: the gamma shape fitted"
+            " to it does not mean a mode away from the shortest dwell.",
             curves(
                 "Distribution of dwell times", middles, densities, "Duration over its state's mean", "Density"
             ),
@@ -226,8 +234,10 @@ def _briefly(values: NDArray[Any]) -> str:
 
 def _kramers(temperatures: NDArray[Any], rates: NDArray[Any], measures: Measures) -> Section:
     measured = np.log(np.where(rates > 0, rates, np.nan))
-    coldness = 1 / temperatures
-    law = measured.mean(1, keepdims=True) - measures["barrier"][:, None] * (coldness - coldness.mean())
+    inverse_temperatures = 1 / temperatures
+    law = measured.mean(1, keepdims=True) - measures["barrier"][:, None] * (
+        inverse_temperatures - inverse_temperatures.mean()
+    )
     return Section(
         "Kramers' law",
         [
@@ -238,10 +248,10 @@ def _kramers(temperatures: NDArray[Any], rates: NDArray[Any], measures: Measures
             f" {over_seeds(measures['biased_log_dwell_ratio']).describe('.2f')}.",
             curves(
                 "Switching rate against temperature",
-                coldness,
+                inverse_temperatures,
                 {"measured": measured, "slope −ΔE": law},
                 "1 / temperature",
-                "Log of switches a cycle",
+                "Log of switches per cycle",
                 "The law gives the line's slope. Its height is fitted.",
             ),
         ],

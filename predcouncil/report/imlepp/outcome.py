@@ -1,4 +1,4 @@
-"""What an experiment's report is given, what it gives back, and the rule by which a prediction holds."""
+"""The input and output of an experiment's report, and the rule that decides whether a prediction holds."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -63,10 +63,10 @@ def _compared(
     subject, side = f"{measure[:1].upper()}{measure[1:]} is", "above" if above else "below"
     if np.ndim(baseline):
         ours, theirs = over_seeds(values).mean, over_seeds(baseline).mean
-        figures = f"{subject} {ours:{form}} against {theirs:{form}}, a difference of {gap.describe(form)}."
+        evidence = f"{subject} {ours:{form}} against {theirs:{form}}, a difference of {gap.describe(form)}."
         rule = f"{subject} {side} the control's, by the 95% interval of the difference over seeds."
     else:
-        figures = f"{subject} {over_seeds(values).describe(form)}."
+        evidence = f"{subject} {over_seeds(values).describe(form)}."
         rule = f"{subject} {side} {over_seeds(baseline).mean:g}, by its 95% interval over seeds."
     held = None if gap.seeds < 2 else gap.low > 0 if above else gap.high < 0
-    return Prediction(claim=claim, control=control, rule=rule, held=held, evidence=figures)
+    return Prediction(claim=claim, control=control, rule=rule, held=held, evidence=evidence)

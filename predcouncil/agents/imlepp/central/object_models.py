@@ -1,4 +1,4 @@
-"""Semantic memory: objects' models, which are recalled by appearance, adapted in use and stored again."""
+"""Semantic memory: a motion model for each kind of object, retrieved by appearance and adapted with use."""
 
 from copy import deepcopy
 
@@ -8,14 +8,14 @@ from torch import Tensor
 from predcouncil.agents.imlepp.central.episodes import hopfield_weights
 from predcouncil.agents.imlepp.energy import Energy, Landscape, fit
 from predcouncil.agents.imlepp.tasks import Stored
+from predcouncil.agents.imlepp.vision.early_vision import KINDS
 from predcouncil.agents.imlepp.vision.pipelines import Percept, Vision
-from predcouncil.agents.imlepp.vision.senses import KINDS
 
 ADAPTING_STEPS = 100
 
 
 class ObjectModels:
-    """It starts with the model of balls in general, filed under the mean of all appearances."""
+    """A store of object models. It starts with one general model, keyed by the mean of all appearances."""
 
     def __init__(self, general: Energy) -> None:
         self.models = [general]
@@ -35,7 +35,7 @@ class ObjectModels:
             self.appearances = torch.cat([self.appearances, appearance[None]])
 
 
-class RememberingVision(Vision):
+class VisionWithMemory(Vision):
     """Each pipeline predicts with the model that its object's appearance recalls."""
 
     def __init__(self, stored: Stored, generator: torch.Generator, chains: int) -> None:

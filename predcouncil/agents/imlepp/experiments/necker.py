@@ -1,4 +1,4 @@
-"""The Necker cube: dwell times in a two-well energy that is learned from cubes, beside those of people."""
+"""`necker`: dwell times of the Necker cube in a learned two-well energy, compared with human data."""
 
 import math
 from itertools import islice
@@ -12,9 +12,13 @@ from torch import Tensor
 from predcouncil.agents.imlepp.energy import Energy, Landscape, train_energy
 from predcouncil.agents.imlepp.sampler import anneal
 from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Stored, Task, given
-from predcouncil.agents.imlepp.vision.cubes import cube_from_above, experience, profile, warm_cycles
-from predcouncil.errors import InputError
-from predcouncil.files.tables import numbers, read_table
+from predcouncil.agents.imlepp.vision.cubes import (
+    cube_from_above,
+    energy_profile,
+    training_cubes,
+    warm_cycles,
+)
+from predcouncil.files.dwell_times import read_dwells
 from predcouncil.schemas.record import Record
 
 SEEDS = 5
@@ -49,24 +53,24 @@ def plan(run: ExperimentRequest[Settings]) -> Plan:
         "cold": trials(resample),
         "adapting": trials(view, adaptation=settings.adaptation),
         "temperatures": trials(heat),
-        **(_people(run.data.require("bistable")) if run.data.root else {}),
+        **(_human_data(run.data.require("bistable")) if run.data.root else {}),
     }
 
 
 def train(from_above: float, steps: int, seed: int, device: torch.device) -> Stored:
-    drawings, depths = experience(100_000, from_above, torch.Generator(device).manual_seed(seed))
+    drawings, depths = training_cubes(100_000, from_above, torch.Generator(device).manual_seed(seed))
     return train_energy(depths, drawings, wells=4, hidden=32, steps=steps, batch=1024, seed=seed).arrays()
 
 
 def view(
     stored: Stored, chains: int, cycles: int, seed: int, device: torch.device, **mechanism: Any
 ) -> dict[str, Tensor]:
-    """`lean` (cycle, chain) is near 1 while the cube is seen from above, and near −1 from below."""
+    """Simulate viewing. `lean` (cycle, chain) is near 1 for the view from above, and near −1 from below."""
     landscape, drawing, depths = _stimulus(stored, device)
     generator = torch.Generator(device).manual_seed(seed)
     percepts = warm_cycles(landscape, anneal(landscape.repeated(chains), generator), generator, **mechanism)
     lean = torch.stack([percept @ depths[0] for percept in islice(percepts, cycles)])
-    places, energies = profile(landscape, depths)
+    places, energies = energy_profile(landscape, depths)
     return {
         "lean": lean,
         "places": places,
@@ -77,7 +81,10 @@ def view(
 
 
 def resample(stored: Stored, chains: int, cycles: int, seed: int, device: torch.device) -> dict[str, Tensor]:
-    """The ablation: each cycle anneals afresh. Switches are so many that fewer cycles serve."""
+    """The ablation without warm starts: each cycle anneals afresh.
+
+    It switches often, so fewer cycles suffice.
+    """
     landscape, _, depths = _stimulus(stored, device)
     cycles = max(10, cycles // 20)
     percepts = anneal(landscape.repeated(cycles * chains), torch.Generator(device).manual_seed(seed))
@@ -85,7 +92,7 @@ def resample(stored: Stored, chains: int, cycles: int, seed: int, device: torch.
 
 
 def heat(stored: Stored, chains: int, cycles: int, seed: int, device: torch.device) -> dict[str, Tensor]:
-    """`lean` is (cycle, temperature, chain)."""
+    """Simulate viewing at several temperatures. `lean` is (cycle, temperature, chain)."""
     temperatures = torch.tensor(TEMPERATURES, device=device)
     each = temperatures.repeat_interleave(2 * chains)[:, None]
     lean = view(stored, len(each), cycles, seed, device, temperature=each)["lean"]
@@ -97,22 +104,7 @@ def _stimulus(stored: Stored, device: torch.device) -> tuple[Landscape, Tensor, 
     return Energy.from_arrays(stored, device=device)(drawing), drawing, depths
 
 
-def _people(folder: Path) -> Plan:
-    """The Necker cube's table is needed, and the other displays are taken if they are there."""
+def _human_data(folder: Path) -> Plan:
+    """Load human dwell times. The Necker cube's table is required, and the other displays are optional."""
     found = [file for file in DISPLAYS if file == "nc.csv" or (folder / file).exists()]
     return {f"people, {DISPLAYS[file]}": [given(file, **read_dwells(folder / file))] for file in found}
-
-
-def read_dwells(path: Path) -> Stored:
-    """The clear phases. A mixed phase is no dwell, and a duration of 0 marks one that a block cut short."""
-    table = read_table(path, ["observer", "block", "state", "duration"])
-    table = table.assign(state=table["state"].str.casefold(), duration=numbers(table, "duration", path))
-    if (negative := table["duration"] < 0).any():
-        raise InputError(f"{path}, row {negative.idxmax()}: a duration cannot be negative.")
-    if (unknown := ~table["state"].isin(["left", "right", "mixed"])).any():
-        raise InputError(f"{path}, row {unknown.idxmax()}: the state must be Left, Right or Mixed.")
-    clear = table[(table["state"] != "mixed") & (table["duration"] > 0)]
-    if clear.empty:
-        raise InputError(f"{path} has no Left or Right phase with a duration.")
-    labels = {name: clear[name].to_numpy(str) for name in ("observer", "block", "state")}
-    return {**labels, "duration": clear["duration"].to_numpy()}

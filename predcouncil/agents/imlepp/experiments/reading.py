@@ -5,19 +5,19 @@ from typing import Any
 import torch
 
 from predcouncil.agents.imlepp.energy import Energy
-from predcouncil.agents.imlepp.language.human import natural_stories, ucl_sentences
 from predcouncil.agents.imlepp.language.model import Language
-from predcouncil.agents.imlepp.language.readers import Readers, ReaderSettings
+from predcouncil.agents.imlepp.language.reader_tasks import ReaderSettings, ReaderTasks
 from predcouncil.agents.imlepp.language.reading import read
 from predcouncil.agents.imlepp.language.writing import write
 from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Stored, Task, given
 from predcouncil.errors import InputError
+from predcouncil.files.reading_times import natural_stories, ucl_sentences
 
 SEEDS = 3
 
 
 class Settings(ReaderSettings):
-    # What the models go on from, to show their writing.
+    # The prompts that the models continue, to show samples of their text.
     prompts: tuple[str, ...] = ("She looked at", "It was the")
 
 
@@ -29,7 +29,7 @@ def plan(run: ExperimentRequest[Settings]) -> Plan:
             f"This experiment needs the novels, and {' or '.join(sources)} or both. Give --data a folder that"
             " holds them; docs/imlepp.md says where to get them."
         )
-    readers = Readers.of(run.settings, run.seeds, run.data)
+    readers = ReaderTasks.of(run.settings, run.seeds, run.data)
     held_out, prompts = readers.novels.held_out, run.settings.prompts
     trials = {
         **readers.costs("novels", held_out),
@@ -43,7 +43,7 @@ def plan(run: ExperimentRequest[Settings]) -> Plan:
             for seed in run.seeds
         ]
     for name, words in people.items():
-        trials |= readers.beside_people(name, words)
+        trials |= readers.with_human_data(name, words)
     return trials
 
 

@@ -1,4 +1,4 @@
-"""The control for the learned pipelines: an interpolated Kneser–Ney n-gram of symbols."""
+"""The baseline for the learned pipelines: an interpolated Kneser–Ney n-gram model of symbols."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,12 +8,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from predcouncil.agents.imlepp.language.alphabets import ALPHABETS, GAP
-from predcouncil.agents.imlepp.language.training import Stream
+from predcouncil.agents.imlepp.language.training import SymbolStream
 from predcouncil.agents.kneser_ney import KneserNey
 
 
-def ngram_surprisal(stream: Stream, order: int, texts: Sequence[bytes]) -> NDArray[np.float64]:
-    """(text, symbol) in nats, with zeros past a text's end."""
+def ngram_surprisal(stream: SymbolStream, order: int, texts: Sequence[bytes]) -> NDArray[np.float64]:
+    """Surprisal (text, symbol) in nats, padded with zeros."""
     size = len(ALPHABETS[stream.alphabet].symbols)
     learned = np.split(stream.symbols, stream.starts[1:])
     model = KneserNey(_grams([each.tobytes() for each in learned], order, size), order, size, size)

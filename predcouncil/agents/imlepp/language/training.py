@@ -1,4 +1,4 @@
-"""Learning to predict. Both units are clamped to their data, so that whole windows are learned at once."""
+"""Train the language model. Both units are clamped to their data, so whole windows train in parallel."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from predcouncil.agents.imlepp.language.alphabets import GAP
-from predcouncil.agents.imlepp.language.model import Language, Sizes
+from predcouncil.agents.imlepp.language.model import Language, LanguageConfig
 from predcouncil.engines.devices import is_bfloat16_cpu
 
 _RATE = 0.015
 # The word pipeline's inputs are dense, and at the full rate its gates saturate.
-_WORD_PACE = 0.3
+_WORD_RATE_FACTOR = 0.3
 # The share of windows read with the word pipeline cut off, so that the symbol pipeline can stand alone.
-_ALONE = 0.125
+_WORD_DROPOUT = 0.125
 # In text with no gaps, the share of training that passes before the errors are trusted to mark words.
 _BEFORE_WORDS = 0.75
 _AVERAGING = 0.1
@@ -25,8 +25,11 @@ _FORM_WEIGHT = 0.1
 
 
 @dataclass(frozen=True)
-class Stream:
-    """Sentences end to end. `word_rate` is the share of symbols that start a word, if no gaps mark them."""
+class SymbolStream:
+    """Concatenated sentences.
+
+    In text without gaps, `word_rate` is the fraction of symbols that start a word.
+    """
 
     symbols: NDArray[np.uint8]
     starts: NDArray[np.int64]
@@ -41,7 +44,7 @@ class Stream:
         return cls(symbols, np.cumsum([0, *map(len, kept[:-1])]), alphabet, word_rate)
 
     def windows(self, rows: int, length: int, random: np.random.Generator) -> Tensor:
-        """Each is a gap and then text from the start of a sentence, as a reader meets it."""
+        """Draw random training windows. Each is a gap followed by text from the start of a sentence."""
         places = random.choice(self.starts, rows)[:, None] + np.arange(length)
         text = torch.tensor(self.symbols.take(places, mode="wrap"), dtype=torch.long)
         return nn.functional.pad(text, (1, 0), value=GAP)
@@ -52,8 +55,11 @@ def without_gaps(sentence: bytes) -> bytes:
 
 
 @dataclass(frozen=True)
-class Pass:
-    """Entry t of a window is about the symbol after t. The entries of words are in one list."""
+class ForwardPass:
+    """The result of a forward pass.
+
+    Entry t of a window concerns the symbol after t, and the words of all windows are concatenated.
+    """
 
     # (window, symbol), in nats
     surprisal: Tensor
@@ -68,7 +74,7 @@ def clamped_pass(
     hub: Tensor | None = None,
     alone: int = 0,
     find_ends: Callable[[Tensor, Tensor], Tensor] | None = None,
-) -> Pass:
+) -> ForwardPass:
     """Read windows (row, symbol) that start with a gap. `hub` is (row, 1 or symbol − 1, size).
 
     The first `alone` rows hear nothing from the word pipeline. `find_ends` takes the place of gaps.
@@ -87,15 +93,15 @@ def clamped_pass(
     in_force = word_states.flatten(0, 1).index_select(0, (rows * (longest + 1) + words_before).flatten())
     expectations = model.expectation(in_force.unflatten(0, ends.shape), hub)
     prediction = model.predict(states, expectations * (rows >= alone)[..., None])
-    return Pass(model.readout.energy(prediction, model.codes[following]), forms, expectations[ends])
+    return ForwardPass(model.readout.energy(prediction, model.codes[following]), forms, expectations[ends])
 
 
 def fit(model: Language, losses: Callable[[int], Tensor], steps: int, rate: float = _RATE) -> Language:
-    """Descend the loss of each step, in the weights that are not frozen."""
+    """Minimise `losses(step)` over the weights that are not frozen."""
     slow = set(model.word_memory.parameters())
     groups = [
         {"params": [each for each in model.parameters() if each not in slow], "peak": rate},
-        {"params": [each for each in model.parameters() if each in slow], "peak": rate * _WORD_PACE},
+        {"params": [each for each in model.parameters() if each in slow], "peak": rate * _WORD_RATE_FACTOR},
     ]
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.03, fused=True)
     for step in range(steps):
@@ -109,8 +115,8 @@ def fit(model: Language, losses: Callable[[int], Tensor], steps: int, rate: floa
     return model
 
 
-def loss_of(model: Language, seen: Pass) -> Tensor:
-    """Each level's own error. A form is the word pipeline's data, and is not bent toward its prediction."""
+def loss_of(model: Language, seen: ForwardPass) -> Tensor:
+    """The sum of both levels' prediction errors. Forms are targets, so no gradient moves them."""
     if not len(seen.forms):
         return seen.surprisal.mean()
     variance: Tensor = (model.next_form(seen.expectations) - seen.forms.detach()).square().mean(0)
@@ -119,7 +125,7 @@ def loss_of(model: Language, seen: Pass) -> Tensor:
 
 
 def train(
-    stream: Stream, sizes: Sizes, seed: int, device: torch.device | str = "cpu"
+    stream: SymbolStream, sizes: LanguageConfig, seed: int, device: torch.device | str = "cpu"
 ) -> dict[str, NDArray[Any]]:
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(seed)
@@ -137,7 +143,7 @@ def train(
     def losses(step: int) -> Tensor:
         windows = stream.windows(sizes.batch, sizes.window, random).to(device)
         finds_words = stream.word_rate is not None and step >= _BEFORE_WORDS * sizes.steps
-        alone = int(_ALONE * sizes.batch)
+        alone = int(_WORD_DROPOUT * sizes.batch)
         return loss_of(model, clamped_pass(model, windows, None, alone, by_error if finds_words else None))
 
     return fit(model, losses, sizes.steps).arrays()

@@ -1,4 +1,4 @@
-"""The word pipeline's learned energy, and generation: mean a word, draft it, and check it by reading."""
+"""Train the word pipeline's energy, and generate text by sampling a word form and drafting spellings."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -11,8 +11,8 @@ from torch import Tensor
 from predcouncil.agents.imlepp.energy import Energy, train_energy
 from predcouncil.agents.imlepp.language.alphabets import GAP
 from predcouncil.agents.imlepp.language.model import Language
-from predcouncil.agents.imlepp.language.reading import State, expectation, perceive
-from predcouncil.agents.imlepp.language.training import Stream, clamped_pass
+from predcouncil.agents.imlepp.language.reading import LanguageState, expectation, perceive
+from predcouncil.agents.imlepp.language.training import SymbolStream, clamped_pass
 from predcouncil.agents.imlepp.sampler import anneal
 
 _LONGEST_WORD = 24
@@ -20,12 +20,12 @@ _LONGEST_WORD = 24
 
 def train_word_energy(
     trained: Mapping[str, NDArray[Any]],
-    stream: Stream,
+    stream: SymbolStream,
     steps: int,
     seed: int,
     device: torch.device | str = "cpu",
 ) -> dict[str, NDArray[Any]]:
-    """E(next form; expectation), by denoising the forms that the trained pipelines give."""
+    """Train E(next form; expectation) by denoising the forms that the trained pipelines produce."""
     model, random = Language.from_arrays(trained, device), np.random.default_rng(seed)
     windows = stream.windows(2 * steps, model.sizes.window, random).to(device)
     passes = [clamped_pass(model, part) for part in windows.split(64)]
@@ -37,7 +37,7 @@ def train_word_energy(
 @torch.no_grad()
 def write(
     model: Language,
-    state: State,
+    state: LanguageState,
     words: int,
     generator: torch.Generator,
     *,
@@ -45,8 +45,8 @@ def write(
     energy: Energy | None = None,
     drafts: int = 4,
     temperature: float = 1.0,
-) -> tuple[list[str], State]:
-    """Go on from each row of `state`, which must stand at the start of a word.
+) -> tuple[list[str], LanguageState]:
+    """Generate words from each row of `state`, which must be at the start of a word.
 
     With an `energy`, the form that is meant is sampled from it, and the nearest of several drafts is kept.
     """
@@ -66,9 +66,9 @@ def write(
 
 
 def _draft(
-    model: Language, state: State, hub: Tensor | None, generator: torch.Generator, temperature: float
-) -> tuple[Tensor, State]:
-    """One word for each row. Only the alphabet's symbols compete, so no illicit feature bundle is said."""
+    model: Language, state: LanguageState, hub: Tensor | None, generator: torch.Generator, temperature: float
+) -> tuple[Tensor, LanguageState]:
+    """Sample one word for each row. Only the alphabet's symbols compete, so every feature bundle is valid."""
     spellings = torch.full((len(state), _LONGEST_WORD + 1), GAP, device=state.form.device)
     rows = torch.arange(len(state), device=state.form.device)
     for place in range(_LONGEST_WORD + 1):

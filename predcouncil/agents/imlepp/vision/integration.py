@@ -1,17 +1,17 @@
-"""The vision hub: one state for the scene and all objects, and what each object's predictor reads of it."""
+"""The vision hub: one state for the scene and all objects, and each object's view of that state."""
 
 import torch
 from torch import Tensor
 
 from predcouncil.agents.imlepp.hub import Hub, HubState, Spoke
-from predcouncil.agents.imlepp.unit import Descent
-from predcouncil.agents.imlepp.vision.senses import KINDS
+from predcouncil.agents.imlepp.unit import DescentConfig
+from predcouncil.agents.imlepp.vision.early_vision import KINDS
 from predcouncil.agents.imlepp.vision.world import COLOURS, SIDE, nearest_other
 
 # A wall or a ball farther than this many pixels reads as being this far.
 REACH = 8.0
 _PRECISION = 4.0
-# A report ends in a 1, whose place in the hub then says how much the report counts for.
+# Each input ends in a constant 1, so that the hub's state records how much weight the input had.
 _REPORT = 5
 HUB_SIZE = _REPORT * KINDS + 3
 
@@ -27,11 +27,11 @@ def is_encounter(views: Tensor) -> Tensor:
 
 
 class VisionHub:
-    """Pipelines come and go, so each has a part of the hub's state to itself, and no weights to learn."""
+    """The vision hub. Pipelines come and go, so each has its own slice of the state, with fixed weights."""
 
     def __init__(self, device: torch.device) -> None:
         spokes = {name: Spoke(_REPORT, _PRECISION) for name in COLOURS} | {"scene": Spoke(3, _PRECISION)}
-        self.hub = Hub(HUB_SIZE, spokes, descent=Descent(steps=3, rate=1 / (1 + _PRECISION))).to(device)
+        self.hub = Hub(HUB_SIZE, spokes, descent=DescentConfig(steps=3, rate=1 / (1 + _PRECISION))).to(device)
         for name, part in zip(spokes, torch.eye(HUB_SIZE).split(_REPORT), strict=True):
             self.hub.unit.channels[name].links[0].weight.copy_(part)
 

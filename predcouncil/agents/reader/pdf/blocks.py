@@ -1,4 +1,4 @@
-"""Gathers lines into blocks, each a paragraph or as much of one as its column holds."""
+"""Group lines into blocks. A block is a paragraph, or the part of one that lies in one column."""
 
 import re
 from collections import Counter
@@ -11,7 +11,7 @@ from predcouncil.agents.reader.pdf.geometry import Box, union
 from predcouncil.agents.reader.pdf.lines import WORD, same_size
 from predcouncil.agents.reader.pdf.pages import Page
 from predcouncil.agents.reader.pdf.spans import Font, Line
-from predcouncil.agents.reader.sections import CAPTION, REFERENCES, bare, is_standard
+from predcouncil.agents.reader.sections import CAPTION, REFERENCES, bare_heading, is_standard
 
 _SENTENCE_END = re.compile(r"[.?!:][\"'”’)\]]*(?:\d{1,3}(?:[,–]\d{1,3})*)?$")
 
@@ -23,7 +23,7 @@ def ends_sentence(text: str) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class TextBlock:
     lines: tuple[Line, ...]
     page: int
 
@@ -59,28 +59,32 @@ class Block:
 
     @cached_property
     def is_wordy(self) -> bool:
-        """Unlike an equation, or a row of numbers."""
+        """Whether it is mostly words, unlike an equation or a row of numbers."""
         return sum(map(len, self.words)) > 0.45 * (len(self.text) - self.text.count(" "))
 
 
 @dataclass(frozen=True)
-class Body:
-    """How the paper's running text is set."""
+class BodyStyle:
+    """The font, size and spacing of the paper's running text."""
 
     font: Font
     size: float
     leading: float  # from one baseline to the next, in font sizes
     width: float
 
-    def has_size(self, block: Block) -> bool:
+    def has_size(self, block: TextBlock) -> bool:
         return same_size(block.size, self.size)
 
 
-def body_style(pages: list[Page]) -> Body:
+def body_style(pages: list[Page]) -> BodyStyle:
     """The commonest style of long lines, up to the references, which can outweigh a short paper's text."""
     lines = [line for page in pages for line in page.lines]
     end = next(
-        (i for i, x in enumerate(lines) if i > 5 and len(x.text) < 40 and REFERENCES.fullmatch(bare(x.text))),
+        (
+            i
+            for i, x in enumerate(lines)
+            if i > 5 and len(x.text) < 40 and REFERENCES.fullmatch(bare_heading(x.text))
+        ),
         len(lines),
     )
     styles: Counter[tuple[Font, float]] = Counter()
@@ -96,11 +100,11 @@ def body_style(pages: list[Page]) -> Body:
     leading = next((step for step, _ in steps.most_common() if 0.9 <= step <= 3.2), 1.3)
     widths = sorted(line.box.width for line in body)
     widths = [width for width in widths if width > 0.25 * widths[-1]] or widths
-    return Body(font, size, leading, widths[len(widths) * 2 // 3])
+    return BodyStyle(font, size, leading, widths[len(widths) * 2 // 3])
 
 
-def to_blocks(page: Page, body: Body) -> list[Block]:
-    """Each line goes under the line above it, wherever the two stand in the file."""
+def to_blocks(page: Page, body: BodyStyle) -> list[TextBlock]:
+    """Group each line with the line above it on the page, whatever their order in the file."""
     stacks: list[list[Line]] = []
     within_reach: list[list[Line]] = []
     for line in sorted(page.lines, key=lambda line: line.baseline):
@@ -114,10 +118,10 @@ def to_blocks(page: Page, body: Body) -> list[Block]:
             stacks.append(stack)
             within_reach.append(stack)
         stack.append(line)
-    return [Block(tuple(lines), page.number) for stack in stacks for lines in _paragraphs(stack)]
+    return [TextBlock(tuple(lines), page.number) for stack in stacks for lines in _paragraphs(stack)]
 
 
-def _continues(stack: list[Line], line: Line, body: Body) -> bool:
+def _continues(stack: list[Line], line: Line, body: BodyStyle) -> bool:
     last = stack[-1]
     step = (line.baseline - last.baseline) / line.size
     # A run-in heading or a formula may outweigh the text on its line.
@@ -159,7 +163,7 @@ def _paragraphs(stack: list[Line]) -> list[list[Line]]:
 
 
 def _stands_alone(line: Line, below: Line | None, right: float) -> bool:
-    """A heading set like the text: a few words that stop well short, over the start of a sentence."""
+    """Whether a line is a heading in the body's style: a few words, followed by the start of a sentence."""
     if right - line.box.x1 < 0.2 * (right - line.box.x0) or not below:
         return False
     is_name = line.text[0].isupper() and line.text[-1].isalnum() and not CAPTION.match(line.text)

@@ -1,4 +1,4 @@
-"""Lines and their fonts, from the spans that PyMuPDF gives."""
+"""Build lines of text, with their fonts, from PyMuPDF's spans."""
 
 import re
 from dataclasses import dataclass
@@ -47,7 +47,7 @@ def to_lines(blocks: list[dict[str, Any]]) -> tuple[list[Line], list[Line]]:
 
 
 def _line(raw: dict[str, Any]) -> Line | None:
-    _mend_units(raw["spans"])
+    _repair_units(raw["spans"])
     written = "".join(span["text"] for span in raw["spans"])
     text = clean(written)
     if not text:
@@ -84,8 +84,11 @@ def _main_span(spans: list[dict[str, Any]]) -> dict[str, Any]:
     return next(span for span in spans if (span["font"], span["size"]) == commonest)
 
 
-def _mend_units(spans: list[dict[str, Any]]) -> None:
-    """Old Greek fonts give µ as "m", a thousandfold error, and Ω as "W". A unit is otherwise in one font."""
+def _repair_units(spans: list[dict[str, Any]]) -> None:
+    """Repair units: old Greek fonts give µ as "m", a thousandfold error, and Ω as "W".
+
+    The sign of this is a change of font inside the unit.
+    """
     for before, after in pairwise(spans):
         if before["font"] != after["font"]:
             if before["text"] in ("m", " m") and _UNIT.match(after["text"]):

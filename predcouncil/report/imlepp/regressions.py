@@ -1,4 +1,4 @@
-"""Regressions of what people did at each word, and the rule by which a measure of the model explains it."""
+"""Regress human responses to each word on the model's measures, and test what those measures add."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -18,17 +18,20 @@ GAIN_COLUMNS: dict[str, Format] = dict.fromkeys(
     ("Gain", "From (seeds)", "To (seeds)", "From (sentences)", "To (sentences)", "Slope"), "small"
 )
 GAIN_NOTE = (
-    "Gain is in points of held-out R². The first interval is over seeds, the second over sentences drawn"
-    " again. Slope is in the response's units for one unit of the measure."
+    "Gain is in points of held-out R². The first interval is over seeds, the second from a bootstrap over"
+    " sentences. Slope is in the response's units for one unit of the measure."
 )
 
 
-def also_over(units: str, by_seed: Prediction, low: float, high: float) -> Prediction:
-    """Seeds share one sample of text, so an interval over seeds alone would pass a fluke of that sample."""
+def with_interval_over(units: str, by_seed: Prediction, low: float, high: float) -> Prediction:
+    """Also require an interval over `units` above 0.
+
+    Seeds share one text, so they cannot rule out a fluke of it.
+    """
     return by_seed.model_copy(
         update={
             "held": by_seed.held and low > 0,
-            "rule": f"{by_seed.rule} So does the interval over {units}.",
+            "rule": f"{by_seed.rule} The same must hold for the interval over {units}.",
             "evidence": f"{by_seed.evidence} Over {units} the interval is {low:.3f} to {high:.3f}.",
         }
     )
@@ -58,7 +61,7 @@ class Gains:
         return [*over_seeds(self.points)[:3], *self.over_sentences, float(self.slopes.mean())]
 
     def less(self, control: "Gains") -> "Gains":
-        """Against a control with no seeds. The slopes stay this measure's."""
+        """Subtract the gains of a control that has no seeds. The slopes are unchanged."""
         (other,) = control.increments
         return Gains(
             [Increment(each.saved - other.saved, each.slope) for each in self.increments], self.sentences
@@ -66,8 +69,11 @@ class Gains:
 
 
 @dataclass(frozen=True)
-class Response:
-    """A column of `words`. `sign` is its direction under difficulty; times spill over to the next word."""
+class HumanResponse:
+    """A human response in a column of `words`.
+
+    `sign` is its direction under difficulty, and `spills` adds the previous word's measure as a predictor.
+    """
 
     words: Mapping[str, NDArray[Any]]
     column: str
@@ -89,7 +95,9 @@ class Response:
         return Gains(increments, self.words["sentence"][rows])
 
     def explained(self, claim: str, control: str, gains: Gains, measure: str = GAIN) -> Prediction:
-        found = also_over("sentences", exceeds(claim, control, measure, gains.points), *gains.over_sentences)
+        found = with_interval_over(
+            "sentences", exceeds(claim, control, measure, gains.points), *gains.over_sentences
+        )
         rightly = bool((self.sign * gains.slopes > 0).all())
         return found.model_copy(
             update={

@@ -1,4 +1,4 @@
-"""A trial: vision watches staged videos under some rule of attention."""
+"""Run a trial in which vision watches scripted videos under an attention policy."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -8,8 +8,8 @@ from itertools import count
 import torch
 from torch import Tensor
 
-from predcouncil.agents.imlepp.vision.pipelines import Percept, Vision, undivided
-from predcouncil.agents.imlepp.vision.senses import KINDS
+from predcouncil.agents.imlepp.vision.early_vision import KINDS
+from predcouncil.agents.imlepp.vision.pipelines import Percept, Vision, attend_to_all
 from predcouncil.agents.imlepp.vision.world import Balls, advance, render
 
 # The gate starts one pipeline a frame, so attention is undivided for this many frames first.
@@ -17,8 +17,8 @@ SETTLING = 6
 
 
 @dataclass(frozen=True)
-class Moment:
-    """`time` is 0 at the first frame after settling."""
+class TrialFrame:
+    """One frame of a trial. `time` is 0 at the first frame after settling."""
 
     time: int
     balls: Balls
@@ -30,25 +30,28 @@ class Moment:
         return by_kind[torch.arange(len(by_kind)), self.balls.kind[:, 0]]
 
 
-def viewing(
+def run_trial(
     vision: Vision,
     balls: Balls,
     world: torch.Generator,
-    policy: Callable[[int, Percept], Tensor] = lambda _, percept: undivided(percept),
+    policy: Callable[[int, Percept], Tensor] = lambda _, percept: attend_to_all(percept),
     stage: Callable[[int, Balls], Balls] = lambda _, balls: balls,
-) -> Iterator[Moment]:
-    """Each frame after settling. The world has its own generator, so that conditions see the same videos."""
+) -> Iterator[TrialFrame]:
+    """Yield each frame after settling.
+
+    The world has its own generator, so all conditions see the same videos.
+    """
     percept = vision.begin(render(balls, world))
     for time in count(-SETTLING):
         balls = advance(stage(time, balls), world)
         frames = render(balls, world)
-        percept = vision.step(percept, frames, partial(policy, time) if time >= 0 else undivided)
+        percept = vision.step(percept, frames, partial(policy, time) if time >= 0 else attend_to_all)
         if time >= 0:
-            yield Moment(time, balls, frames, percept)
+            yield TrialFrame(time, balls, frames, percept)
 
 
 def generators(seed: int, device: torch.device) -> tuple[torch.Generator, torch.Generator]:
-    """For a trial's world and its sampler. Neither repeats the videos that this seed's model learned from."""
+    """Random generators for a trial's world and its sampler. Both differ from the one used in training."""
     return torch.Generator(device).manual_seed(seed + 2**31), torch.Generator(device).manual_seed(
         seed + 2**30
     )
@@ -62,15 +65,15 @@ def weights_by_kind(balls: Balls, weights: Tensor) -> Tensor:
 
 
 def with_ball(balls: Balls, ball: int, **values: Tensor | float) -> Balls:
-    """One ball of every video, changed."""
+    """Copy `balls` with new values for one ball of every video."""
     changed = {name: getattr(balls, name).clone() for name in values}
     for name, value in values.items():
         changed[name][:, ball] = value
     return replace(balls, **changed)
 
 
-def film(moments: Sequence[Moment], video: int) -> dict[str, Tensor]:
-    """One video and what vision made of it, for the report to animate."""
+def animation_arrays(moments: Sequence[TrialFrame], video: int) -> dict[str, Tensor]:
+    """The arrays from which the report animates one video and vision's estimates."""
     percepts = [moment.percept for moment in moments]
     return {
         "film_frames": torch.stack([moment.frames[video].permute(1, 2, 0) for moment in moments]),

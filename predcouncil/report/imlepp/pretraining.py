@@ -1,8 +1,8 @@
-"""What the reports of the central hub's experiments say about the pipelines that they start from."""
+"""Text about the pretrained pipelines, which the reports of the central hub's experiments share."""
 
 from predcouncil.report.imlepp.outcome import Results
 
-SHARED = (
+SHARED_MODELS_NOTE = (
     "All seeds start from one trained vision model and one trained language model. Each seed has its own"
     " videos and its own central hub."
 )
@@ -11,4 +11,4 @@ SHARED = (
 def cautions(results: Results) -> list[str]:
     if results.trials["upbringing"][0]["novels"]:
         return []
-    return ["With no novels in --data, language learned only the few sentences of the narrator."]
+    return ["With no novels in --data, the language model was trained only on the narrator's few sentences."]
