@@ -23,7 +23,7 @@ from predcouncil.agents.cerebellum.circuit import fast_dtype, initial_weights
 from predcouncil.agents.cerebellum.learning import CircuitTrainer
 from predcouncil.agents.cerebellum.measures import hits
 from predcouncil.agents.cerebellum.prediction import Circuit
-from predcouncil.agents.cerebellum.text import NOTHING, is_target, sentences_of, split_corpus
+from predcouncil.agents.cerebellum.text import PADDING, is_target, sentences_of, split_corpus
 from predcouncil.files.corpus import find_books, read_book
 from predcouncil.schemas.cerebellum import CircuitDesign, Learning
 from tests.cerebellum.reference import plain_training
@@ -47,7 +47,7 @@ def product_limit(dtype):
 
 def operations(grid, vocabulary):
     """Those that no method could spare: the output's and the feedback's products, forward and twice back."""
-    cells, fed_back = DESIGN.anatomy.purkinje_cells, (grid[:, 2:] != NOTHING).sum()
+    cells, fed_back = DESIGN.anatomy.purkinje_cells, (grid[:, 2:] != PADDING).sum()
     return 6 * cells * (is_target(grid).sum() * vocabulary + fed_back * cells)
 
 
@@ -71,7 +71,7 @@ def speed():
         weights = initial_weights(DESIGN.anatomy, size, 0)
         taken = seconds(partial(train, DESIGN, weights, grid, 0))
         top5 = hits(Circuit(Checkpoint(DESIGN, 0, corpus.vocabulary, weights)).candidates(held), held).mean()
-        line = f"{name}: {(grid != NOTHING).sum() / taken:,.0f} words a second, top-5 {top5:.2%}"
+        line = f"{name}: {(grid != PADDING).sum() / taken:,.0f} words a second, top-5 {top5:.2%}"
         if dtype:
             limit = product_limit(dtype)
             line += f", {operations(grid, size) / taken / limit:.0%} of {limit / 1e9:.0f} GFLOP/s"

@@ -14,7 +14,7 @@ from predcouncil.agents.scorer.prompts import LABELS, PROMPTS, question
 from predcouncil.agents.speech.targets import TargetEncoder
 from predcouncil.engines.base import Request
 from predcouncil.engines.registry import load_engine
-from predcouncil.engines.transformers.embedding import Embedder
+from predcouncil.engines.transformers.embedding import TextEmbedder
 from predcouncil.engines.transformers.head import Head
 from predcouncil.schemas.council import Model, Sampling
 from tests.engines.test_vision import circle
@@ -99,7 +99,7 @@ def describe(tokens: int, folder: Path, precision: str) -> Work:
 
 def embed(folder: Path, precision: str) -> Work:
     model = Model(model=models.embedder(folder), precision=precision)
-    embedder, annotator = Embedder(model), TargetEncoder("", model)
+    embedder, annotator = TextEmbedder(model), TargetEncoder("", model)
     sentences = [(tuple(claim.split()), 0) for claim in CLAIMS]
     return lambda: {
         "retrieval": embedder([*PASSAGES, *CLAIMS]).numpy(),

@@ -10,15 +10,15 @@ import numpy as np
 
 from benchmarks.gpu import models
 from benchmarks.gpu.checking import Check, Work
-from predcouncil.agents.imlepp.data import Data
+from predcouncil.agents.imlepp.data import DataSets
 from predcouncil.agents.imlepp.experiments import garden_path, reading, segmentation, trajectory
 from predcouncil.agents.imlepp.language.alphabets import CHARACTERS
 from predcouncil.agents.imlepp.language.measures import word_costs
 from predcouncil.agents.imlepp.language.model import LanguageConfig
 from predcouncil.agents.imlepp.language.training import SymbolStream, train, without_gaps
 from predcouncil.agents.imlepp.language.writing import train_word_energy
-from predcouncil.agents.imlepp.tasks import ExperimentRequest, Stored, Task, sampler
-from predcouncil.report.imlepp.outcome import Results
+from predcouncil.agents.imlepp.tasks import ExperimentRequest, Task, TaskResult, sampler
+from predcouncil.report.imlepp.outcome import TrialResults
 from predcouncil.schemas.council import Model
 from tests.cerebellum.conftest import write_sentences
 from tests.imlepp.test_central import SMALL
@@ -57,11 +57,11 @@ _SPELLED = [CHARACTERS.spell(sentence) for sentence in _SENTENCES]
 _SHOWN = [sentence.split() for sentence in _SENTENCES[:100]]
 
 
-def _performer() -> Callable[[Task], Stored]:
+def _performer() -> Callable[[Task], TaskResult]:
     """It does a task as a sampler actor would, after those that it is built on."""
-    worker, done = sampler(), dict[str, Stored]()
+    worker, done = sampler(), dict[str, TaskResult]()
 
-    def result_of(task: Task) -> Stored:
+    def result_of(task: Task) -> TaskResult:
         if task.key not in done:
             [done[task.key]] = worker(task.call(result_of), [None])
         return done[task.key]
@@ -72,10 +72,10 @@ def _performer() -> Callable[[Task], Stored]:
 def measures_of(name: str, seed: int) -> dict[str, Any]:
     module = import_module(f"predcouncil.agents.imlepp.experiments.{name}")
     settings, result_of = module.Settings(**_EXPERIMENTS[name][0]), _performer()
-    plan = module.plan(ExperimentRequest(settings, (seed,), Data(None)))
+    plan = module.plan(ExperimentRequest(settings, (seed,), DataSets(None)))
     trials = {condition: list(map(result_of, tasks)) for condition, tasks in plan.items()}
     report = import_module(f"predcouncil.report.imlepp.{name}").report
-    measures = report(Results(settings.model_dump(mode="json"), (seed,), trials)).measures
+    measures = report(TrialResults(settings.model_dump(mode="json"), (seed,), trials)).measures
     return {measure: np.mean(values) for measure, values in measures.items()}
 
 
@@ -91,14 +91,14 @@ def _reader(gaps: bool) -> Task:
     return Task("language model", train, SymbolStream.of(_SPELLED, gaps=gaps), _SIZES, 0)
 
 
-def _shared_reader(folder: Path, gaps: bool) -> Stored:
+def _shared_reader(folder: Path, gaps: bool) -> TaskResult:
     """Both processes read the model that the first of them trained."""
     if not (file := folder / f"reader-{gaps}.npz").exists():
         np.savez(file, **_performer()(_reader(gaps)))
     return dict(np.load(file))
 
 
-def _segmenting(model: Task | Stored) -> Task:
+def _segmenting(model: Task | TaskResult) -> Task:
     return Task("segmenting", segmentation.segment, model, list(map(without_gaps, _SPELLED[:100])))
 
 

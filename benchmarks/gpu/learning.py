@@ -14,7 +14,7 @@ from benchmarks.gpu.features import text_of
 from predcouncil.agents.cerebellum.checkpoint import checkpoint_of
 from predcouncil.agents.cerebellum.features import CircuitModel
 from predcouncil.agents.cerebellum.measures import hits
-from predcouncil.agents.cerebellum.prediction import Circuit, after_words
+from predcouncil.agents.cerebellum.prediction import Circuit, predict_next_words
 from predcouncil.agents.cerebellum.text import Corpus, split_corpus
 from predcouncil.agents.cerebellum.training import train_epoch
 from predcouncil.agents.cerebellum.vectors import word_codes
@@ -123,7 +123,9 @@ def use_circuit(folder: Path, _: str) -> Work:
     story, held = text_of(list(write_sentences(300, 1))), _corpus().held_sentences
 
     def work() -> dict[str, Any]:
-        words, odds = zip(*after_words(checkpoint, ["he", "took", "the"], 5, blocked=False), strict=True)
+        words, odds = zip(
+            *predict_next_words(checkpoint, ["he", "took", "the"], 5, blocked=False), strict=True
+        )
         layers = {f"layer {n}": each for n, each in enumerate(model.activations(story, range(3)))}
         return layers | {"next words": words, "their odds": odds, "output": model.circuit.activity(held)[1]}
 

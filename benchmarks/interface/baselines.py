@@ -152,7 +152,7 @@ def wave_of(file):
     return (samples - samples.mean()) / samples.std()
 
 
-def hear(clips):
+def activations(clips):
     import pandas as pd
     from transformers import AutoModel
 
@@ -191,7 +191,7 @@ def plain_ctc(training):
 def tasks_in_turn(cycles):
     import torch
 
-    from predcouncil.agents.imlepp.data import Data
+    from predcouncil.agents.imlepp.data import DataSets
     from predcouncil.agents.imlepp.experiments import necker
     from predcouncil.agents.imlepp.tasks import ExperimentRequest
 
@@ -202,7 +202,7 @@ def tasks_in_turn(cycles):
             done[task.key] = task.call(result).perform(torch.device("cpu"))
         return done[task.key]
 
-    plan = necker.plan(ExperimentRequest(necker.Settings(cycles=cycles), (0, 1), Data(None)))
+    plan = necker.plan(ExperimentRequest(necker.Settings(cycles=cycles), (0, 1), DataSets(None)))
     return [result(task) for tasks in plan.values() for task in tasks]
 
 

@@ -46,7 +46,7 @@ class Case:
 PDFS, STORED, TABLE = "PDFs", "papers stored", "studies × 10 models"
 NOTEBOOK = "notebook({scored})", "pandas, AC alone with 100 shuffles"
 LOADING = "pdf_text_and_models({pdfs})", "PyMuPDF's text and loading the judges, with no scoring"
-HEARING = "hear({clips})", "transformers on each clip, with no analysis"
+HEARING = "activations({clips})", "transformers on each clip, with no analysis"
 
 # fmt: off
 CASES = [

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from predcouncil.agents.reader.describe import Description
     from predcouncil.agents.reader.read import ParsedPaper
     from predcouncil.agents.scorer.member import ExamConfig, ScoringInputs
-    from predcouncil.agents.speech.evaluation import Probe
+    from predcouncil.agents.speech.evaluation import ProbeSpec
     from predcouncil.agents.speech.targets import Token
     from predcouncil.agents.training.model_spec import ModelSpec
     from predcouncil.agents.training.trainer import TrainingSegment, TrainingState
@@ -182,10 +182,10 @@ class Annotator(Role[None, "tuple[str, Sequence[Token]]", NamedArrays]):
         return TargetEncoder(self.parser, self.model)
 
 
-class Prober(Role["tuple[Array, NamedArrays]", "Probe", NamedArrays]):
+class Prober(Role["tuple[Array, NamedArrays]", "ProbeSpec", NamedArrays]):
     name, activity, after = "probes", "Fitting probes", (Annotator, SpeechExtractor)
 
-    def load(self) -> Worker[tuple[Array, NamedArrays], Probe, NamedArrays]:
+    def load(self) -> Worker[tuple[Array, NamedArrays], ProbeSpec, NamedArrays]:
         from predcouncil.agents.speech.evaluation import ProbeFitter
 
         return ProbeFitter()

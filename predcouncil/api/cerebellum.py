@@ -5,6 +5,7 @@ from pathlib import Path
 
 from predcouncil.actors.coordinator import Coordinator
 from predcouncil.actors.work import Observer
+from predcouncil.agents.cerebellum.variants import chosen_variants, design_of
 from predcouncil.files.corpus import find_books
 from predcouncil.files.documents import validated
 from predcouncil.files.paths import Paths, given_paths
@@ -76,7 +77,7 @@ def cerebellum(
     >>> cerebellum("books", "out", variants="base", seeds=3).findings
     """
     asked = {
-        "variants": inputs.chosen_variants([variants] if isinstance(variants, str) else variants),
+        "variants": chosen_variants([variants] if isinstance(variants, str) else variants),
         "seeds": seeds,
         "epochs": epochs,
         "sentences": sentences,
@@ -91,7 +92,7 @@ def cerebellum(
     with open_store(output_folder(out), create=True, holds="cerebellum") as store:
         books = inputs.distinct_books(files, ArtifactStore(store))
         key, corpus, remark = inputs.prepared_corpus(books, settings, ArtifactStore(store))
-        designs = {name: inputs.design_of(name, settings, len(corpus.training)) for name in settings.variants}
+        designs = {name: design_of(name, settings, len(corpus.training)) for name in settings.variants}
         plan = CerebellumPlan(ArtifactStore(store), settings, designs, (key, corpus), labelled)
         Coordinator(store, observer).run(plan.work())
         facts, remarks = inputs.facts_of(corpus, len(books)), [remark] if remark else []

@@ -12,7 +12,7 @@ from typing import Any
 from predcouncil.actors.coordinator import Coordinator
 from predcouncil.actors.work import Observer
 from predcouncil.agents.imlepp import experiments
-from predcouncil.agents.imlepp.data import Data
+from predcouncil.agents.imlepp.data import DataSets
 from predcouncil.errors import InputError
 from predcouncil.files.documents import validated
 from predcouncil.pipelines.imlepp.publish import gather, publish
@@ -119,7 +119,7 @@ def _source_stamp() -> str:
 
 
 def _is_finished(planned: ExperimentPlan, request: _Request, artifacts: ArtifactStore) -> bool:
-    same_data = Data(request.data, set(planned.data_sets)).stamp() == planned.data_stamp
+    same_data = DataSets(request.data, set(planned.data_sets)).stamp() == planned.data_stamp
     return same_data and all(artifacts.find(key) for keys in planned.trials.values() for key in keys)
 
 
@@ -132,7 +132,7 @@ def _perform(
     module = _module("agents.imlepp.experiments", request.experiment)
     settings = validated(module.Settings, request.settings, f"The settings of {request.experiment}")
     seeds = tuple(range(request.seed, request.seed + (request.seeds or module.SEEDS)))
-    run = ExperimentRequest(settings, seeds, Data(request.data))
+    run = ExperimentRequest(settings, seeds, DataSets(request.data))
     plan = module.plan(run)
     trials = [task for tasks in plan.values() for task in tasks]
     record = record_of(plan, run)

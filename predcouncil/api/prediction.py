@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from predcouncil.agents.cerebellum.checkpoint import read_checkpoint
-from predcouncil.agents.cerebellum.text import LONGEST
+from predcouncil.agents.cerebellum.text import MAX_SENTENCE_WORDS
 from predcouncil.errors import InputError
 from predcouncil.files import corpus
 from predcouncil.pipelines.shared.output import output_folder
@@ -43,13 +43,15 @@ def next_words(
         raise InputError(f"The count must be 1 or more, not {count}.")
     if not (typed := corpus.sentences(unicodedata.normalize("NFC", sentence))):
         raise InputError("Give the start of a sentence: at least one word.")
-    heard = corpus.words(typed[-1])[-(LONGEST - 1) :]
+    heard = corpus.words(typed[-1])[-(MAX_SENTENCE_WORDS - 1) :]
     path = _checkpoint_in(output_folder(circuit))
     checkpoint = read_checkpoint(path)
-    from predcouncil.agents.cerebellum.prediction import after_words
+    from predcouncil.agents.cerebellum.prediction import predict_next_words
 
     unknown = [word for word in dict.fromkeys(heard) if word not in checkpoint.vocabulary]
-    return WordPrediction(path, tuple(heard), tuple(unknown), after_words(checkpoint, heard, count, blocked))
+    return WordPrediction(
+        path, tuple(heard), tuple(unknown), predict_next_words(checkpoint, heard, count, blocked)
+    )
 
 
 def _checkpoint_in(path: Path) -> Path:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from predcouncil.analysis.literature.expert import among, concord, paired, stratified_sample
+from predcouncil.analysis.literature.expert import all_rater_pairs, paired, rater_agreement, stratified_sample
 from predcouncil.analysis.literature.repeats import repeats
 from predcouncil.analysis.literature.scores import score_array
 from predcouncil.errors import InputError
@@ -83,10 +83,10 @@ def import_review(out: str | Path, file: str | Path) -> Review:
         against_members = {name: paired(expert, scores) for name, scores in members.items()}
         against_council = paired(expert, cells.groupby(CELL)["score"].mean())
         review = Review(
-            expert_council=concord(against_council),
-            expert_members=concord(pd.concat(against_members.values())),
-            council_council=concord(among(list(members.values()))),
-            by_member={name: concord(pairs) for name, pairs in against_members.items()},
+            expert_council=rater_agreement(against_council),
+            expert_members=rater_agreement(pd.concat(against_members.values())),
+            council_council=rater_agreement(all_rater_pairs(list(members.values()))),
+            by_member={name: rater_agreement(pairs) for name, pairs in against_members.items()},
             disagreements=_disagreements(against_council, cells, literature),
             failures=changed,
         )

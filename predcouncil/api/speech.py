@@ -12,7 +12,7 @@ from predcouncil.actors.work import Observer
 from predcouncil.analysis.arrays import defined, mean, standard_error
 from predcouncil.analysis.significance import above_zero_p
 from predcouncil.analysis.speech.abx import abx_errors
-from predcouncil.analysis.speech.human import accuracies, link, native_advantage
+from predcouncil.analysis.speech.human import accuracies, fit_human_answers, native_advantage
 from predcouncil.analysis.speech.tables import abx_tables, by_source
 from predcouncil.errors import InputError
 from predcouncil.files.speech.answers import read_answers
@@ -273,7 +273,7 @@ def speech_link(
         people = {"model": LISTENERS, **accuracies(trials, trials.right.to_numpy())}
         table = pd.DataFrame([people])
         if deltas:
-            scores = link(
+            scores = fit_human_answers(
                 trials, pd.concat(deltas.values(), axis="columns", ignore_index=True).loc[trials.index]
             )
             models_table = by_source(list(deltas), []).join(scores)

@@ -252,6 +252,6 @@ def node(
     ip: Annotated[str | None, typer.Option(help="Its address in the cluster. Default: loopback.")] = None,
 ) -> None:
     """Run a Ray node that reports to no one, until Ctrl-C. Other options go to `ray start`."""
-    from predcouncil.pipelines.nodes import run_node
+    from predcouncil.api.node import run_node
 
     run_node(join, ip, context.args)

@@ -49,7 +49,7 @@ class Section:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class ReportPage:
     kind: str
     title: str
     subtitle: str
@@ -60,7 +60,7 @@ class Sheet:
     settings: str = ""
 
 
-def render_sheet(sheet: Sheet) -> str:
+def render_sheet(sheet: ReportPage) -> str:
     parts = {
         f"{row}-{column}": part
         for row, section in enumerate(sheet.sections)

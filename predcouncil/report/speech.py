@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from predcouncil.report.frames import Headings, frame_table, rows_of
-from predcouncil.report.sheet import Plot, Section, Sheet
+from predcouncil.report.sheet import Plot, ReportPage, Section
 from predcouncil.schemas.speech import LISTENERS, MEL, SpeechSettings
 from predcouncil.wording import LEVEL, counted, decimal, listing, p_value
 
@@ -57,7 +57,7 @@ _LINK = (
 
 def abx_sheet(
     title: str, counts: tuple[int, int, int], tables: Mapping[str, pd.DataFrame], settings: SpeechSettings
-) -> Sheet:
+) -> ReportPage:
     errors, best = tables["abx"], tables["abx_best"]
     plots = [
         _curves(f"{mode.capitalize()} speakers", own, "error", "ABX error", "speakers")
@@ -73,7 +73,7 @@ def abx_sheet(
     ]
     sections = [Section("Errors", [*plots, *parts]), Section("Methods", [_ABX, _LAYERS])]
     subtitle = " · ".join(map(counted, counts, ["clip", "label", "speaker"]))
-    return Sheet(
+    return ReportPage(
         "ABX discrimination",
         title,
         subtitle,
@@ -105,7 +105,7 @@ def probe_sheet(
     scores: pd.DataFrame,
     cautions: Sequence[str],
     settings: SpeechSettings,
-) -> Sheet:
+) -> ReportPage:
     findings, plots = [], []
     for probe, own in scores.groupby("probe", sort=False):
         heading = probe.replace("_", " ").capitalize()
@@ -131,7 +131,7 @@ def probe_sheet(
         Section("Methods", [_PROBES, *([reduced] if settings.components else []), _LAYERS]),
     ]
     subtitle = " · ".join(map(counted, counts, ["clip", "speaker"]))
-    return Sheet("Speech probes", title, subtitle, findings, sections, cautions, _json(settings))
+    return ReportPage("Speech probes", title, subtitle, findings, sections, cautions, _json(settings))
 
 
 def link_sheet(
@@ -141,7 +141,7 @@ def link_sheet(
     advantage: tuple[float, float],
     cautions: Sequence[str],
     settings: SpeechSettings | None,
-) -> Sheet:
+) -> ReportPage:
     people, models = table.iloc[0], table.iloc[1:]
     findings = [f"The {LISTENERS} are right on {people.accuracy:.1%} of the trials."]
     if pd.notna(advantage[0]):
@@ -170,7 +170,7 @@ def link_sheet(
         Section("Methods", [_LINK]),
     ]
     subtitle = " · ".join(map(counted, counts, ["trial", "listener", "contrast"]))
-    return Sheet("Models and listeners", title, subtitle, findings, sections, cautions, _json(settings))
+    return ReportPage("Models and listeners", title, subtitle, findings, sections, cautions, _json(settings))
 
 
 def _leading(best: pd.DataFrame) -> pd.DataFrame:

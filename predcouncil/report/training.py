@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 import yaml
 
-from predcouncil.report.sheet import Plot, Section, Sheet
+from predcouncil.report.sheet import Plot, ReportPage, Section
 from predcouncil.report.tables import Table
 from predcouncil.schemas.failure import Failure
 from predcouncil.schemas.space import SAMPLE_RATE
@@ -70,7 +70,7 @@ def curves_of(progress: Progress) -> pd.DataFrame:
 
 def training_sheet(
     title: str, settings: Training, run: TrainingRun, progress: Progress, failures: Sequence[Failure]
-) -> Sheet:
+) -> ReportPage:
     curves, points = curves_of(progress), progress.points
     first, last = (points[0].held_out, points[-1].held_out) if points else ({}, {})
     shown = [name for name in first if name != _CHANCE]
@@ -86,7 +86,7 @@ def training_sheet(
         {"Step": "count", **{_MEASURES[name][0]: "fixed" for name in first}},
         [[point.step, *point.held_out.values()] for point in points],
     )
-    return Sheet(
+    return ReportPage(
         kind="Training",
         title=title,
         subtitle=f"{_aim(settings)} Step {progress.step:,} of {settings.steps:,}.",

@@ -4,7 +4,7 @@ from predcouncil.schemas.failure import Failure
 from predcouncil.schemas.record import Record
 
 
-class Concord(Record):
+class RaterAgreement(Record):
     """Agreement over pairs of verdicts: for, against, neutral or not addressed. Null where undefined."""
 
     pairs: int
@@ -26,11 +26,11 @@ class Disagreement(Record):
 
 
 class Review(Record):
-    expert_council: Concord
+    expert_council: RaterAgreement
     # Like `council_council`, this compares single raters, so it is the fair one to set beside it.
-    expert_members: Concord
-    council_council: Concord
-    by_member: dict[str, Concord]
+    expert_members: RaterAgreement
+    council_council: RaterAgreement
+    by_member: dict[str, RaterAgreement]
     disagreements: tuple[Disagreement, ...]
     # The rows whose paper, context or claim has changed since the sheet was written.
     failures: tuple[Failure, ...] = ()

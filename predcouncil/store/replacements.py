@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from predcouncil.analysis.literature.versions import is_revision, opening, same_study
+from predcouncil.analysis.literature.versions import first_passages, is_revision, same_study
 from predcouncil.files.paths import file_at, place_of
 from predcouncil.schemas.literature import Origin
 from predcouncil.schemas.names import readable
@@ -140,7 +140,7 @@ def flag_versions(store: Store, at_hand: Mapping[str, Paper]) -> None:
     """Mark each preprint whose published version is in the map. Papers not `at_hand` are loaded."""
     known = studies.load_studies(store)
     found = ((study, at_hand.get(study) or studies.load_paper(store, study)) for study in known)
-    openings = {study: opening(paper) for study, paper in found if paper}
+    openings = {study: first_passages(paper) for study, paper in found if paper}
     versions = same_study(openings)
     with store.transaction():
         for id_ in openings:

@@ -3,9 +3,9 @@ import pytest
 from scipy.stats import wilcoxon
 
 from predcouncil.analysis import significance
+from predcouncil.analysis.best_option import other_subjects, score_of_best
 from predcouncil.analysis.brain.ceiling import RunResponses, SubjectResponses, noise_ceilings
-from predcouncil.analysis.chance import ShiftTest, contrast_p
-from predcouncil.analysis.choosing import other_subjects, score_of_best
+from predcouncil.analysis.shift_test import ShiftTest, contrast_p
 
 
 def test_wilcoxon_equals_scipy_where_subjects_lack_targets():

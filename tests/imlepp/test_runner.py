@@ -10,7 +10,7 @@ from scipy import stats
 from typer.testing import CliRunner
 
 from predcouncil import InputError, imlepp
-from predcouncil.agents.imlepp.data import Data
+from predcouncil.agents.imlepp.data import DataSets
 from predcouncil.agents.imlepp.tasks import Task, sampler
 from predcouncil.api import imlepp as experimenting
 from predcouncil.cli.commands import app
@@ -99,10 +99,10 @@ def test_data_is_found_in_a_folder_beside_it_or_under_another_name(tmp_path):
     for file in ("novels/a.TXT", "stories/processed_wordinfo.tsv", "stories/LICENSE.txt"):
         (tmp_path / file).parent.mkdir(exist_ok=True)
         (tmp_path / file).touch()
-    stories = Data(tmp_path / "stories")
+    stories = DataSets(tmp_path / "stories")
     assert stories.find("natural-stories") == tmp_path / "stories"
-    assert stories.find("novels") == Data(tmp_path).find("novels") == tmp_path / "novels"
-    assert Data(tmp_path / "novels/a.TXT").find("novels") == tmp_path / "novels/a.TXT"
+    assert stories.find("novels") == DataSets(tmp_path).find("novels") == tmp_path / "novels"
+    assert DataSets(tmp_path / "novels/a.TXT").find("novels") == tmp_path / "novels/a.TXT"
     with pytest.raises(InputError, match=r"'bistable'.*bistable/nc\.csv"):
         stories.require("bistable")
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from predcouncil.agents.imlepp.tasks import Task, given
 from predcouncil.errors import UnitError
-from predcouncil.report.imlepp.outcome import Outcome, exceeds
+from predcouncil.report.imlepp.outcome import ExperimentReport, exceeds
 from predcouncil.schemas.record import Record
 
 SEEDS = 3
@@ -42,4 +42,6 @@ def plan(run):
 def report(results):
     full, control = results.stacked("full", "score"), results.stacked("control", "score")
     prediction = exceeds("A shift helps.", "No shift.", "the score", full, control)
-    return Outcome("Toy", [prediction], {"control": control}, [], {"toy.csv": pd.DataFrame({"full": full})})
+    return ExperimentReport(
+        "Toy", [prediction], {"control": control}, [], {"toy.csv": pd.DataFrame({"full": full})}
+    )

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from predcouncil.analysis.literature.versions import opening, same_study
+from predcouncil.analysis.literature.versions import first_passages, same_study
 from predcouncil.schemas.literature import Study
 from predcouncil.schemas.paper import Paper, Passage
 from predcouncil.store.database import open_store
@@ -17,8 +17,8 @@ PREPRINT, JOURNAL = "10.1101/2031.01.02.000001", "10.5555/x.1"
 def paper(title=TITLE, doi=JOURNAL, author="Roe", text=0, edited=0.0):
     words = [f"w{n}" for n in random.Random(text).choices(range(5000), k=200)]
     rng = random.Random(1)
-    opening = " ".join("new" if rng.random() < edited else word for word in words)
-    passages = (Passage(id=1, section="Abstract", page=1, text=opening),)
+    first_passages = " ".join("new" if rng.random() < edited else word for word in words)
+    passages = (Passage(id=1, section="Abstract", page=1, text=first_passages),)
     return Paper(source="a.pdf", title=title, doi=doi, first_author=author, passages=passages)
 
 
@@ -63,7 +63,7 @@ def test_a_stored_second_version_is_flagged_until_the_first_is_removed(tmp_path)
         first = load_paper(store, "null-results")
         second = first.model_copy(update={"year": first.year - 1})
         save_study(store, Study(id="preprint"), second)
-        flag_versions(store, {"null-results": opening(first)})
+        flag_versions(store, {"null-results": first_passages(first)})
         assert load_studies(store)["preprint"].same_as == "null-results"
         assert load_paper(store, "preprint") == second
         remove_study(store, "null-results")

@@ -5,7 +5,7 @@ from io import BytesIO
 import numpy as np
 from PIL import Image
 
-from predcouncil.report.sheet import Picture, Plot, Section, Sheet, render_sheet
+from predcouncil.report.sheet import Picture, Plot, ReportPage, Section, render_sheet
 from predcouncil.report.tables import Table
 
 MARKUP = '</script><img src="https://example.invalid/x" onerror="throw 1"><b>bold</b>'
@@ -20,7 +20,7 @@ def test_every_part_is_drawn_offline_and_a_users_text_stays_text(visit, tmp_path
         Picture(MARKUP, picture.getvalue()),
         Table(MARKUP, {"Name": "text", "Value": "small"}, [(MARKUP, np.float32(0.25)), ("none", np.nan)]),
     ]
-    sheet = Sheet("Kind", MARKUP, MARKUP, [MARKUP], [Section(MARKUP, parts)], [MARKUP], MARKUP)
+    sheet = ReportPage("Kind", MARKUP, MARKUP, [MARKUP], [Section(MARKUP, parts)], [MARKUP], MARKUP)
     (tmp_path / "report.html").write_text(render_sheet(sheet), encoding="utf-8")
     page = visit(tmp_path)
     assert page.faults == []

@@ -5,7 +5,7 @@ import torch
 from scipy.signal import fftconvolve
 from transformers import AutoConfig, AutoModel, AutoModelForPreTraining
 
-from predcouncil.agents.speech.framing import Excerpt, framing_of, moments_of
+from predcouncil.agents.speech.framing import Excerpt, framing_of, statistics_of
 from predcouncil.agents.speech.network import SpeechModel
 from predcouncil.files.audio import audio_blocks, audio_files
 from predcouncil.schemas.sweep import Architecture, SweepModel
@@ -84,9 +84,11 @@ def windowed(name, wave, **settings):
     architecture = Architecture(layers=config.num_hidden_layers, convolutions=convolutions)
     model = SweepModel(name=str(name), architecture=architecture, **settings)
     framing, found = framing_of(model), {}
-    excerpt = Excerpt(wave, tuple(framing.windows(len(wave))), moments_of(np.array_split(wave, 7), framing))
+    excerpt = Excerpt(
+        wave, tuple(framing.windows(len(wave))), statistics_of(np.array_split(wave, 7), framing)
+    )
     layers = range(-len(convolutions), architecture.layers + 1)
-    for heard in SpeechModel(model.weights, framing).hear([excerpt], layers):
+    for heard in SpeechModel(model.weights, framing).activations([excerpt], layers):
         whole = found.setdefault(heard.layer, np.full((len(excerpt.kept), heard.values.shape[1]), np.nan))
         whole[heard.frames.start : heard.frames.stop] = heard.values
     return found

@@ -10,7 +10,7 @@ from transformers.audio_utils import mel_filter_bank, spectrogram, window_functi
 
 from predcouncil import InputError
 from predcouncil.agents.encoder.language import untrained_network
-from predcouncil.agents.speech.framing import Excerpt, Framing, moments_of
+from predcouncil.agents.speech.framing import Excerpt, Framing, statistics_of
 from predcouncil.agents.speech.mel import LogMel
 from predcouncil.files.audio import audio_files
 from predcouncil.schemas.council import Model
@@ -114,8 +114,8 @@ def test_a_model_that_takes_raw_samples_gets_them(tmp_path):
 
 def test_log_mel_equals_that_of_transformers():
     wave, framing = babble(2), Framing()
-    [heard] = LogMel().hear(
-        [Excerpt(wave, tuple(framing.windows(len(wave))), moments_of([wave], framing))], [None]
+    [heard] = LogMel().activations(
+        [Excerpt(wave, tuple(framing.windows(len(wave))), statistics_of([wave], framing))], [None]
     )
     filters = mel_filter_bank(257, 80, 0, 8000, RATE, mel_scale="slaney")
     energy = spectrogram(

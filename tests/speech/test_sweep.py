@@ -9,8 +9,8 @@ from scipy.stats import zscore
 from transformers import AutoModel
 
 from predcouncil import InputError, brain_sweep
-from predcouncil.agents.speech.framing import Excerpt, Framing, moments_of
-from predcouncil.agents.speech.response import ResponseExtractor, Stimulus, at_volumes, glover_response
+from predcouncil.agents.speech.framing import Excerpt, Framing, statistics_of
+from predcouncil.agents.speech.response import ResponseExtractor, Stimulus, glover_response, sample_at_volumes
 from predcouncil.files.audio import audio_files
 from predcouncil.files.brain.bids import find_recordings
 from predcouncil.pipelines.brain import audio_features
@@ -51,12 +51,12 @@ def study(folder, subjects, seconds=60):
 @pytest.mark.parametrize(("tr", "offset"), [(1.5, 0), (0.72, -9.3), (2, 31.07)])
 def test_excerpts_convolved_apart_equal_scipy_on_the_whole(tr, offset):
     wave, framing, worker = babble(70), Framing(), ResponseExtractor(None, 0)
-    windows, moments = tuple(framing.windows(len(wave))), moments_of([wave], framing)
-    [whole] = worker.hear([Excerpt(wave, windows, moments)], [None], untrained=False)
-    excerpts = [Excerpt(wave[framing.samples(each.heard)], (each,), moments) for each in windows]
+    windows, moments = tuple(framing.windows(len(wave))), statistics_of([wave], framing)
+    [whole] = worker.activations([Excerpt(wave, windows, moments)], [None], untrained=False)
+    excerpts = [Excerpt(wave[framing.samples(each.frames)], (each,), moments) for each in windows]
     parts = [worker(Stimulus(each, glover_response(framing), False), [None])[0] for each in excerpts]
     times = offset + tr * np.arange(170)
-    assert np.abs(at_volumes(parts, times) - at_times(whole.values.numpy(), times)).max() < 2e-3
+    assert np.abs(sample_at_volumes(parts, times) - at_times(whole.values.numpy(), times)).max() < 2e-3
 
 
 def test_two_recordings_equal_transformers_scipy_and_scikit_learn(tmp_path, tiny_speech, sent):

@@ -16,7 +16,7 @@ from torch import Tensor
 from torch.nn.functional import leaky_relu_
 
 from predcouncil.agents.cerebellum.checkpoint import INHIBITORY_COUNTERPARTS, shapes
-from predcouncil.agents.cerebellum.text import NOTHING, Grid
+from predcouncil.agents.cerebellum.text import PADDING, Grid
 from predcouncil.engines.devices import is_bfloat16_cpu
 from predcouncil.schemas.array import Array
 from predcouncil.schemas.cerebellum import Anatomy
@@ -47,7 +47,7 @@ class Activity:
 
 
 def pack(grid: Grid, device: torch.device) -> PackedSentences:
-    present = grid != NOTHING
+    present = grid != PADDING
     longest_first = np.argsort(-present.sum(1), kind="stable")
     places, ranks = present[longest_first].T.nonzero()
     rows = longest_first[ranks]

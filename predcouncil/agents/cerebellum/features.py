@@ -10,7 +10,7 @@ import torch
 from predcouncil.agents.cerebellum.checkpoint import read_checkpoint
 from predcouncil.agents.cerebellum.circuit import pack, recurrent_granules, word_drive
 from predcouncil.agents.cerebellum.prediction import Circuit
-from predcouncil.agents.cerebellum.text import LONGEST, encode_sentences
+from predcouncil.agents.cerebellum.text import MAX_SENTENCE_WORDS, encode_sentences
 from predcouncil.errors import UnitError
 from predcouncil.files import corpus
 from predcouncil.files.brain.transcripts import Text
@@ -69,5 +69,5 @@ def _histories(text: Text) -> list[list[str]]:
                 sentence = []
             before = word
         sentence = sentence + corpus.words(before)
-        histories.append(sentence[-(LONGEST - 1) :] or [""])
+        histories.append(sentence[-(MAX_SENTENCE_WORDS - 1) :] or [""])
     return histories

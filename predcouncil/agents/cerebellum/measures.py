@@ -13,7 +13,7 @@ from predcouncil.agents.cerebellum.ngrams import ORDERS, Ngram
 from predcouncil.agents.cerebellum.prediction import Circuit
 from predcouncil.agents.cerebellum.probes import ProbeLabels, labels_of, principal_axes, probe, sample
 from predcouncil.agents.cerebellum.roles import Sentence, generate_sentences
-from predcouncil.agents.cerebellum.text import NOTHING, Corpus, Grid, encode_sentences, is_target, targets
+from predcouncil.agents.cerebellum.text import PADDING, Corpus, Grid, encode_sentences, is_target, targets
 from predcouncil.agents.cerebellum.word_classes import listed_tags, word_classes
 from predcouncil.agents.one_hot import one_hot
 from predcouncil.schemas.array import Array
@@ -41,12 +41,12 @@ class _ProbeSet:
 
     @property
     def heard(self) -> Array:
-        return np.asarray(self.grid[self.grid != NOTHING])
+        return np.asarray(self.grid[self.grid != PADDING])
 
     @property
     def following(self) -> Array:
-        later = np.pad(self.grid[:, 1:], ((0, 0), (0, 1)), constant_values=NOTHING)
-        return np.asarray(later[self.grid != NOTHING])
+        later = np.pad(self.grid[:, 1:], ((0, 0), (0, 1)), constant_values=PADDING)
+        return np.asarray(later[self.grid != PADDING])
 
 
 class CircuitEvaluator:
@@ -60,7 +60,7 @@ class CircuitEvaluator:
 
         held = {"sentences": corpus.held_sentences, "books": corpus.held_books, "treebank": grid_of(treebank)}
         tags = {name: listed_tags(grid, vocabulary) for name, grid in held.items()}
-        tags["treebank"][held["treebank"] != NOTHING] = [word.tag for each in treebank for word in each]
+        tags["treebank"][held["treebank"] != PADDING] = [word.tag for each in treebank for word in each]
         self.tests = {
             name: (grid, word_classes(grid, tags[name]))
             for name, grid in held.items()
@@ -80,8 +80,8 @@ class CircuitEvaluator:
     def controls(self) -> Controls:
         training, held = self.corpus.training, self.corpus.held_sentences
         words = len(self.corpus.vocabulary)
-        seen = {row[row != NOTHING].tobytes() for row in training}
-        is_repeat = np.array([row[row != NOTHING].tobytes() in seen for row in held])
+        seen = {row[row != PADDING].tobytes() for row in training}
+        is_repeat = np.array([row[row != PADDING].tobytes() in seen for row in held])
         return Controls(
             scores={name: self.scores(Ngram(training, words, n).candidates) for name, n in ORDERS.items()},
             probes={name: list(_control_probes(each)) for name, each in self.probed.items()},
@@ -139,7 +139,7 @@ def _circuit_probes(checkpoint: Checkpoint, probed: _ProbeSet) -> Iterator[Probe
     layers["feedback blocked"], _ = _activity(checkpoint, grid, blocked=True)
     layers["untrained circuit"], _ = _activity(checkpoint, grid, untrained=checkpoint.seed)
     if checkpoint.codes is not None:
-        # A sentence's last word has no teaching signal: the index NOTHING selects the row of zeros.
+        # A sentence's last word has no teaching signal: the index PADDING selects the row of zeros.
         layers["teaching signal"] = np.pad(checkpoint.codes, ((0, 1), (0, 0)))[probed.following]
     # libsvm uses one core, so the layers share out the cores that this worker was given.
     with threadpool_limits(1, "blas"), ThreadPoolExecutor(torch.get_num_threads()) as pool:

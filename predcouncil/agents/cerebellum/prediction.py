@@ -18,7 +18,7 @@ from predcouncil.agents.cerebellum.circuit import (
 )
 from predcouncil.agents.cerebellum.text import (
     CANDIDATES,
-    NOTHING,
+    PADDING,
     UNKNOWN,
     Grid,
     contexts,
@@ -90,12 +90,12 @@ class Circuit:
         for start in range(0, len(grid), _SENTENCES_AT_ONCE):
             batch = grid[start : start + _SENTENCES_AT_ONCE]
             packed = pack(contexts(batch), self.device)
-            index = np.full(is_target(batch).shape, NOTHING)
+            index = np.full(is_target(batch).shape, PADDING)
             index[packed.rows, packed.places] = np.arange(len(packed.rows))
             yield self.expected(self.purkinje(packed)[:, index[is_target(batch)]], count).cpu().numpy()
 
 
-def after_words(
+def predict_next_words(
     checkpoint: Checkpoint, words: Sequence[str], count: int, blocked: bool
 ) -> tuple[tuple[str, float | None], ...]:
     """The words expected next, each with its probability if the circuit gives one."""

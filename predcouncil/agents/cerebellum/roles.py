@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from predcouncil.agents.cerebellum import english
-from predcouncil.agents.cerebellum.text import LONGEST
+from predcouncil.agents.cerebellum.text import MAX_SENTENCE_WORDS
 from predcouncil.errors import InputError
 from predcouncil.files.treebanks import (
     Word,
@@ -75,7 +75,7 @@ def generate_sentences(vocabulary: Collection[str], seed: int = 0) -> list[Sente
             yield from expand(part, role)
 
     drawn = (list(expand("sentence", "")) for _ in range(5 * _GENERATED))
-    found = distinct(filter(_is_english, drawn))[:_GENERATED]
+    found = unique_sentences(filter(_is_english, drawn))[:_GENERATED]
     return found if can_be_probed(found) else []
 
 
@@ -92,15 +92,18 @@ def can_be_probed(sentences: Sequence[Sentence]) -> bool:
 def read_treebank(path: Path) -> list[Sentence]:
     """Read a CoNLL-U file's sentences, tokenised and truncated as the circuit's training text is."""
     sentences = [
-        [word._replace(tag="BE") if word.text in english.BE else word for word in sentence[:LONGEST]]
+        [
+            word._replace(tag="BE") if word.text in english.BE else word
+            for word in sentence[:MAX_SENTENCE_WORDS]
+        ]
         for sentence in read_conllu(path)
     ]
-    if not can_be_probed(usable := distinct(each for each in sentences if len(each) > 1)):
+    if not can_be_probed(usable := unique_sentences(each for each in sentences if len(each) > 1)):
         raise InputError(
             f"{path} needs {FEWEST_LABELLED} different sentences, with several words as nsubj, VERB and obj."
         )
     return usable
 
 
-def distinct(sentences: Iterable[Sentence]) -> list[Sentence]:
+def unique_sentences(sentences: Iterable[Sentence]) -> list[Sentence]:
     return list({tuple(word.text for word in each): each for each in sentences}.values())

@@ -14,11 +14,11 @@ from predcouncil.errors import InputError
 from predcouncil.files.corpus import sentences, words
 from predcouncil.schemas.array import Array
 
-# (sentence, position): word ids, padded with NOTHING.
+# (sentence, position): word ids, padded with PADDING.
 Grid = NDArray[np.int16]
 
-NOTHING, UNKNOWN = -1, 0
-LONGEST = 17
+PADDING, UNKNOWN = -1, 0
+MAX_SENTENCE_WORDS = 17
 CANDIDATES = 5
 FEWEST_SENTENCES = 50
 FEWEST_WORDS = 20
@@ -55,7 +55,7 @@ def sentences_of(book: str) -> list[list[str]]:
 def encode_sentences(rows: Sequence[Sequence[str]], vocabulary: Iterable[str]) -> Grid:
     numbers = {str(word): index for index, word in enumerate(vocabulary)}
     lengths = np.array([len(sentence) for sentence in rows], int)
-    grid = np.full((len(rows), lengths.max(initial=2)), NOTHING, np.int16)
+    grid = np.full((len(rows), lengths.max(initial=2)), PADDING, np.int16)
     grid[np.arange(grid.shape[1]) < lengths[:, None]] = [
         numbers.get(word, UNKNOWN) for word in chain.from_iterable(rows)
     ]
@@ -64,7 +64,7 @@ def encode_sentences(rows: Sequence[Sequence[str]], vocabulary: Iterable[str]) -
 
 def contexts(grid: Grid) -> Grid:
     """The grid without each sentence's last word: the inputs from which a next word is predicted."""
-    return np.where(grid[:, 1:] == NOTHING, NOTHING, grid[:, :-1])
+    return np.where(grid[:, 1:] == PADDING, PADDING, grid[:, :-1])
 
 
 def is_target(grid: Grid) -> Array:
@@ -97,7 +97,9 @@ def without_repeats(books: Mapping[str, list[list[str]]]) -> dict[str, list[list
 def split_corpus(books: Mapping[str, list[list[str]]], size: int, most_sentences: int | None) -> Corpus:
     """Hold out a tenth of the books, then a random tenth of the others' sentences."""
     rng = np.random.default_rng(0)
-    usable = {title: [each[:LONGEST] for each in book if len(each) > 1] for title, book in books.items()}
+    usable = {
+        title: [each[:MAX_SENTENCE_WORDS] for each in book if len(each) > 1] for title, book in books.items()
+    }
     held = _held_titles({title: len(book) for title, book in usable.items() if book}, rng)
     pool = [sentence for title, book in usable.items() if title not in held for sentence in book]
     if len(pool) < FEWEST_SENTENCES:

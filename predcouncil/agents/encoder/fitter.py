@@ -59,7 +59,7 @@ class FitInputs:
 @dataclass(frozen=True, eq=False)
 class Fit:
     condition: Condition
-    piece: int
+    chunk: int
     # Keep each fold's scores, with which a lone subject's best layer is chosen.
     by_fold: bool = False
     # The indices, within the chunk, of the targets that are also scored under each shift.
@@ -97,7 +97,7 @@ class RidgeFitter:
                     blocks, design.run_of_volume, design.delays, design.folds
                 )
         return [
-            self._score(self.encodings[keys[fit.condition]], design, inputs.responses[fit.piece], fit)
+            self._score(self.encodings[keys[fit.condition]], design, inputs.responses[fit.chunk], fit)
             for fit in fits
         ]
 

@@ -35,15 +35,37 @@ def brain_score(
     runs: ArrayLike | None = None,
     device: str | torch.device | None = None,
 ) -> Array:
-    """Each target's held-out Pearson r, averaged over contiguous folds.
+    """Fit a ridge encoding model, and return each target's held-out Pearson r.
 
-    `features` is volumes × features, `responses` volumes × targets, and `runs` a label for each volume. In
-    each fold the features are standardised, reduced to `components` (None skips PCA), and given lags 0 to
-    `delays` - 1 within each run. A target that is constant or not finite scores NaN.
+    Parameters
+    ----------
+    features
+        An array of volumes × features.
+    responses
+        An array of volumes × targets.
+    delays
+        The features are given the lags 0 to `delays` - 1, within each run.
+    components
+        In each fold the features are standardised and reduced to this many by PCA. None skips the PCA.
+    folds
+        The number of contiguous folds. A story that is heard again, as equal rows of features show, is cut
+        at the same places each time.
+    gap
+        No fold trains within this many volumes of its test rows. The default is 10, or `delays` if that is
+        more. 0 is the paper's method, in which folds touch and repeats are not looked for.
+    runs
+        A label for each volume, if there are several runs.
+    device
+        The torch device to compute on. The default is the best one available.
 
-    No fold trains within `gap` volumes of its test rows: by default 10, or `delays` if that is more. A
-    story that is heard again, as equal rows of features show, is cut at the same places each time. `gap=0`
-    is the paper's method, in which folds touch and repeats are not looked for.
+    Returns
+    -------
+    numpy.ndarray
+        Each target's r, averaged over the folds. A target that is constant or not finite scores NaN.
+
+    Examples
+    --------
+    >>> r = brain_score(features, responses, delays=5)
     """
     x, y = _matrix(features, "features"), _matrix(responses, "responses")
     labels = np.zeros(len(x)) if runs is None else np.asarray(runs)

@@ -22,7 +22,7 @@ def _identifies(file: Path, data_set: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Data:
+class DataSets:
     """Locates data sets. `root` contains their folders, or is one of them with the others beside it."""
 
     root: Path | None

@@ -23,14 +23,14 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 
-from predcouncil.agents.imlepp.data import Data
+from predcouncil.agents.imlepp.data import DataSets
 from predcouncil.engines.devices import best_device
 from predcouncil.schemas.record import Record, digest
 
 S = TypeVar("S", bound=Record)
 
 # What a task returned, as other tasks and the report receive it.
-Stored = dict[str, NDArray[Any]]
+TaskResult = dict[str, NDArray[Any]]
 
 
 class Task:
@@ -58,7 +58,7 @@ class Task:
         self.key = digest("imlepp", version, *call)
         self.inputs = list({each.key: each for each in _tasks_in((arguments, options))}.values())
 
-    def call(self, result_of: Callable[["Task"], Stored]) -> "Call":
+    def call(self, result_of: Callable[["Task"], TaskResult]) -> "Call":
         """The call, with each task among its arguments replaced by its result."""
         return Call(
             self.function,
@@ -78,7 +78,7 @@ class ExperimentRequest(Generic[S]):
 
     settings: S
     seeds: tuple[int, ...]
-    data: Data
+    data: DataSets
 
 
 @dataclass(frozen=True)
@@ -88,18 +88,18 @@ class Call:
     options: Mapping[str, Any]
     key: str
 
-    def perform(self, device: torch.device) -> Stored:
+    def perform(self, device: torch.device) -> TaskResult:
         # A draw from the global generator must not depend on what this worker did before.
         torch.manual_seed(int(self.key[:8], 16))
         wanted = {"device": device} if "device" in inspect.signature(self.function).parameters else {}
         return as_stored(self.function(*self.arguments, **wanted | dict(self.options)))
 
 
-def sampler() -> Callable[[Call, Sequence[None]], list[Stored]]:
+def sampler() -> Callable[[Call, Sequence[None]], list[TaskResult]]:
     """The worker of a sampler actor."""
     device = best_device()
 
-    def work(call: Call, _: Sequence[None]) -> list[Stored]:
+    def work(call: Call, _: Sequence[None]) -> list[TaskResult]:
         # Chains amplify rounding, which varies with the threads, and those with what else is running.
         torch.set_num_threads(1)
         return [call.perform(device)]
@@ -112,7 +112,7 @@ def given(name: str, **arrays: Any) -> Task:
     return Task(name, as_stored, arrays)
 
 
-def as_stored(result: Mapping[str, Any]) -> Stored:
+def as_stored(result: Mapping[str, Any]) -> TaskResult:
     """Convert a task's result, such as a `state_dict()`, to arrays. Arrays of objects are refused."""
     stored = {
         name: value.numpy(force=True) if isinstance(value, torch.Tensor) else np.asarray(value)
@@ -153,7 +153,7 @@ def _tasks_in(value: Any) -> Iterator[Task]:
             yield from _tasks_in(each)
 
 
-def _with_results(value: Any, result_of: Callable[[Task], Stored]) -> Any:
+def _with_results(value: Any, result_of: Callable[[Task], TaskResult]) -> Any:
     if isinstance(value, Task):
         return result_of(value)
     if type(value) is dict:

@@ -66,7 +66,7 @@ def rate(
     ]
 
 
-def unread(glossary: Glossary, factor: Factor) -> Answer:
+def not_addressed_answer(glossary: Glossary, factor: Factor) -> Answer:
     """The answer, the same for every member, when retrieval found no passage."""
     return Answer(
         cells=tuple(

@@ -45,9 +45,9 @@ class PassageRetriever:
         from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
         from snowballstemmer import stemmer
 
-        from predcouncil.engines.transformers.embedding import Embedder
+        from predcouncil.engines.transformers.embedding import TextEmbedder
 
-        self._embedder, self._stop_words = Embedder(model), ENGLISH_STOP_WORDS
+        self._embedder, self._stop_words = TextEmbedder(model), ENGLISH_STOP_WORDS
         self._stem = lru_cache(2**16)(stemmer("english").stemWord)
         self.query = lru_cache(1024)(self._query)
 

@@ -35,7 +35,7 @@ class DtwComparer:
 
 
 @dataclass(frozen=True, eq=False)
-class Probe:
+class ProbeSpec:
     name: str
     # What its rows are, such as phones. Probes of the same rows share their decompositions.
     tier: str
@@ -57,7 +57,7 @@ class ProbeFitter:
         self.scoring = scoring
 
     def __call__(
-        self, shared: tuple[Array, Mapping[str, Array]], probes: Sequence[Probe]
+        self, shared: tuple[Array, Mapping[str, Array]], probes: Sequence[ProbeSpec]
     ) -> list[dict[str, Array]]:
         features, targets = shared
         encodings, results = {}, []

@@ -25,7 +25,7 @@ class AudioFeatureExtractor:
         self.model, self.seed, self.weights = model, seed, weights
         self._loaded: dict[bool, SpeechModel | LogMel] = {}
 
-    def hear(
+    def activations(
         self, excerpts: Sequence[Excerpt], layers: Sequence[int | None], *, untrained: bool
     ) -> Iterator[LayerActivations]:
         untrained |= bool(self.model and self.model.untrained)
@@ -33,7 +33,7 @@ class AudioFeatureExtractor:
             # The actor's memory budget allows only one set of weights.
             self._loaded.clear()
             self._loaded[untrained] = self._load(untrained)
-        for activations in self._loaded[untrained].hear(excerpts, layers):
+        for activations in self._loaded[untrained].activations(excerpts, layers):
             if not activations.values.sum().isfinite():
                 raise UnitError("the model gave activations that are not finite. Try `precision: float32`.")
             yield activations

@@ -23,7 +23,7 @@ _LEAST_VARIANCE = 1e-7
 class Window(NamedTuple):
     """Frames that a transformer attends to together, and those among them whose activations are kept."""
 
-    heard: range
+    frames: range
     kept: range
 
 
@@ -84,7 +84,7 @@ def framing_of(model: SweepModel | None) -> Framing:
 
 
 @dataclass(frozen=True, eq=False)
-class Moments:
+class RecordingStatistics:
     """The statistics of a whole recording that normalisation needs, so that excerpts can run separately."""
 
     mean: float
@@ -101,7 +101,7 @@ class Moments:
         return ((samples - self.mean) * self.scale).astype(np.float32)
 
 
-def moments_of(blocks: Iterable[Array], framing: Framing) -> Moments:
+def statistics_of(blocks: Iterable[Array], framing: Framing) -> RecordingStatistics:
     kernel, stride = framing.patch
     powers, products, rest = np.zeros(3), np.zeros((kernel + 1, kernel + 1)), np.zeros(0)
     for block in blocks:
@@ -114,7 +114,9 @@ def moments_of(blocks: Iterable[Array], framing: Framing) -> Moments:
     mean, square = powers[1:] / powers[0]
     products /= products[0, 0]
     centre = products[0, 1:]
-    return Moments(mean, max(square - mean**2, 0), centre, products[1:, 1:] - np.outer(centre, centre))
+    return RecordingStatistics(
+        mean, max(square - mean**2, 0), centre, products[1:, 1:] - np.outer(centre, centre)
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,11 +125,11 @@ class Excerpt:
 
     samples: Array
     windows: tuple[Window, ...]
-    moments: Moments
+    moments: RecordingStatistics
 
     @property
-    def heard(self) -> range:
-        return range(self.windows[0].heard.start, self.windows[-1].heard.stop)
+    def frames(self) -> range:
+        return range(self.windows[0].frames.start, self.windows[-1].frames.stop)
 
     @property
     def kept(self) -> range:

@@ -21,12 +21,12 @@ class LogMel:
         filters = mel_filter_bank(_FFT // 2 + 1, BANDS, 0, SAMPLE_RATE / 2, SAMPLE_RATE, mel_scale="slaney")
         self.filters = torch.tensor(filters, dtype=torch.float32)
 
-    def hear(self, excerpts: Sequence[Excerpt], layers: Sequence[Any]) -> Iterator[LayerActivations]:
+    def activations(self, excerpts: Sequence[Excerpt], layers: Sequence[Any]) -> Iterator[LayerActivations]:
         taper = torch.hann_window(self.framing.reach)
         for index, excerpt in enumerate(excerpts):
             wave = torch.from_numpy(excerpt.moments.standardised(excerpt.samples))
             frames = wave.unfold(0, self.framing.reach, self.framing.hop) * taper
             energy = torch.fft.rfft(frames, _FFT).abs().square() @ self.filters
-            yield from LayerActivations(index, None, excerpt.heard, (energy + _FLOOR).log()).within(
+            yield from LayerActivations(index, None, excerpt.frames, (energy + _FLOOR).log()).within(
                 excerpt.kept
             )

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from transformers import AutoModel
 
 from predcouncil.agents.encoder.language import untrained_network
-from predcouncil.agents.speech.framing import Excerpt, Framing, LayerActivations, Moments, Window
+from predcouncil.agents.speech.framing import Excerpt, Framing, LayerActivations, RecordingStatistics, Window
 from predcouncil.engines import hub
 from predcouncil.engines.matmul import matmul
 from predcouncil.engines.transformers.runtime import load_small
@@ -50,7 +50,7 @@ class SpeechModel:
         ]
 
     @torch.inference_mode()
-    def hear(self, excerpts: Sequence[Excerpt], layers: Sequence[Any]) -> Iterator[LayerActivations]:
+    def activations(self, excerpts: Sequence[Excerpt], layers: Sequence[Any]) -> Iterator[LayerActivations]:
         """Yield each layer's activations for every kept frame exactly once, in no fixed order."""
         blocks = [layer for layer in layers if layer >= 0]
         # Windows of one length go through the transformer together, and need no padding.
@@ -64,7 +64,7 @@ class SpeechModel:
                     yield from LayerActivations(index, layer, frames, pooled).within(excerpt.kept)
             whole = torch.cat(latents)
             for window in excerpt.windows if blocks else ():
-                own = whole[window.heard.start - excerpt.heard.start :][: len(window.heard)]
+                own = whole[window.frames.start - excerpt.frames.start :][: len(window.frames)]
                 alike[len(own)].append((index, window, own))
         for length, group in alike.items():
             size = max(1, _BATCH_FRAMES // length)
@@ -78,7 +78,7 @@ class SpeechModel:
         hidden = self.network(latents, output_hidden_states=True).hidden_states
         for row, (index, window, _) in enumerate(batch):
             for layer in blocks:
-                yield from LayerActivations(index, layer, window.heard, hidden[layer][row].float()).within(
+                yield from LayerActivations(index, layer, window.frames, hidden[layer][row].float()).within(
                     window.kept
                 )
 
@@ -89,8 +89,8 @@ class SpeechModel:
         wave = torch.tensor(samples, device=device)
         weights = [self._first_convolution(excerpt.moments), *self.weights[1:]]
         step = _CHUNK_FRAMES.get(device.type, _GPU_CHUNK_FRAMES)
-        for start in range(0, len(excerpt.heard), step):
-            frames = excerpt.heard[start : start + step]
+        for start in range(0, len(excerpt.frames), step):
+            frames = excerpt.frames[start : start + step]
             span = self.framing.samples(range(start, start + len(frames)))
             states, outputs = wave[span.start : span.stop, None], []
             for layer, (kernel, bias) in zip(self.convolutions, weights, strict=True):
@@ -101,7 +101,7 @@ class SpeechModel:
                 outputs.append(states := layer.activation(states))
             yield frames, outputs
 
-    def _first_convolution(self, moments: Moments) -> tuple[Tensor, Tensor | None]:
+    def _first_convolution(self, moments: RecordingStatistics) -> tuple[Tensor, Tensor | None]:
         """The first convolution's weights in float32, with a base model's group normalisation folded in."""
         layer, kernel = self.convolutions[0], self.weights[0][0].float()
         if not isinstance(norm := layer.layer_norm, nn.GroupNorm):

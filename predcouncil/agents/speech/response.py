@@ -50,7 +50,7 @@ class ResponseExtractor(AudioFeatureExtractor):
         h = np.interp(seconds[:, None] - times, lags, stimulus.response, left=0, right=0)
         weights = torch.tensor(h, dtype=torch.float32)
         totals: dict[int | None, tuple[torch.Tensor, ...]] = {}
-        for activations in self.hear([stimulus.excerpt], layers, untrained=stimulus.untrained):
+        for activations in self.activations([stimulus.excerpt], layers, untrained=stimulus.untrained):
             x = activations.values.cpu()
             total, origin, low, high = totals.get(activations.layer) or (torch.zeros(()), *[x[0].clone()] * 3)
             convolved = weights[:, activations.frames.start - kept.start :][:, : len(x)] @ (x - origin)
@@ -64,7 +64,7 @@ class ResponseExtractor(AudioFeatureExtractor):
         return [shared | dict(zip(names, map(np.asarray, totals[layer]), strict=True)) for layer in layers]
 
 
-def at_volumes(parts: Sequence[Mapping[str, Array]], times: Array) -> Array:
+def sample_at_volumes(parts: Sequence[Mapping[str, Array]], times: Array) -> Array:
     """(volume, feature) from a `ResponseExtractor`'s results for all excerpts of a recording."""
     low, high = np.min([part["low"] for part in parts], 0), np.max([part["high"] for part in parts], 0)
     seconds = np.arange(-_SPLINE_DEGREE, parts[-1]["seconds"][-1] + _SPLINE_DEGREE)

@@ -30,7 +30,9 @@ class SpanExtractor(AudioFeatureExtractor):
     def __call__(self, sample: SpanInputs, layers: Sequence[int | None]) -> list[dict[str, Array]]:
         framing = framing_of(self.model)
         whole: dict[tuple[int | None, int], Array] = {}
-        for index, layer, frames, values in self.hear(sample.excerpts, layers, untrained=sample.untrained):
+        for index, layer, frames, values in self.activations(
+            sample.excerpts, layers, untrained=sample.untrained
+        ):
             if (layer, index) not in whole:
                 whole[layer, index] = np.empty(
                     (len(sample.excerpts[index].kept), values.shape[1]), np.float32
@@ -56,7 +58,7 @@ def _packed(spans: Sequence[Array]) -> dict[str, Array]:
     return {"values": values, "centre": centre, "scale": scale, "lengths": np.array(list(map(len, spans)))}
 
 
-def spans_in(parts: Sequence[Mapping[str, Array]]) -> list[Array]:
+def unpack_spans(parts: Sequence[Mapping[str, Array]]) -> list[Array]:
     """Each span's (row, feature), from a `SpanExtractor`'s results."""
     return [
         span

@@ -17,9 +17,9 @@ class TargetEncoder:
     """Takes a probe's name and its tokens, and gives its `values` (row, target)."""
 
     def __init__(self, parser: str, weights: Model) -> None:
-        from predcouncil.engines.transformers.embedding import Embedder
+        from predcouncil.engines.transformers.embedding import TextEmbedder
 
-        self.parser, self.embedder = parser, Embedder(weights)
+        self.parser, self.embedder = parser, TextEmbedder(weights)
 
     def __call__(self, _: None, probes: Sequence[tuple[str, Sequence[Token]]]) -> list[dict[str, Array]]:
         return [{"values": self._targets(*probe)} for probe in probes]

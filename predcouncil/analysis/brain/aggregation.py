@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from predcouncil.analysis.arrays import any_defined, defined, filled, mean, standard_error
+from predcouncil.analysis.best_option import best_option, other_subjects, score_of_best
 from predcouncil.analysis.brain import conditions
 from predcouncil.analysis.brain.ceiling import share_of_ceiling
 from predcouncil.analysis.brain.comparisons import Comparison, Fits, Significance, comparison_of, run_test
@@ -15,7 +16,6 @@ from predcouncil.analysis.brain.conditions import Series
 from predcouncil.analysis.brain.contrasts import ModelContrast
 from predcouncil.analysis.brain.groups import SubjectGroup
 from predcouncil.analysis.brain.subjects import Subject
-from predcouncil.analysis.choosing import best_option, other_subjects, score_of_best
 from predcouncil.analysis.significance import FEWEST_SUBJECTS, q_values, simes_p
 from predcouncil.schemas.array import Array
 from predcouncil.schemas.sweep import CEILING, CEILING_SHARE, Condition, SweepModel

@@ -9,7 +9,7 @@ import numpy as np
 from predcouncil.analysis.brain.conditions import mapped_of
 from predcouncil.analysis.brain.groups import SubjectGroup
 from predcouncil.analysis.brain.subjects import Subject
-from predcouncil.analysis.chance import ShiftTest, contrast_p, lead_p
+from predcouncil.analysis.shift_test import ShiftTest, contrast_p, lead_p
 from predcouncil.analysis.significance import q_values
 from predcouncil.schemas.array import Array
 from predcouncil.schemas.sweep import Condition, Modality, Sweep

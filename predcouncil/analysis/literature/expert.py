@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from predcouncil.schemas.cells import CELL
-from predcouncil.schemas.review import Concord
+from predcouncil.schemas.review import RaterAgreement
 
 
 def stratified_sample(cells: pd.DataFrame, size: int, seed: int) -> pd.DataFrame:
@@ -25,13 +25,13 @@ def verdicts(scores: pd.Series) -> pd.Series:
     return np.sign(scores).map({1: "for", -1: "against", 0: "neutral"}).fillna("not addressed")
 
 
-def concord(pairs: pd.DataFrame) -> Concord:
+def rater_agreement(pairs: pd.DataFrame) -> RaterAgreement:
     """Agreement between the columns `first` and `second`."""
     from sklearn.metrics import cohen_kappa_score
 
     first, second = verdicts(pairs["first"]), verdicts(pairs["second"])
     squares = ((pairs["first"] - pairs["second"]) ** 2).dropna()
-    return Concord(
+    return RaterAgreement(
         pairs=len(pairs),
         same_verdict=(first == second).mean() if len(pairs) else None,
         kappa=cohen_kappa_score(first, second) if len({*first, *second}) > 1 else None,
@@ -45,6 +45,6 @@ def paired(first: pd.Series, second: pd.Series) -> pd.DataFrame:
     return pd.concat({"first": first, "second": second}, axis=1, join="inner")
 
 
-def among(raters: list[pd.Series]) -> pd.DataFrame:
+def all_rater_pairs(raters: list[pd.Series]) -> pd.DataFrame:
     pairs = [paired(*pair) for pair in combinations(raters, 2)]
     return pd.concat(pairs) if pairs else pd.DataFrame({"first": [], "second": []}, dtype=float)

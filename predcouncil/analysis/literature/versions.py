@@ -51,7 +51,7 @@ def is_revision(old: Paper, new: Paper) -> bool:
     return (old.title, old.doi) == (new.title, new.doi) and _shared(*pairs) >= 0.5
 
 
-def opening(paper: Paper) -> Paper:
+def first_passages(paper: Paper) -> Paper:
     """The paper with only its first passages, which are enough to compare versions."""
     return paper.model_copy(update={"passages": paper.passages[:_OPENING_PASSAGES]})
 
@@ -67,7 +67,9 @@ def _words(text: str) -> list[str]:
 
 
 def _fingerprint(paper: Paper) -> _Fingerprint:
-    words = _words(" ".join(p.text for p in opening(paper).passages if p.kind == "text"))[:_OPENING_WORDS]
+    words = _words(" ".join(p.text for p in first_passages(paper).passages if p.kind == "text"))[
+        :_OPENING_WORDS
+    ]
     # eLife numbers the versions of an article after its DOI.
     doi = re.sub(r"(elife\.\d+)\.\d$", r"\1", (paper.doi or "").lower())
     author = "".join(_words(paper.first_author or "")[-1:])

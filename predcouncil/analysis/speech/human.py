@@ -31,7 +31,7 @@ def probit_fit(design: sparse.sparray, right: Floats) -> tuple[Floats, Floats]:
     return log_ndtr(signed @ beta), beta
 
 
-def link(trials: pd.DataFrame, deltas: pd.DataFrame) -> pd.DataFrame:
+def fit_human_answers(trials: pd.DataFrame, deltas: pd.DataFrame) -> pd.DataFrame:
     """Fit and score each column of `deltas`, which has a δ for each trial. Returns a row for each column."""
     right = trials.right.to_numpy(float)
     factors = pd.get_dummies(trials[_FACTORS], dtype=float).to_numpy()

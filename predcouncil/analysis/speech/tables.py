@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from predcouncil.analysis.arrays import mean, standard_error
-from predcouncil.analysis.choosing import other_subjects, score_of_best
+from predcouncil.analysis.best_option import other_subjects, score_of_best
 from predcouncil.analysis.significance import wilcoxon_p
 from predcouncil.analysis.speech.abx import MODES
 from predcouncil.schemas.array import Array

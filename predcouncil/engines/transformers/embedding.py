@@ -12,7 +12,7 @@ from predcouncil.engines.transformers.runtime import in_batches, load_small
 from predcouncil.schemas.council import Model
 
 
-class Embedder:
+class TextEmbedder:
     def __init__(self, model: Model) -> None:
         self.network = load_small(AutoModel, model)
         self.tokenizer = load_tokenizer(hub.files(model))

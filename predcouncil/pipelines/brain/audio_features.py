@@ -7,8 +7,8 @@ from more_itertools import chunked
 
 from predcouncil.actors.graph import AnyTask, Task
 from predcouncil.actors.roles import SpeechExtractor
-from predcouncil.agents.speech.framing import Window, framing_of, moments_of
-from predcouncil.agents.speech.response import ResponseExtractor, Stimulus, at_volumes, glover_response
+from predcouncil.agents.speech.framing import Window, framing_of, statistics_of
+from predcouncil.agents.speech.response import ResponseExtractor, Stimulus, glover_response, sample_at_volumes
 from predcouncil.files.brain.runs import ScanRun
 from predcouncil.pipelines.shared.audio import activations_key, excerpt_of
 from predcouncil.schemas.array import Array
@@ -34,7 +34,7 @@ class AudioFeatureTasks:
         }
         # All layers of one excerpt share a payload, and so are extracted together.
         self._tasks, self._payload = cache(self._new_tasks), cache(self._new_payload)
-        self._moments = cache(lambda sound, framing: moments_of(artifacts.sample_blocks(sound), framing))
+        self._moments = cache(lambda sound, framing: statistics_of(artifacts.sample_blocks(sound), framing))
 
     def tasks(self, block: Block, run: ScanRun) -> list[AnyTask]:
         return self._tasks(block, run.sound)
@@ -43,7 +43,7 @@ class AudioFeatureTasks:
         """(volume, feature)."""
         parts = [self.artifacts.load_all(task.key) for task in self.tasks(block, run)]
         assert all(parts), "a fit is sent only once its features are stored"
-        return at_volumes(list(filter(None, parts)), run.audio_times)
+        return sample_at_volumes(list(filter(None, parts)), run.audio_times)
 
     def _new_tasks(self, block: Block, sound: StoredSound) -> list[AnyTask]:
         role, untrained = self._roles[block.model], block.variant == "untrained"

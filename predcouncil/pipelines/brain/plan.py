@@ -106,7 +106,7 @@ class SweepPlan:
                 [self.artifacts.responses(run.scan, chunk.targets) for run in chunk.subject.runs]
             )
             for place, chunk in enumerate(pack)
-            if any(fit.piece == place for fit in fits)
+            if any(fit.chunk == place for fit in fits)
         }
         keys = {block: self._block_key(cohort, block) for block in features}
         return FitInputs(cohort.design, keys, features, responses)

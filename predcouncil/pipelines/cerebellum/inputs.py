@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from predcouncil.agents.cerebellum.roles import Sentence, distinct, read_treebank
+from predcouncil.agents.cerebellum.roles import Sentence, read_treebank, unique_sentences
 from predcouncil.agents.cerebellum.text import (
-    NOTHING,
+    PADDING,
     UNKNOWN,
     Corpus,
     is_target,
@@ -15,36 +15,13 @@ from predcouncil.agents.cerebellum.text import (
 )
 from predcouncil.errors import InputError
 from predcouncil.files.corpus import read_book
-from predcouncil.schemas.cerebellum import VARIANTS, CerebellumSettings, CircuitDesign, CorpusFacts
+from predcouncil.schemas.cerebellum import CerebellumSettings, CorpusFacts
 from predcouncil.schemas.names import readable
 from predcouncil.schemas.record import digest
 from predcouncil.store.artifacts import ArtifactStore
 
 # Raised when a change in the code would give other sentences.
 _VERSION = 1
-_PAPER_SENTENCES, _PAPER_EPOCHS = 70_000, 8
-
-
-def chosen_variants(names: Iterable[str]) -> tuple[str, ...]:
-    asked = [part.strip().lower().replace("_", "-") for name in names for part in name.split(",")]
-    if unknown := [name for name in asked if name not in (*VARIANTS, "all")]:
-        raise InputError(f"There is no variant {unknown[0]!r}. Choose from {', '.join(VARIANTS)}, or all.")
-    return tuple(name for name in VARIANTS if name in asked or "all" in asked)
-
-
-def design_of(variant: str, settings: CerebellumSettings, sentences: int) -> CircuitDesign:
-    """Unless told, as many epochs as fit in the paper's training, and no more than it had."""
-    design = VARIANTS[variant]
-    epochs = settings.epochs or min(max(_PAPER_EPOCHS * _PAPER_SENTENCES // sentences, 1), _PAPER_EPOCHS)
-    # The feedback converges by the same factor at any size.
-    narrowing = settings.cells / design.anatomy.purkinje_cells
-    relay = design.anatomy.relay_cells and max(1, round(design.anatomy.relay_cells * narrowing))
-    return CircuitDesign(
-        anatomy=design.anatomy.model_copy(update={"purkinje_cells": settings.cells, "relay_cells": relay}),
-        learning=design.learning.model_copy(
-            update={"epochs": epochs, "rate": settings.rate, "decay": settings.decay}
-        ),
-    )
 
 
 def read_treebanks(paths: Iterable[Path]) -> list[Sentence]:
@@ -54,7 +31,7 @@ def read_treebanks(paths: Iterable[Path]) -> list[Sentence]:
         if not inside:
             raise InputError(f"{path} holds no .conllu file.")
         files.update(inside)
-    return distinct(sentence for file in sorted(files) for sentence in read_treebank(file))
+    return unique_sentences(sentence for file in sorted(files) for sentence in read_treebank(file))
 
 
 def distinct_books(paths: Sequence[Path], artifacts: ArtifactStore) -> dict[str, tuple[Path, str]]:
@@ -94,5 +71,5 @@ def facts_of(split: Corpus, books: int) -> CorpusFacts:
         training_targets=int(is_target(split.training).sum()),
         held_out_sentences=len(held),
         vocabulary=len(split.vocabulary) - 1,
-        unknown=float((held[held != NOTHING] == UNKNOWN).mean()),
+        unknown=float((held[held != PADDING] == UNKNOWN).mean()),
     )

@@ -18,9 +18,9 @@ from predcouncil.agents.cerebellum.roles import Sentence
 from predcouncil.agents.cerebellum.simulator import CircuitInputs, Epoch
 from predcouncil.agents.cerebellum.text import Corpus
 from predcouncil.agents.cerebellum.vectors import word_codes
-from predcouncil.files.word_vectors import read_vectors
 from predcouncil.engines import hub
 from predcouncil.errors import InputError
+from predcouncil.files.word_vectors import read_vectors
 from predcouncil.schemas.cerebellum import CerebellumSettings, CircuitDesign
 from predcouncil.schemas.council import Model
 from predcouncil.schemas.record import digest

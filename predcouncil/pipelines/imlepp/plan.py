@@ -24,7 +24,7 @@ def graph_tasks(trials: Sequence[experiment.Task], artifacts: ArtifactStore) -> 
         memory_gb=max((step.memory_gb for step in missing), default=1),
     )
 
-    def result_of(step: experiment.Task) -> experiment.Stored:
+    def result_of(step: experiment.Task) -> experiment.TaskResult:
         stored = artifacts.load_all(step.key)
         assert stored is not None, "a task is sent only once its inputs are stored"
         return stored

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from predcouncil.report.imlepp.outcome import Outcome, Results
+from predcouncil.report.imlepp.outcome import ExperimentReport, TrialResults
 from predcouncil.report.imlepp.page import EXPERIMENTS, render_outcome, render_overview, summarise
 from predcouncil.schemas.imlepp import ExperimentPlan, Verdicts
 from predcouncil.schemas.reported import REPORT_FILE
@@ -16,7 +16,7 @@ from predcouncil.version import __version__
 _RESULTS = "results.json"
 
 
-def gather(planned: ExperimentPlan, artifacts: ArtifactStore) -> Results | None:
+def gather(planned: ExperimentPlan, artifacts: ArtifactStore) -> TrialResults | None:
     """The seeds whose trials are all done, so that conditions stay paired. None if there is no such seed."""
     loaded = {
         condition: [artifacts.load_all(key) for key in keys] for condition, keys in planned.trials.items()
@@ -28,11 +28,15 @@ def gather(planned: ExperimentPlan, artifacts: ArtifactStore) -> Results | None:
     done = {condition: [each for each in trials if each is not None] for condition, trials in loaded.items()}
     if not whole or any(len(done[condition]) < len(trials) for condition, trials in loaded.items()):
         return None
-    return Results(planned.settings, tuple(planned.seeds[place] for place in whole), done)
+    return TrialResults(planned.settings, tuple(planned.seeds[place] for place in whole), done)
 
 
 def publish(
-    experiment: str, planned: ExperimentPlan, results: Results, outcome: Outcome, artifacts: ArtifactStore
+    experiment: str,
+    planned: ExperimentPlan,
+    results: TrialResults,
+    outcome: ExperimentReport,
+    artifacts: ArtifactStore,
 ) -> dict[str, Any]:
     """experiments/NAME has each experiment's own files, and the folder's report has the verdicts of all."""
     lost = [str(seed) for seed in planned.seeds if seed not in results.seeds]

@@ -12,7 +12,7 @@ from predcouncil.actors.graph import AnyTask, Task
 from predcouncil.actors.roles import Reader
 from predcouncil.actors.work import Observer
 from predcouncil.agents.reader.sources import reader_version
-from predcouncil.analysis.literature.versions import opening
+from predcouncil.analysis.literature.versions import first_passages
 from predcouncil.files.owned import file_digest
 from predcouncil.schemas.failure import Failure
 from predcouncil.schemas.names import readable
@@ -71,7 +71,7 @@ class Papers:
         paper = self.store.result(self._key(file), Paper) if file else studies.load_paper(self.store, study)
         if not paper or (file and not self._accept(study, file, paper)):
             return None
-        self._openings[study] = opening(paper)
+        self._openings[study] = first_passages(paper)
         return paper
 
     def finish(self) -> list[Failure]:

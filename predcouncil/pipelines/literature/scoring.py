@@ -6,7 +6,7 @@ from functools import partial
 from predcouncil.actors.graph import AnyTask, Task
 from predcouncil.actors.roles import Retriever, Scorer
 from predcouncil.agents.scorer.member import ScoringInputs
-from predcouncil.agents.scorer.rate import unread
+from predcouncil.agents.scorer.rate import not_addressed_answer
 from predcouncil.pipelines.literature.exam import calibration_tasks, scaling_key
 from predcouncil.pipelines.literature.method import member_key
 from predcouncil.schemas.answer import Shortlist
@@ -85,7 +85,7 @@ class ScoringTasks:
                     continue
                 if factor and self._passages(searches[factor].key) == set():
                     # With nothing to read, no model need be loaded.
-                    self.store.save(key, unread(self.glossary, factor))
+                    self.store.save(key, not_addressed_answer(self.glossary, factor))
                 else:
                     inputs = [searches[factor], *self._calibrations[scorer]] if factor else ()
                     tasks.append(Task(scorer, key, factor, payload, inputs))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from predcouncil.agents.speech.framing import Excerpt, Framing, Moments, Window
+from predcouncil.agents.speech.framing import Excerpt, Framing, RecordingStatistics, Window
 from predcouncil.schemas.record import digest
 from predcouncil.schemas.space import StoredSound
 from predcouncil.schemas.sweep import LOG_MEL, SweepModel
@@ -25,7 +25,7 @@ def excerpt_of(
     sound: StoredSound,
     framing: Framing,
     windows: Sequence[Window],
-    moments: Moments,
+    moments: RecordingStatistics,
 ) -> Excerpt:
-    span = framing.samples(range(windows[0].heard.start, windows[-1].heard.stop))
+    span = framing.samples(range(windows[0].frames.start, windows[-1].frames.stop))
     return Excerpt(artifacts.samples(sound, span), tuple(windows), moments)

@@ -8,8 +8,8 @@ from more_itertools import constrained_batches
 
 from predcouncil.actors.graph import AnyTask, Task
 from predcouncil.actors.roles import SpeechExtractor
-from predcouncil.agents.speech.framing import framing_of, moments_of
-from predcouncil.agents.speech.spans import Span, SpanExtractor, SpanInputs, spans_in
+from predcouncil.agents.speech.framing import framing_of, statistics_of
+from predcouncil.agents.speech.spans import Span, SpanExtractor, SpanInputs, unpack_spans
 from predcouncil.files.speech.clips import Clip
 from predcouncil.pipelines.shared.audio import activations_key, excerpt_of
 from predcouncil.pipelines.speech.sounds import Sounds
@@ -76,7 +76,7 @@ class ActivationCache:
 
     def load(self, source: FeatureSource) -> list[Array]:
         """Each span's (row, feature), in the order given."""
-        found = spans_in([self.artifacts.load_all(task.key) or {} for task in self.tasks(source)])
+        found = unpack_spans([self.artifacts.load_all(task.key) or {} for task in self.tasks(source)])
         return [rows for _, rows in sorted(zip(self._places, found, strict=True), key=lambda pair: pair[0])]
 
     def _new_tasks(self, source: FeatureSource) -> list[AnyTask]:
@@ -99,6 +99,6 @@ class ActivationCache:
         framing, excerpts = framing_of(model), []
         for sound, _ in self._chunks[index]:
             windows = list(framing.windows(sound.samples))
-            moments = moments_of(self.artifacts.sample_blocks(sound), framing)
+            moments = statistics_of(self.artifacts.sample_blocks(sound), framing)
             excerpts.append(excerpt_of(self.artifacts, sound, framing, windows, moments))
         return SpanInputs(excerpts, [spans for _, spans in self._chunks[index]], self.pooled, untrained)

@@ -10,7 +10,7 @@ import numpy as np
 from predcouncil.actors.graph import AnyTask, Task
 from predcouncil.actors.roles import Annotator, Prober
 from predcouncil.agents.one_hot import one_hot
-from predcouncil.agents.speech.evaluation import Probe
+from predcouncil.agents.speech.evaluation import ProbeSpec
 from predcouncil.agents.speech.folds import FEWEST_ROWS, probe_folds
 from predcouncil.agents.speech.targets import Token
 from predcouncil.errors import InputError
@@ -39,7 +39,7 @@ class ProbePlan:
     def __init__(self, sounds: Sounds, asked: SpeechSettings) -> None:
         self.sounds, self.artifacts = sounds, sounds.artifacts
         self.rows: list[ProbeRow] = []
-        self.probes: dict[str, Probe] = {}
+        self.probes: dict[str, ProbeSpec] = {}
         self.cautions: list[str] = []
         tiers: dict[str, list[ProbeRow]] = {tier: [] for tier in _TIERS.values()}
         for clip in list(sounds.of):
@@ -111,18 +111,18 @@ class ProbePlan:
         places = len(self.rows) + np.arange(len(rows))
         self.rows += rows
         for name in (name for name, own in _TIERS.items() if own == tier):
-            self.probes[name] = Probe(name, tier, places, folds, asked.components or None)
+            self.probes[name] = ProbeSpec(name, tier, places, folds, asked.components or None)
 
     def _tokens(self, name: str) -> list[Token]:
         return [self.rows[place].token for place in self.probes[name].rows]
 
-    def _inputs(self, source: FeatureSource, probes: Sequence[Probe]) -> tuple[Array, dict[str, Array]]:
+    def _inputs(self, source: FeatureSource, probes: Sequence[ProbeSpec]) -> tuple[Array, dict[str, Array]]:
         """A layer's (row, feature), and each probe's (row, target)."""
         return np.vstack(self.activations.load(source)), {
             probe.name: self._targets(probe) for probe in probes
         }
 
-    def _targets(self, probe: Probe) -> Array:
+    def _targets(self, probe: ProbeSpec) -> Array:
         if probe.name == "phones":
             return one_hot([words[0] for words, _ in self._tokens("phones")])
         if probe.name == "mel":

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from predcouncil.report.sheet import Section, Sheet, render_sheet
+from predcouncil.report.sheet import ReportPage, Section, render_sheet
 from predcouncil.report.tables import failure_table
 from predcouncil.results.jobs import SpeechResult
 from predcouncil.schemas.failure import Failure
@@ -15,7 +15,7 @@ from predcouncil.store.artifacts import ArtifactStore
 
 def publish(
     artifacts: ArtifactStore,
-    sheet: Sheet,
+    sheet: ReportPage,
     tables: Mapping[str, pd.DataFrame],
     failures: Sequence[Failure] = (),
 ) -> SpeechResult:

@@ -7,7 +7,7 @@ from typing import get_args
 from predcouncil.analysis.cerebellum import by_variant, quartiles, top5_of
 from predcouncil.report.cerebellum import paper, plots
 from predcouncil.report.cerebellum.findings import probed
-from predcouncil.report.sheet import Plot, Section, Sheet, render_sheet
+from predcouncil.report.sheet import Plot, ReportPage, Section, render_sheet
 from predcouncil.report.tables import Format, Table
 from predcouncil.schemas.cerebellum import CircuitResults, HeldOut, Kernel, Quartiles
 
@@ -28,7 +28,7 @@ _SPREAD: dict[str, Format] = dict.fromkeys(("median", "lower quartile", "upper q
 def render_circuits(results: CircuitResults, findings: Sequence[str]) -> str:
     corpus = results.corpus
     sections = [_prediction, _word_classes, _syntax, _dynamics, _weights] if results.runs else []
-    sheet = Sheet(
+    sheet = ReportPage(
         kind="Cerebellar language circuit",
         title="Word prediction and syntax",
         subtitle=f"After Ohmae and Ohmae (2024). {corpus.training_sentences:,} training sentences,"

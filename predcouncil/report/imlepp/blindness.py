@@ -7,14 +7,14 @@ from numpy.typing import NDArray
 
 from predcouncil.analysis.arrays import mean
 from predcouncil.report.imlepp.animations import tracking_animation
-from predcouncil.report.imlepp.outcome import Outcome, Results, exceeds, falls_below
+from predcouncil.report.imlepp.outcome import ExperimentReport, TrialResults, exceeds, falls_below
 from predcouncil.report.imlepp.plots import bars, curves
 from predcouncil.report.sheet import Section
 
 LOOKS = ("unseen change", "no change", "seen change")
 
 
-def report(results: Results) -> Outcome:
+def report(results: TrialResults) -> ExperimentReport:
     # (seed, load, contrast). Load 0 is passive viewing.
     limited, unlimited = (
         np.isfinite(results.stacked(name, "delay")).mean(-1) for name in ("one at a time", "all at once")
@@ -91,10 +91,10 @@ def report(results: Results) -> Outcome:
         ),
     ]
     sections = [_noticing(results, limited, unlimited), _unattended(results, errors, surprise)]
-    return Outcome("Inattentional blindness", predictions, measures, sections)
+    return ExperimentReport("Inattentional blindness", predictions, measures, sections)
 
 
-def _noticing(results: Results, limited: NDArray[Any], unlimited: NDArray[Any]) -> Section:
+def _noticing(results: TrialResults, limited: NDArray[Any], unlimited: NDArray[Any]) -> Section:
     first = results.trials["one at a time"][0]
     loads = {f"load {load}" if load else "no task": limited[:, load] for load in first["loads"]}
     attention = {"one object at a time": limited.mean(2), "all targets at once": unlimited.mean(2)}
@@ -126,7 +126,7 @@ def _noticing(results: Results, limited: NDArray[Any], unlimited: NDArray[Any]) 
 
 
 def _unattended(
-    results: Results, errors: dict[str, NDArray[Any]], surprise: dict[str, NDArray[Any]]
+    results: TrialResults, errors: dict[str, NDArray[Any]], surprise: dict[str, NDArray[Any]]
 ) -> Section:
     own = {"its own uncertainty": results.stacked("open loop", "uncertainty")}
     frames = 1 + np.arange(errors["open loop"].shape[1])

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from predcouncil.report.imlepp.animations import tracking_animation
-from predcouncil.report.imlepp.outcome import Outcome, Results, exceeds
+from predcouncil.report.imlepp.outcome import ExperimentReport, TrialResults, exceeds
 from predcouncil.report.imlepp.plots import bars
 from predcouncil.report.sheet import Plot, Section
 
@@ -23,7 +23,7 @@ PLACES = ("clockwise", "anticlockwise", "between")
 NEAR = 0.3
 
 
-def report(results: Results) -> Outcome:
+def report(results: TrialResults) -> ExperimentReport:
     world = results.trials["world"][0]
     ahead, aside = np.cos(world["swerve"]), np.sin(world["swerve"])
     places = np.array([[ahead, aside], [ahead, -aside], [ahead, 0]])
@@ -108,7 +108,7 @@ def report(results: Results) -> Outcome:
             ),
         ],
     )
-    return Outcome("Collisions with two futures", predictions, measures, [futures])
+    return ExperimentReport("Collisions with two futures", predictions, measures, [futures])
 
 
 def _shares(moves: NDArray[Any], places: NDArray[Any]) -> NDArray[Any]:

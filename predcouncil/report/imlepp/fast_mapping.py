@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from predcouncil.report.imlepp.outcome import Outcome, Results, exceeds
+from predcouncil.report.imlepp.outcome import ExperimentReport, TrialResults, exceeds
 from predcouncil.report.imlepp.plots import curves
 from predcouncil.report.imlepp.pretraining import SHARED_MODELS_NOTE, cautions
 from predcouncil.report.sheet import Plot, Section
@@ -13,7 +13,7 @@ _FEW = 3
 _PRIMES = ("after its name", "in silence", "after another's name")
 
 
-def report(results: Results) -> Outcome:
+def report(results: TrialResults) -> ExperimentReport:
     of, first = partial(results.stacked, "naming"), results.trials["naming"][0]
     grounded, priming, imagery = of("grounded"), of("priming"), of("imagery")
     # The text-only learner gets, at each trial, whichever of its learning rates did best on the test itself.
@@ -122,10 +122,10 @@ def report(results: Results) -> Outcome:
     measures |= dict(zip(("primed", "unprimed", "misprimed"), primed.T, strict=True))
     measures |= {"imagery_eyes_shut": imagery[:, 0], "imagery_eyes_open": imagery[:, -1]}
     sections = [Section("New words", [method, learning]), Section("Priming and imagery", effects)]
-    return Outcome("Fast mapping", predictions, measures, sections, cautions=cautions(results))
+    return ExperimentReport("Fast mapping", predictions, measures, sections, cautions=cautions(results))
 
 
-def _images(results: Results) -> Plot:
+def _images(results: TrialResults) -> Plot:
     first = results.trials["naming"][0]
     shades = np.round(127.5 * (1 + first["imagined"] @ first["tints"]).clip(0, 2)).astype(int)
     marker = {"size": 44, "color": [f"rgb({r},{g},{b})" for r, g, b in shades], "line": {"width": 1}}

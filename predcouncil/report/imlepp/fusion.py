@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from predcouncil.report.imlepp.outcome import Outcome, Results, falls_below
+from predcouncil.report.imlepp.outcome import ExperimentReport, TrialResults, falls_below
 from predcouncil.report.imlepp.plots import bars, curves
 from predcouncil.report.imlepp.pretraining import SHARED_MODELS_NOTE, cautions
 from predcouncil.report.sheet import Section
@@ -13,7 +13,7 @@ _CUT = "The same training with the central hub cut."
 _LAGS = {"1 to 2": (1, 2), "3 to 4": (3, 4), "5 to 6": (5, 6), "7 to 8": (7, 8)}
 
 
-def report(results: Results) -> Outcome:
+def report(results: TrialResults) -> ExperimentReport:
     script = results.trials["script"][0]
     sentence, spoken = str(script["sentence"]), script["spoken"]
     words, lags = sentence.split(), results.stacked("fusion", "lag")
@@ -87,4 +87,6 @@ def report(results: Results) -> Outcome:
     measures |= {f"visible_words_bits_{name}": each for name, each in visible.items()}
     measures |= {f"side_word_bits_{name}": each[:, words.index("SIDE")] for name, each in bits.items()}
     sections = [Section("Narrated videos", [method, *plots])]
-    return Outcome("Fusion of words and frames", predictions, measures, sections, cautions=cautions(results))
+    return ExperimentReport(
+        "Fusion of words and frames", predictions, measures, sections, cautions=cautions(results)
+    )

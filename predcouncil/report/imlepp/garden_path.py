@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from predcouncil.analysis.imlepp.increments import interval_over
-from predcouncil.report.imlepp.outcome import Outcome, Results, exceeds
+from predcouncil.report.imlepp.outcome import ExperimentReport, TrialResults, exceeds
 from predcouncil.report.imlepp.plots import bars
 from predcouncil.report.imlepp.regressions import HumanResponse, with_interval_over
 from predcouncil.report.sheet import Plot, Section
@@ -28,7 +28,7 @@ _AGAIN = (
 )
 
 
-def report(results: Results) -> Outcome:
+def report(results: TrialResults) -> ExperimentReport:
     items = results.trials["items"][0]
     kinds = {str(name): items["construction"] == name for name in np.unique(items["construction"])}
     effect = _effect(results, "surprisal")
@@ -89,7 +89,7 @@ def report(results: Results) -> Outcome:
         "extra_recovery_bits": extra_recovery
     }
     named |= {f"effect_ms_{name}": each for name, each in milliseconds.items()}
-    return Outcome(
+    return ExperimentReport(
         title="Is the model led up the garden path?",
         predictions=predictions,
         measures={
@@ -129,7 +129,7 @@ def report(results: Results) -> Outcome:
     )
 
 
-def _effect(results: Results, measure: str, suffix: str = "") -> Array:
+def _effect(results: TrialResults, measure: str, suffix: str = "") -> Array:
     """(seed, item, region)."""
     items = results.trials["items"][0]
     ambiguous, control = (

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from predcouncil.report.imlepp.outcome import Outcome, Results, exceeds, falls_below
+from predcouncil.report.imlepp.outcome import ExperimentReport, TrialResults, exceeds, falls_below
 from predcouncil.report.imlepp.plots import bars, curves
 from predcouncil.report.imlepp.pretraining import SHARED_MODELS_NOTE, cautions
 from predcouncil.report.sheet import Section
@@ -14,9 +14,9 @@ from predcouncil.report.sheet import Section
 _CUE = 8
 
 
-def report(results: Results) -> Outcome:
+def report(results: TrialResults) -> ExperimentReport:
     parts = [_gating(results), _cues(results), _object_models(results)]
-    return Outcome(
+    return ExperimentReport(
         "Memory",
         [prediction for part in parts for prediction in part.predictions],
         {name: values for part in parts for name, values in part.measures.items()},
@@ -25,7 +25,7 @@ def report(results: Results) -> Outcome:
     )
 
 
-def _gating(results: Results) -> Outcome:
+def _gating(results: TrialResults) -> ExperimentReport:
     of = partial(results.stacked, "episodes")
     swerves, charged = np.unique(of("swerve")), of("charged")
 
@@ -91,10 +91,10 @@ def _gating(results: Results) -> Outcome:
     measures["episodes_stored"] = of("episodes")
     measures["valence_learned"] = np.abs(of("valence")).mean(1, where=charged)
     measures["valence_of_neutral"] = np.abs(of("valence")).mean(1, where=~charged)
-    return Outcome("", predictions, measures, [Section("Which events are stored", [method, *plots])])
+    return ExperimentReport("", predictions, measures, [Section("Which events are stored", [method, *plots])])
 
 
-def _cues(results: Results) -> Outcome:
+def _cues(results: TrialResults) -> ExperimentReport:
     of = partial(results.stacked, "episodes")
     units = of("cue_units")[0].tolist()
     modern, classical = (of(name)[:, units.index(_CUE)] for name in ("modern", "classical"))
@@ -132,10 +132,10 @@ def _cues(results: Results) -> Outcome:
         ),
     ]
     measures = {"partial_cue_modern": modern, "partial_cue_classical": classical, **words}
-    return Outcome("", predictions, measures, [Section("Partial cues", plots)])
+    return ExperimentReport("", predictions, measures, [Section("Partial cues", plots)])
 
 
-def _object_models(results: Results) -> Outcome:
+def _object_models(results: TrialResults) -> ExperimentReport:
     of = partial(results.stacked, "objects")
     recalled, scratch, glimpses = of("recalled"), of("scratch"), of("glimpses")[0]
     general, overwritten = of("general"), of("overwritten")
@@ -186,4 +186,4 @@ def _object_models(results: Results) -> Outcome:
         "other_objects_error_stored_apart": recalled[:, -1, 1],
         "other_objects_error_overwritten": overwritten[:, 1],
     }
-    return Outcome("", predictions, measures, [Section("Object models", [method, *plots])])
+    return ExperimentReport("", predictions, measures, [Section("Object models", [method, *plots])])

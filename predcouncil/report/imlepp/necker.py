@@ -17,7 +17,7 @@ from predcouncil.analysis.imlepp.dwell import (
 )
 from predcouncil.analysis.seeds import over_seeds
 from predcouncil.report.imlepp.animations import reversing_cube
-from predcouncil.report.imlepp.outcome import Outcome, Results, exceeds, falls_below
+from predcouncil.report.imlepp.outcome import ExperimentReport, TrialResults, exceeds, falls_below
 from predcouncil.report.imlepp.plots import curves
 from predcouncil.report.sheet import Plot, Section
 from predcouncil.report.tables import Table
@@ -36,7 +36,7 @@ KRAMERS_TOLERANCE = 0.15
 Measures = Mapping[str, NDArray[Any]]
 
 
-def report(results: Results) -> Outcome:
+def report(results: TrialResults) -> ExperimentReport:
     model = {name: [dwells(trial["lean"]) for trial in results.trials[name]] for name in CONDITIONS}
     people = {
         name: [table for _, table in pd.DataFrame(dict(trials[0])).groupby("observer")]
@@ -76,7 +76,7 @@ def report(results: Results) -> Outcome:
         }
         for name in people
     }
-    return Outcome(
+    return ExperimentReport(
         title="The Necker cube",
         predictions=_predictions(measures),
         measures=measures,
@@ -94,7 +94,10 @@ def report(results: Results) -> Outcome:
 
 
 def _landscape_measures(
-    results: Results, model: Mapping[str, list[pd.DataFrame]], temperatures: NDArray[Any], rates: NDArray[Any]
+    results: TrialResults,
+    model: Mapping[str, list[pd.DataFrame]],
+    temperatures: NDArray[Any],
+    rates: NDArray[Any],
 ) -> Measures:
     places, measures = results.trials["symmetric"][0]["places"], dict[str, NDArray[Any]]()
     below, above = np.abs(places + 1).argmin(), np.abs(places - 1).argmin()
@@ -159,7 +162,7 @@ def _predictions(measures: Measures) -> list[Prediction]:
     ]
 
 
-def _landscapes(results: Results) -> Section:
+def _landscapes(results: TrialResults) -> Section:
     first = results.trials["symmetric"][0]
     energies = {name: results.stacked(name, "energies")[:, ::2] for name in ("symmetric", "biased")}
     lean = first["lean"][:800, 0]

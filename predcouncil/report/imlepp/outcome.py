@@ -14,7 +14,7 @@ from predcouncil.schemas.imlepp import Prediction
 
 
 @dataclass(frozen=True)
-class Results:
+class TrialResults:
     """`trials` has the plan's conditions, each with what its tasks returned."""
 
     settings: Mapping[str, Any]
@@ -27,7 +27,7 @@ class Results:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ExperimentReport:
     title: str
     predictions: Sequence[Prediction]
     # One value for each seed, under a name in snake case. Tabled with intervals, and put in results.json.

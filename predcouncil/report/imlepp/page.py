@@ -9,8 +9,8 @@ import numpy as np
 import yaml
 
 from predcouncil.analysis.seeds import over_seeds
-from predcouncil.report.imlepp.outcome import Outcome, Results
-from predcouncil.report.sheet import Section, Sheet, plain, render_sheet
+from predcouncil.report.imlepp.outcome import ExperimentReport, TrialResults
+from predcouncil.report.sheet import ReportPage, Section, plain, render_sheet
 from predcouncil.report.tables import Table
 from predcouncil.schemas.imlepp import Prediction, Verdicts
 from predcouncil.schemas.reported import REPORT_FILE
@@ -24,7 +24,7 @@ def finding(prediction: Prediction) -> str:
     return f"{prediction.verdict}: {prediction.claim} {prediction.evidence}"
 
 
-def summarise(outcome: Outcome) -> dict[str, Any]:
+def summarise(outcome: ExperimentReport) -> dict[str, Any]:
     measures = {
         name: {**over_seeds(values)._asdict(), "values": np.asarray(values, dtype=float)}
         for name, values in outcome.measures.items()
@@ -38,7 +38,7 @@ def render_overview(experiments: Mapping[str, Verdicts], unread: Sequence[str]) 
     named = [(name, each) for name, found in experiments.items() for each in found.predictions]
     named.sort(key=lambda entry: (False, None, True).index(entry[1].held))
     tally = Counter(each.verdict.lower() for _, each in named)
-    sheet = Sheet(
+    sheet = ReportPage(
         kind="IM-LEPP experiments",
         title=listing(list(experiments)),
         subtitle=f"Predictions: {listing([f'{count} {verdict}' for verdict, count in tally.items()])}.",
@@ -67,7 +67,9 @@ def _verdicts(predictions: Sequence[Prediction]) -> Table:
     )
 
 
-def render_outcome(experiment: str, results: Results, outcome: Outcome, cautions: Sequence[str]) -> str:
+def render_outcome(
+    experiment: str, results: TrialResults, outcome: ExperimentReport, cautions: Sequence[str]
+) -> str:
     verdicts = _verdicts(outcome.predictions)
     spreads = {name: over_seeds(values) for name, values in outcome.measures.items()}
     measures = Table(
@@ -79,7 +81,7 @@ def render_outcome(experiment: str, results: Results, outcome: Outcome, cautions
         ],
         "From and To bound Student's 95% interval of the mean. results.json has each seed's value.",
     )
-    sheet = Sheet(
+    sheet = ReportPage(
         kind="IM-LEPP experiment",
         title=outcome.title,
         subtitle=f"{experiment}, {counted(len(results.seeds), 'seed')}. Error bars are 95% intervals.",

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from predcouncil.report.imlepp.outcome import Outcome, Results, falls_below
+from predcouncil.report.imlepp.outcome import ExperimentReport, TrialResults, falls_below
 from predcouncil.report.imlepp.plots import bars
 from predcouncil.report.imlepp.regressions import GAIN_COLUMNS, GAIN_NOTE, Gains, HumanResponse
 from predcouncil.report.sheet import Section
@@ -38,7 +38,7 @@ _COSTS = ("surprisal", "surprisal_alone", "settling", "mismatch")
 _FEWEST_WORDS = 50
 
 
-def report(results: Results) -> Outcome:
+def report(results: TrialResults) -> ExperimentReport:
     responses = {
         name: HumanResponse(results.trials[f"{source} words"][0], column, spills, sign)
         for name, (source, column, spills, sign) in _RESPONSES.items()
@@ -51,7 +51,7 @@ def report(results: Results) -> Outcome:
     trigram = np.full_like(full, results.stacked("novels trigram", "surprisal").sum() / symbols)
     bits = "the cost of held-out text in bits per character"
     missing = [name for name in _RESPONSES if name not in responses]
-    return Outcome(
+    return ExperimentReport(
         title="Does the model's effort predict a reader's?",
         predictions=[
             falls_below("The model beats a character trigram.", "A Kneser–Ney trigram.", bits, full, trigram),
@@ -90,7 +90,7 @@ def report(results: Results) -> Outcome:
     )
 
 
-def _gains(results: Results, source: str, response: HumanResponse) -> dict[str, Gains]:
+def _gains(results: TrialResults, source: str, response: HumanResponse) -> dict[str, Gains]:
     surprisal, alone, settling, mismatch = (results.stacked(source, name) for name in _COSTS)
     trigram = results.stacked(f"{source} trigram", "surprisal")
     return {
@@ -126,7 +126,7 @@ def _against_people(responses: dict[str, HumanResponse], gains: dict[str, dict[s
     ]
 
 
-def _as_a_language_model(results: Results, *costs: Any) -> Section:
+def _as_a_language_model(results: TrialResults, *costs: Any) -> Section:
     names = ["Both pipelines", "Word pipeline cut", "Trigram"]
     plot = bars("Held-out novels", names, {"bits": np.column_stack(costs)}, "Bits per character")
     rows = [
@@ -139,7 +139,7 @@ def _as_a_language_model(results: Results, *costs: Any) -> Section:
     return Section("As a language model", [plot, writing] if rows else [plot])
 
 
-def _words(results: Results, source: str) -> pd.DataFrame:
+def _words(results: TrialResults, source: str) -> pd.DataFrame:
     """The model's costs are means over seeds."""
     facts = {
         name: values for name, values in results.trials[f"{source} words"][0].items() if values.ndim == 1

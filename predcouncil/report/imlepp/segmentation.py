@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from predcouncil.report.imlepp.outcome import Outcome, Results, exceeds, falls_below
+from predcouncil.report.imlepp.outcome import ExperimentReport, TrialResults, exceeds, falls_below
 from predcouncil.report.imlepp.plots import bars
 from predcouncil.report.sheet import Plot, Section
 from predcouncil.report.tables import Table
@@ -26,7 +26,7 @@ def boundary_f1(marked: NDArray[np.bool_], true: NDArray[np.bool_]) -> float:
     return float(2 * (marked & true).sum() / max(marked.sum() + true.sum(), 1))
 
 
-def report(results: Results) -> Outcome:
+def report(results: TrialResults) -> ExperimentReport:
     scores = {alphabet: _scores(results, alphabet) for alphabet in _ALPHABETS}
     predictions, f1 = [], "boundary F1"
     for alphabet, of in scores.items():
@@ -55,7 +55,7 @@ def report(results: Results) -> Outcome:
         dict.fromkeys(("Words", "As segmented by the first model"), "text"),
         examples,
     )
-    return Outcome(
+    return ExperimentReport(
         title="Does prediction error find the words?",
         predictions=predictions,
         measures={
@@ -68,7 +68,7 @@ def report(results: Results) -> Outcome:
     )
 
 
-def _scores(results: Results, alphabet: str) -> dict[str, NDArray[Any]]:
+def _scores(results: TrialResults, alphabet: str) -> dict[str, NDArray[Any]]:
     """F1 for each seed."""
     text = results.trials[f"{alphabet} text"][0]
     inside = np.diff(text["sentence"], prepend=-1) == 0
@@ -88,7 +88,7 @@ def _scores(results: Results, alphabet: str) -> dict[str, NDArray[Any]]:
     return {name: np.broadcast_to(values, len(results.seeds)) for name, values in scores.items()}
 
 
-def _examples(results: Results, alphabet: str) -> list[tuple[str, str]]:
+def _examples(results: TrialResults, alphabet: str) -> list[tuple[str, str]]:
     text, marked = results.trials[f"{alphabet} text"][0], results.trials[alphabet][0]["marked"]
     sentences = [text["sentence"] == each for each in np.unique(text["sentence"])[:_EXAMPLES]]
     return [(_cut(text, text["opens_word"], rows), _cut(text, marked, rows)) for rows in sentences]
@@ -99,7 +99,7 @@ def _cut(text: Mapping[str, NDArray[Any]], opens: NDArray[Any], rows: NDArray[np
     return " ".join(("·" if word[0].isupper() else "").join(word) for word in words)
 
 
-def _trace(results: Results) -> Plot:
+def _trace(results: TrialResults) -> Plot:
     text, signal = results.trials["characters text"][0], results.trials["characters"][0]["signal"]
     shown = np.arange(min(len(signal), 60))
     traces = [

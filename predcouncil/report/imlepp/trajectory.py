@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from predcouncil.report.imlepp.outcome import Outcome, Results, falls_below
+from predcouncil.report.imlepp.outcome import ExperimentReport, TrialResults, falls_below
 from predcouncil.report.imlepp.plots import bars
 from predcouncil.report.imlepp.regressions import GAIN_COLUMNS, GAIN_NOTE, HumanResponse
 from predcouncil.report.sheet import Plot, Section
@@ -22,7 +22,7 @@ _RESIDUALS = {
 }
 
 
-def report(results: Results) -> Outcome:
+def report(results: TrialResults) -> ExperimentReport:
     words = results.trials["words"][0]
     time, surprisal = HumanResponse(words, "reading_time"), results.stacked("linear", "surprisal")
     residuals = {name: results.stacked(*place) for name, place in _RESIDUALS.items()}
@@ -39,7 +39,7 @@ def report(results: Results) -> Outcome:
         "Gains", columns, [(name, *each.cells, correlations[name]) for name, each in gains.items()], GAIN_NOTE
     )
     advantage = "its advantage in held-out R² (points)"
-    return Outcome(
+    return ExperimentReport(
         title="Does a learned trajectory explain reading time?",
         predictions=[
             falls_below(
@@ -83,7 +83,7 @@ def report(results: Results) -> Outcome:
     )
 
 
-def _method(results: Results) -> str:
+def _method(results: TrialResults) -> str:
     settings = results.settings
     return (
         f"States are layer {settings['layer']} of {settings['model']} at each word's last token, on Natural"

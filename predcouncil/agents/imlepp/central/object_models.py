@@ -7,7 +7,7 @@ from torch import Tensor
 
 from predcouncil.agents.imlepp.central.episodes import hopfield_weights
 from predcouncil.agents.imlepp.energy import Energy, Landscape, fit
-from predcouncil.agents.imlepp.tasks import Stored
+from predcouncil.agents.imlepp.tasks import TaskResult
 from predcouncil.agents.imlepp.vision.early_vision import KINDS
 from predcouncil.agents.imlepp.vision.pipelines import Percept, Vision
 
@@ -38,7 +38,7 @@ class ObjectModels:
 class VisionWithMemory(Vision):
     """Each pipeline predicts with the model that its object's appearance recalls."""
 
-    def __init__(self, stored: Stored, generator: torch.Generator, chains: int) -> None:
+    def __init__(self, stored: TaskResult, generator: torch.Generator, chains: int) -> None:
         super().__init__(stored, generator, chains=chains)
         self.memory = ObjectModels(self.objects)
 

@@ -1,7 +1,7 @@
 """Pretrain the vision and language models that the central hub's experiments start from."""
 
 from predcouncil.agents.imlepp.central.narration import every_sentence
-from predcouncil.agents.imlepp.data import Data
+from predcouncil.agents.imlepp.data import DataSets
 from predcouncil.agents.imlepp.language.alphabets import CHARACTERS
 from predcouncil.agents.imlepp.language.model import LanguageConfig
 from predcouncil.agents.imlepp.language.novels import CorpusSize
@@ -27,7 +27,7 @@ class PretrainingConfig(Record):
     model: LanguageConfig = LanguageConfig()
 
 
-def pretraining_tasks(settings: PretrainingConfig, seed: int, data: Data) -> tuple[Task, Task, Plan]:
+def pretraining_tasks(settings: PretrainingConfig, seed: int, data: DataSets) -> tuple[Task, Task, Plan]:
     """The tasks that train vision and language, and one that records language's data.
 
     All seeds share them.

@@ -7,7 +7,7 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Stored, Task
+from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Task, TaskResult
 from predcouncil.agents.imlepp.vision.learning import OBJECTS, VisionTrainingConfig, model_task
 from predcouncil.agents.imlepp.vision.pipelines import (
     Percept,
@@ -65,7 +65,7 @@ def plan(run: ExperimentRequest[Settings]) -> Plan:
 
 
 def notice(
-    stored: Stored, videos: int, seed: int, device: torch.device, task_weight: float, limited: bool = True
+    stored: TaskResult, videos: int, seed: int, device: torch.device, task_weight: float, limited: bool = True
 ) -> dict[str, Tensor]:
     """Measure `delay` (load, contrast, video): frames until a fifth ball gets a pipeline, or NaN for never.
 
@@ -96,7 +96,7 @@ def notice(
 
 
 def lose_sight(
-    stored: Stored, videos: int, seed: int, device: torch.device, hub: bool = True
+    stored: TaskResult, videos: int, seed: int, device: torch.device, hub: bool = True
 ) -> dict[str, Tensor]:
     """Mean errors in pixels, for each number of frames that one ball of four has gone unattended."""
     world, sampler = generators(seed, device)
@@ -124,7 +124,7 @@ def lose_sight(
 
 
 def look_back(
-    stored: Stored, videos: int, seed: int, device: torch.device, changed: bool, watched: bool
+    stored: TaskResult, videos: int, seed: int, device: torch.device, changed: bool, watched: bool
 ) -> dict[str, Tensor]:
     """The surprise in each video at a look at the first ball, a few frames after it may have reversed."""
     world, sampler = generators(seed, device)

@@ -9,7 +9,7 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Stored, Task, given
+from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Task, TaskResult, given
 from predcouncil.agents.imlepp.vision.learning import (
     OBJECTS,
     VisionTrainingConfig,
@@ -82,7 +82,7 @@ class LinearGaussian:
 
 
 def collide(
-    stored: Stored,
+    stored: TaskResult,
     videos: int,
     seed: int,
     device: torch.device,
@@ -126,7 +126,7 @@ def _before_rebound(vision: Vision, now: TrialFrame) -> tuple[Tensor, Tensor, Te
     return vision.hub.view(percept.hub, percept.chains)[which], moves, unswerved.velocity[due, 0]
 
 
-def look_away(stored: Stored, seed: int, device: torch.device) -> dict[str, Tensor]:
+def look_away(stored: TaskResult, seed: int, device: torch.device) -> dict[str, Tensor]:
     """Two balls head for each other, and vision stops looking three frames before they meet."""
     world, sampler = generators(seed, device)
     balls = random_balls(1, 2, world)

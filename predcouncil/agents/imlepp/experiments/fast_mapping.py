@@ -22,7 +22,7 @@ from predcouncil.agents.imlepp.central.spokes import (
 )
 from predcouncil.agents.imlepp.hub import Hub, HubState
 from predcouncil.agents.imlepp.language.model import Language
-from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Stored, Task
+from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Task, TaskResult
 from predcouncil.agents.imlepp.vision.early_vision import KINDS, extract_features, saliency
 from predcouncil.agents.imlepp.vision.pipelines import Vision
 from predcouncil.agents.imlepp.vision.trials import generators
@@ -69,7 +69,7 @@ class _NovelWords:
 
 
 def trial(
-    seeing: Stored, reading: Stored, settings: Settings, seed: int, device: torch.device
+    seeing: TaskResult, reading: TaskResult, settings: Settings, seed: int, device: torch.device
 ) -> dict[str, Any]:
     (world, sampler), rng = generators(seed, device), random.Random(seed)
     language = Language.from_arrays(reading, device)

@@ -29,7 +29,7 @@ from predcouncil.agents.imlepp.hub import Hub
 from predcouncil.agents.imlepp.language import training
 from predcouncil.agents.imlepp.language.model import Language
 from predcouncil.agents.imlepp.sampler import anneal
-from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Stored, Task, given
+from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Task, TaskResult, given
 from predcouncil.agents.imlepp.vision.integration import is_encounter
 from predcouncil.agents.imlepp.vision.pipelines import Vision
 from predcouncil.agents.imlepp.vision.trials import generators
@@ -73,7 +73,7 @@ class _FusionData:
 
 
 def trial(
-    seeing: Stored, reading: Stored, settings: Settings, seed: int, device: torch.device
+    seeing: TaskResult, reading: TaskResult, settings: Settings, seed: int, device: torch.device
 ) -> dict[str, Any]:
     world, sampler = generators(seed, device)
     vision, language = Vision(seeing, sampler, chains=4), Language.from_arrays(reading, device)

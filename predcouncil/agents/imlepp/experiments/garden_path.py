@@ -15,7 +15,7 @@ from predcouncil.agents.imlepp.language.model import Language
 from predcouncil.agents.imlepp.language.reader_tasks import ReaderSettings, ReaderTasks
 from predcouncil.agents.imlepp.language.reading import LanguageState, expectation, read
 from predcouncil.agents.imlepp.sampler import anneal
-from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Stored, Task, given
+from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Task, TaskResult, given
 from predcouncil.files.reading_times import REGIONS, garden_paths, natural_stories
 
 SEEDS = 3
@@ -82,8 +82,8 @@ def plan(run: ExperimentRequest[Settings]) -> Plan:
 
 @torch.no_grad()
 def reanalyse(
-    trained: Stored,
-    energy: Stored,
+    trained: TaskResult,
+    energy: TaskResult,
     splits: Sequence[SplitSentence],
     samples: int,
     noise: float,

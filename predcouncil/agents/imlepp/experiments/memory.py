@@ -23,7 +23,7 @@ from predcouncil.agents.imlepp.central.spokes import (
 from predcouncil.agents.imlepp.energy import train_energy
 from predcouncil.agents.imlepp.hub import Hub
 from predcouncil.agents.imlepp.language.model import Language
-from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Stored, Task
+from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Task, TaskResult
 from predcouncil.agents.imlepp.vision.early_vision import KINDS
 from predcouncil.agents.imlepp.vision.pipelines import Vision
 from predcouncil.agents.imlepp.vision.trials import generators, with_ball
@@ -73,7 +73,7 @@ class _EncodedClips:
 
 
 def remember(
-    seeing: Stored, reading: Stored, settings: Settings, seed: int, device: torch.device
+    seeing: TaskResult, reading: TaskResult, settings: Settings, seed: int, device: torch.device
 ) -> dict[str, Any]:
     world, sampler = generators(seed, device)
     vision, language, clips = (
@@ -181,7 +181,7 @@ def _partial_cues(encoded: _EncodedClips, store: EpisodicMemory, world: torch.Ge
     return results
 
 
-def meet_again(seeing: Stored, seed: int, device: torch.device) -> dict[str, Any]:
+def meet_again(seeing: TaskResult, seed: int, device: torch.device) -> dict[str, Any]:
     """Balls of one colour turn out to curve. After a glimpse of them, how well is each colour predicted?"""
     world, sampler = generators(seed, device)
     vision, odd = VisionWithMemory(seeing, sampler, chains=8), seed % KINDS

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from predcouncil.agents.imlepp.energy import Energy, Landscape, train_energy
 from predcouncil.agents.imlepp.sampler import anneal
-from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Stored, Task, given
+from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Task, TaskResult, given
 from predcouncil.agents.imlepp.vision.cubes import (
     cube_from_above,
     energy_profile,
@@ -57,13 +57,13 @@ def plan(run: ExperimentRequest[Settings]) -> Plan:
     }
 
 
-def train(from_above: float, steps: int, seed: int, device: torch.device) -> Stored:
+def train(from_above: float, steps: int, seed: int, device: torch.device) -> TaskResult:
     drawings, depths = training_cubes(100_000, from_above, torch.Generator(device).manual_seed(seed))
     return train_energy(depths, drawings, wells=4, hidden=32, steps=steps, batch=1024, seed=seed).arrays()
 
 
 def view(
-    stored: Stored, chains: int, cycles: int, seed: int, device: torch.device, **mechanism: Any
+    stored: TaskResult, chains: int, cycles: int, seed: int, device: torch.device, **mechanism: Any
 ) -> dict[str, Tensor]:
     """Simulate viewing. `lean` (cycle, chain) is near 1 for the view from above, and near −1 from below."""
     landscape, drawing, depths = _stimulus(stored, device)
@@ -80,7 +80,9 @@ def view(
     }
 
 
-def resample(stored: Stored, chains: int, cycles: int, seed: int, device: torch.device) -> dict[str, Tensor]:
+def resample(
+    stored: TaskResult, chains: int, cycles: int, seed: int, device: torch.device
+) -> dict[str, Tensor]:
     """The ablation without warm starts: each cycle anneals afresh.
 
     It switches often, so fewer cycles suffice.
@@ -91,7 +93,7 @@ def resample(stored: Stored, chains: int, cycles: int, seed: int, device: torch.
     return {"lean": (percepts @ depths[0]).view(cycles, chains)}
 
 
-def heat(stored: Stored, chains: int, cycles: int, seed: int, device: torch.device) -> dict[str, Tensor]:
+def heat(stored: TaskResult, chains: int, cycles: int, seed: int, device: torch.device) -> dict[str, Tensor]:
     """Simulate viewing at several temperatures. `lean` is (cycle, temperature, chain)."""
     temperatures = torch.tensor(TEMPERATURES, device=device)
     each = temperatures.repeat_interleave(2 * chains)[:, None]
@@ -99,7 +101,7 @@ def heat(stored: Stored, chains: int, cycles: int, seed: int, device: torch.devi
     return {"temperatures": temperatures, "lean": lean.view(cycles, len(temperatures), -1)}
 
 
-def _stimulus(stored: Stored, device: torch.device) -> tuple[Landscape, Tensor, Tensor]:
+def _stimulus(stored: TaskResult, device: torch.device) -> tuple[Landscape, Tensor, Tensor]:
     drawing, depths = cube_from_above(*torch.tensor([[math.radians(30)], [math.radians(22)]], device=device))
     return Energy.from_arrays(stored, device=device)(drawing), drawing, depths
 

@@ -9,7 +9,7 @@ from predcouncil.agents.imlepp.language.model import Language
 from predcouncil.agents.imlepp.language.reader_tasks import ReaderSettings, ReaderTasks
 from predcouncil.agents.imlepp.language.reading import read
 from predcouncil.agents.imlepp.language.writing import write
-from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Stored, Task, given
+from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Task, TaskResult, given
 from predcouncil.errors import InputError
 from predcouncil.files.reading_times import natural_stories, ucl_sentences
 
@@ -48,7 +48,7 @@ def plan(run: ExperimentRequest[Settings]) -> Plan:
 
 
 def go_on(
-    trained: Stored, energy: Stored, prompts: tuple[str, ...], seed: int, device: torch.device
+    trained: TaskResult, energy: TaskResult, prompts: tuple[str, ...], seed: int, device: torch.device
 ) -> dict[str, Any]:
     model, generator = Language.from_arrays(trained, device), torch.Generator(device).manual_seed(seed)
     state = read(model, [model.alphabet.spell(prompt) for prompt in prompts]).state

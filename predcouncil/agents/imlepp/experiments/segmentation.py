@@ -15,7 +15,7 @@ from predcouncil.agents.imlepp.language.ngram import ngram_surprisal
 from predcouncil.agents.imlepp.language.novels import CorpusSize, read_novels, spell_sentences
 from predcouncil.agents.imlepp.language.reading import read
 from predcouncil.agents.imlepp.language.training import SymbolStream, train, without_gaps
-from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Stored, Task, given
+from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Task, TaskResult, given
 from predcouncil.schemas.record import Record
 
 SEEDS = 3
@@ -47,7 +47,7 @@ def plan(run: ExperimentRequest[Settings]) -> Plan:
     return trials
 
 
-def segment(trained: Stored, texts: Sequence[bytes], device: torch.device) -> dict[str, Any]:
+def segment(trained: TaskResult, texts: Sequence[bytes], device: torch.device) -> dict[str, Any]:
     """Boundary signals and surprisals for each symbol, concatenated over the texts."""
     cost = read(Language.from_arrays(trained, device), texts, gaps=False).cost
     found = {

@@ -12,7 +12,7 @@ from predcouncil.agents.imlepp.energy import train_energy
 from predcouncil.agents.imlepp.language.measures import BITS, word_covariates
 from predcouncil.agents.imlepp.language.novels import CorpusSize, read_novels
 from predcouncil.agents.imlepp.sampler import anneal
-from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Stored, Task, given
+from predcouncil.agents.imlepp.tasks import ExperimentRequest, Plan, Task, TaskResult, given
 from predcouncil.engines import hub
 from predcouncil.errors import UnitError
 from predcouncil.files.reading_times import natural_stories
@@ -102,7 +102,7 @@ def extrapolation_error(states: Tensor) -> Tensor:
     return _distance(states, (oldest + middle + newest) / 3 + (newest - oldest))
 
 
-def linear_residuals(text: Stored, folds: np.ndarray, components: int) -> dict[str, Any]:
+def linear_residuals(text: TaskResult, folds: np.ndarray, components: int) -> dict[str, Any]:
     """The controls: extrapolation on all dimensions, and others in the diffusion predictor's own space."""
     states = torch.tensor(text["states"])
     reduced = _principal_components(states, components)
@@ -121,7 +121,7 @@ def linear_residuals(text: Stored, folds: np.ndarray, components: int) -> dict[s
 
 @torch.no_grad()
 def diffusion_residuals(
-    text: Stored, folds: np.ndarray, predictor: PredictorConfig, seed: int, device: torch.device
+    text: TaskResult, folds: np.ndarray, predictor: PredictorConfig, seed: int, device: torch.device
 ) -> dict[str, Tensor]:
     """Each state's mean distance from sampled predictions, by a predictor that never saw its fold."""
     reduced = _principal_components(torch.tensor(text["states"]), predictor.components).to(device)

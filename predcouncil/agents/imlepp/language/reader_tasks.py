@@ -6,7 +6,7 @@ from typing import Self
 import pandas as pd
 from pydantic import Field
 
-from predcouncil.agents.imlepp.data import Data
+from predcouncil.agents.imlepp.data import DataSets
 from predcouncil.agents.imlepp.language.alphabets import CHARACTERS
 from predcouncil.agents.imlepp.language.measures import (
     DisplayedSentences,
@@ -39,7 +39,7 @@ class ReaderTasks:
     energies: dict[int, Task]
 
     @classmethod
-    def of(cls, settings: ReaderSettings, seeds: tuple[int, ...], data: Data) -> Self:
+    def of(cls, settings: ReaderSettings, seeds: tuple[int, ...], data: DataSets) -> Self:
         novels = read_novels(data.require("novels"), settings.novels)
         stream = SymbolStream.of(spell_sentences(novels.learned, CHARACTERS))
         models = {seed: Task("language model", train, stream, settings.model, seed) for seed in seeds}

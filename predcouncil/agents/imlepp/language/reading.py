@@ -56,7 +56,7 @@ class ProcessingCost(NamedTuple):
     mismatch: Tensor
 
 
-class ReadResult(NamedTuple):
+class ReadingOutput(NamedTuple):
     # (text, symbol), with zeros past a text's end
     cost: ProcessingCost
     state: LanguageState
@@ -106,7 +106,7 @@ def read(
     start: LanguageState | None = None,
     hub: Tensor | None = None,
     gaps: bool = True,
-) -> ReadResult:
+) -> ReadingOutput:
     """Read a batch of texts, each from a fresh state or its row of `start`. `hub` is (text, size)."""
     device = model.codes.device
     state = (initial_state(model, len(texts)) if start is None else start).repeated(1)
@@ -119,7 +119,7 @@ def read(
             context = None if hub is None else hub[rows]
             cost, state[rows] = perceive(model, state[rows], symbols[rows, place], context, gaps)
             efforts[:, rows, place] = torch.stack(cost)
-    return ReadResult(ProcessingCost(*efforts), state)
+    return ReadingOutput(ProcessingCost(*efforts), state)
 
 
 def _lstm_step(memory: nn.LSTM, inputs: Tensor, before: Tensor) -> Tensor:

@@ -9,7 +9,7 @@ from pydantic import Field
 from torch import Tensor
 
 from predcouncil.agents.imlepp.energy import train_energy
-from predcouncil.agents.imlepp.tasks import Stored, Task
+from predcouncil.agents.imlepp.tasks import Task, TaskResult
 from predcouncil.agents.imlepp.vision.early_vision import extract_features, layout_of
 from predcouncil.agents.imlepp.vision.integration import VisionHub, is_encounter, own_view
 from predcouncil.agents.imlepp.vision.world import random_balls, render, simulate
@@ -69,7 +69,7 @@ def collect_training_data(videos: int, generator: torch.Generator) -> VisionTrai
     )
 
 
-def train(training: VisionTrainingConfig, seed: int, device: torch.device) -> Stored:
+def train(training: VisionTrainingConfig, seed: int, device: torch.device) -> TaskResult:
     samples = collect_training_data(training.videos, torch.Generator(device).manual_seed(seed))
     learn = partial(
         train_energy, wells=6, steps=training.steps, batch=512, rate=0.02, evenness=0.2, seed=seed
