@@ -164,7 +164,7 @@ def test_a_story_may_be_spread_over_runs_and_subjects_over_spaces(tmp_path, tiny
 def test_a_fit_that_fails_is_named_and_tried_again(tmp_path, tiny_model, sent, monkeypatch):
     sweep, score = write_sweep(tmp_path, tiny_model, array_study(tmp_path, 2)), RidgeFitter._score
     with monkeypatch.context() as broken:
-        broken.setattr(RidgeFitter, "_score", lambda *given: 1 / 0 if given[-1].piece else score(*given))
+        broken.setattr(RidgeFitter, "_score", lambda *given: 1 / 0 if given[-1].chunk else score(*given))
         swept = brain_sweep(sweep, tmp_path / "out")
     assert [(each.item[:3], each.cause[:4]) for each in swept.failures] == [("s1:", "Zero")]
     assert set(swept.summary.query("analysis == 'brain_score'").subject) == {"s0"}

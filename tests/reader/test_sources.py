@@ -80,8 +80,7 @@ def test_ris(tmp_path):
 
 
 def test_the_coordinators_modules_are_light():
-    code = (
-        "import sys; from predcouncil.agents.reader import rendering, sources, versions; print(*sys.modules)"
-    )
+    modules = "agents.reader.sources", "analysis.literature.versions", "files.markdown"
+    code = f"import sys, {', '.join(f'predcouncil.{name}' for name in modules)}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert not {"pymupdf", "numpy", "pandas"} & set(loaded.split())
