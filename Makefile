@@ -23,10 +23,11 @@ lint: $(VENV)/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# On Linux, PyPI's torch brings 5 GB of CUDA. Take the CPU build from pip's own sources, or else from PyTorch's.
+# On Linux, PyPI's torch brings 5 GB of CUDA. With no NVIDIA driver, take the CPU build: from pip's own sources, or
+# else from PyTorch's.
 $(VENV)/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	[ "$$(uname)" != Linux ] || $(PIP) $(TORCH)+cpu 2>/dev/null \
+	[ "$$(uname)" != Linux ] || command -v nvidia-smi >/dev/null || $(PIP) $(TORCH)+cpu 2>/dev/null \
 		|| $(PIP) --no-deps --index-url https://download.pytorch.org/whl/cpu $(TORCH) || true
 	$(PIP) --editable ".[dev]"
 	touch $@

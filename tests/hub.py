@@ -28,8 +28,11 @@ class _Hub(BaseHTTPRequestHandler):
         refused = self.command == "GET" and name == self.server.refuses
         # The other files arrive first.
         time.sleep(refused)
-        self.send_response(403 if refused else 200 if content else 404)
+        gated = model.startswith("gated/") and "/resolve/" in path
+        self.send_response(403 if refused or gated else 200 if content else 404)
         self.send_header("Content-Length", str(len(content)))
+        if gated:
+            self.send_header("X-Error-Code", "GatedRepo")
         self.send_header("X-Repo-Commit", commit)
         self.send_header("ETag", hashlib.sha1(self.path.encode()).hexdigest())
         self.end_headers()

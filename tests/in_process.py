@@ -17,7 +17,7 @@ def run_in_process(patch, *, on_load=None, on_batch=None, can_run=lambda role: T
                 graph.fail(batch, "no model in this test")
                 continue
             if role not in actors:
-                actors[role] = RoleActor(role.name)
+                actors[role] = RoleActor(role.name, has_gpu=True)
                 if on_load:
                     on_load(role)
                 assert actors[role].load(role) is None

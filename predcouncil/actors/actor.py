@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from predcouncil.actors.session import prepare_process
-from predcouncil.errors import InputError, StallError, UnitError
+from predcouncil.errors import CrashError, InputError, MemberError, StallError, UnitError
 from predcouncil.store.database import Fault
 
 if TYPE_CHECKING:
@@ -14,8 +14,11 @@ if TYPE_CHECKING:
 
 
 class RoleActor:
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, *, has_gpu: bool = False) -> None:
         self._name = name
+        if not has_gpu:
+            # Ray leaves every card visible to an actor that reserved none.
+            os.environ["CUDA_VISIBLE_DEVICES"] = ""
         # Before `load`, whose argument may import libraries that read these settings once.
         prepare_process()
         # Actors share cores, so a thread that waits for its team must soon stop spinning.
@@ -38,15 +41,18 @@ class RoleActor:
             torch.set_num_threads(threads)
         try:
             return list(self._worker(payload, items))
-        except StallError:
+        except (CrashError, MemberError, StallError):
             raise
-        except Exception as error:  # noqa: BLE001 (as above)
+        except Exception as error:
+            # After such an error CUDA refuses every later call of this process.
+            if torch and isinstance(error, torch.AcceleratorError):
+                raise CrashError(str(error).partition("\n")[0]) from error
             if len(items) == 1:
                 return [fault_of(error)]
         return [outcome for item in items for outcome in self.run(payload, [item], threads)]
 
 
 def fault_of(error: BaseException) -> Fault:
-    if isinstance(error, UnitError | InputError):
+    if isinstance(error, UnitError | InputError | CrashError):
         return Fault(str(error), lasting=isinstance(error, UnitError))
     return Fault(f"{type(error).__name__}: {error}", lasting=False)

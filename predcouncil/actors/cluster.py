@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
-from predcouncil.actors.placement import GB, Node, this_machine
+from predcouncil.actors.hardware import GB, Node, this_machine
 from predcouncil.actors.session import on_cluster, ray_session
 
 
@@ -29,9 +30,10 @@ def live_nodes(known: Sequence[Node] = ()) -> list[Node]:
     nodes = [node for node in known if node.id in resources]
     for id_ in sorted(resources.keys() - {node.id for node in known}):
         strategy = NodeAffinitySchedulingStrategy(id_, soft=False)
-        probe = ray.remote(this_machine).options(num_cpus=0, scheduling_strategy=strategy)
+        gpus = int(resources[id_].get("GPU", 0))
+        probe: Any = ray.remote(this_machine).options(num_cpus=0, scheduling_strategy=strategy)
         try:
-            machine = this_machine() if id_ == head else ray.get(probe.remote())
+            machine = this_machine(gpus) if id_ == head else ray.get(probe.remote(gpus))
         except ray.exceptions.RayError:
             continue
         nodes.append(
@@ -40,7 +42,6 @@ def live_nodes(known: Sequence[Node] = ()) -> list[Node]:
                 id=id_,
                 cores=max(1, int(resources[id_]["CPU"])),
                 memory_gb=resources[id_].get("memory", 0) / GB,
-                gpus=min(int(resources[id_].get("GPU", 0)), machine.gpus),
                 is_head=id_ == head,
             )
         )

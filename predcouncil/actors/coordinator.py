@@ -14,7 +14,7 @@ from predcouncil.actors.session import ray_session, require_ray
 from predcouncil.actors.work import Observer
 from predcouncil.engines.registry import engine_of
 from predcouncil.engines.server_address import address_of
-from predcouncil.errors import CrashError, StallError
+from predcouncil.errors import CrashError, MemberError, StallError
 from predcouncil.store.database import Store
 
 if TYPE_CHECKING:
@@ -105,6 +105,12 @@ class Coordinator:
         except StallError as error:
             assert batch, "a stall while loading is returned as a fault"
             self._handle_stall(pool, replica, batch, str(error))
+        except MemberError as error:
+            assert batch, "as above"
+            self.graph.queues[replica.role].append(batch)
+            pool.stop(replica)
+            pool.broken[replica.role] = str(error)
+            self.observer.notice(f"{replica.role.name} cannot be used: {error}")
         except CrashError as error:
             self._handle_crash(pool, replica, batch, str(error))
         else:

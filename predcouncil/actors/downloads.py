@@ -18,6 +18,10 @@ def download(models: Iterable[Model], observer: Observer) -> None:
     if not missing:
         return
     sizes = {name: hub.weight_bytes(model) / 1e9 for name, model in missing.items()}
+    if not on_cluster():
+        for model in missing.values():
+            hub.require_access(model)
+        hub.require_room(1e9 * sum(sizes.values()))
     each = ", ".join(f"{name} ({size:.1f} GB)" for name, size in sizes.items())
     observer.notice(f"Downloading {sum(sizes.values()):.1f} GB: {each}.")
     for name, model in () if on_cluster() else missing.items():

@@ -1,23 +1,18 @@
-"""Which node has the engine and the memory for a role."""
+"""Which nodes have the engine and the memory for a role."""
 
 import math
-import platform
-import shutil
-import subprocess
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-import psutil
-
+from predcouncil.actors.hardware import GB, Node
 from predcouncil.engines import hub
-from predcouncil.engines.registry import ENGINES, engine_of, installed_engines
+from predcouncil.engines.registry import ENGINES, engine_of
 from predcouncil.schemas.council import Model
 
-GB = 2**30
-# The share of a machine's memory that its own Ray hands out.
-USABLE_MEMORY = 0.8
 # Python, torch and a batch's activations.
 _RUNTIME_GB = 0.8
+# The main memory that an actor reserves when its model is on a GPU.
+_BESIDE_A_GPU_GB = 2
 
 
 @dataclass(frozen=True)
@@ -33,29 +28,14 @@ class Needs:
 
 
 @dataclass(frozen=True)
-class Node:
-    id: str
-    cores: int
-    memory_gb: float
-    engines: frozenset[str]
-    gpus: int = 0
-    gpu_gb: float = 0
-    apple: bool = False
-    is_head: bool = True
-    name: str = ""
-
-    def __str__(self) -> str:
-        gpus = f", {self.gpus} × {self.gpu_gb:.0f} GB GPU" if self.gpus else ""
-        return f"{self.memory_gb:.1f} GB{gpus}"
-
-
-@dataclass(frozen=True)
 class Claim:
-    """What one actor reserves from Ray."""
+    """What one actor reserves from Ray: a share of one GPU, or whole ones."""
 
     node: Node
     memory_gb: float
     gpus: float = 0
+    # The numbers of the cards that it lies on.
+    cards: tuple[int, ...] = ()
 
 
 def needs_of(model: Model) -> Needs:
@@ -66,52 +46,34 @@ def needs_of(model: Model) -> Needs:
     return Needs(memory, model.engine, gpus=model.gpus if engine.uses_cuda else 0)
 
 
-def this_machine() -> Node:
-    """This machine as a node."""
-    gpu_sizes = []
-    if shutil.which("nvidia-smi"):
-        query = ["nvidia-smi", "--query-gpu=memory.total", "--format=csv,noheader,nounits"]
-        mebibytes = subprocess.run(query, capture_output=True, text=True, check=False).stdout.splitlines()
-        gpu_sizes = [int(size) / 1024 for size in mebibytes if size.strip().isdigit()]
-    return Node(
-        id=platform.node(),
-        name=platform.node(),
-        cores=psutil.cpu_count() or 1,
-        memory_gb=USABLE_MEMORY * psutil.virtual_memory().total / GB,
-        engines=installed_engines(),
-        gpus=len(gpu_sizes),
-        gpu_gb=min(gpu_sizes, default=0),
-        apple=(platform.system(), platform.machine()) == ("Darwin", "arm64"),
-    )
-
-
 def possible_claims(needs: Needs, nodes: Sequence[Node]) -> list[Claim]:
     """Where a role could run if nothing else did. A role that fits a GPU is never left to a CPU."""
-    claims = [
-        _claim(needs, node)
+    able = [
+        node
         for node in nodes
         if (needs.engine is None or needs.engine in node.engines) and (node.is_head or not needs.head_only)
     ]
-    claims = [claim for claim in claims if claim.gpus <= needs.gpus and _fits(claim, ())]
-    return [claim for claim in claims if claim.gpus] or claims
+    on_gpus = [_gpu_claim(needs, node) for node in able if needs.gpus and node.gpus]
+    # A build of such an engine for CUDA cannot turn to the CPU.
+    is_tied_to_gpu = bool(needs.engine and not ENGINES[needs.engine].falls_back_to_cpu)
+    on_cpus = [Claim(node, needs.memory_gb) for node in able if not (is_tied_to_gpu and node.gpus)]
+    return _fitting([each for each in on_gpus if each.gpus <= needs.gpus], ()) or _fitting(on_cpus, ())
 
 
 def place(needs: Needs, nodes: Sequence[Node], held: Sequence[Claim]) -> list[Claim]:
     """Where a role's first actor fits beside the job's others, starting with the node that has the fewest."""
-    free = [claim for claim in possible_claims(needs, nodes) if _fits(claim, held)]
-    return sorted(free, key=lambda claim: len(_beside(claim, held)))
+    return _fitting(possible_claims(needs, nodes), held)
 
 
 def place_replica(needs: Needs, nodes: Sequence[Node], held: Sequence[Claim]) -> list[Claim]:
     """Where one more actor would use a node, GPU or core that is otherwise idle."""
-
-    def is_idle(claim: Claim) -> bool:
-        others = _beside(claim, held)
-        if claim.gpus:
-            return claim.node.gpus - sum(math.ceil(other.gpus) for other in others) >= claim.gpus
-        return len(others) < (claim.node.cores if needs.single_threaded else 1)
-
-    return list(filter(is_idle, place(needs, nodes, held)))
+    idle = [
+        # Ray would pack a share of a GPU onto a card that is already busy.
+        replace(claim, gpus=math.ceil(claim.gpus))
+        for claim in possible_claims(needs, nodes)
+        if claim.gpus or len(_beside(claim, held)) < (claim.node.cores if needs.single_threaded else 1)
+    ]
+    return _fitting(idle, held)
 
 
 def misfit(needs: Needs, nodes: Sequence[Node]) -> str | None:
@@ -128,22 +90,33 @@ def misfit(needs: Needs, nodes: Sequence[Node]) -> str | None:
     return f"it needs {needs.memory_gb:.1f} GB{spread}, and the nodes with its engine have {offers}"
 
 
-def _claim(needs: Needs, node: Node) -> Claim:
-    if not (needs.gpus and node.gpus):
-        return Claim(node, needs.memory_gb)
+def _gpu_claim(needs: Needs, node: Node) -> Claim:
     share = math.ceil(100 * needs.memory_gb / node.gpu_gb) / 100
-    # Ray hands out a fraction of one GPU, or whole ones.
     gpus = share if needs.gpus == 1 else max(needs.gpus, math.ceil(share))
-    return Claim(node, min(needs.memory_gb, 2), gpus)
+    return Claim(node, min(needs.memory_gb, _BESIDE_A_GPU_GB), gpus)
 
 
 def _beside(claim: Claim, held: Iterable[Claim]) -> list[Claim]:
     return [other for other in held if other.node.id == claim.node.id]
 
 
-def _fits(claim: Claim, held: Iterable[Claim]) -> bool:
-    together = [claim, *_beside(claim, held)]
-    return (
-        sum(each.memory_gb for each in together) <= claim.node.memory_gb
-        and round(sum(each.gpus for each in together), 2) <= claim.node.gpus
-    )
+def _fitting(claims: Iterable[Claim], held: Sequence[Claim]) -> list[Claim]:
+    """Those for which there is room, each with its cards."""
+    found = []
+    for claim in claims:
+        others = _beside(claim, held)
+        cards = _cards_for(claim, others)
+        has_memory = sum(each.memory_gb for each in (claim, *others)) <= claim.node.usable_gb
+        if has_memory and len(cards) == math.ceil(claim.gpus):
+            found.append(replace(claim, cards=cards))
+    return sorted(found, key=lambda claim: len(_beside(claim, held)))
+
+
+def _cards_for(claim: Claim, others: Sequence[Claim]) -> tuple[int, ...]:
+    """As Ray chooses them: a share must lie on one card, and takes the fullest that has room for it."""
+    used = {
+        card: round(sum(min(other.gpus, 1) for other in others if card in other.cards), 2)
+        for card in range(claim.node.gpus)
+    }
+    with_room = [card for card in used if round(used[card] + min(claim.gpus, 1), 2) <= 1]
+    return tuple(sorted(with_room, key=lambda card: -used[card])[: math.ceil(claim.gpus)])

@@ -15,7 +15,8 @@ import ray
 from predcouncil.actors.cluster import live_nodes
 from predcouncil.actors.downloads import download
 from predcouncil.actors.graph import TaskGraph
-from predcouncil.actors.placement import Claim, Needs, Node, misfit, place, place_replica
+from predcouncil.actors.hardware import Node
+from predcouncil.actors.placement import Claim, Needs, misfit, place, place_replica
 from predcouncil.actors.replica import Replica
 from predcouncil.actors.roles import AnyRole
 from predcouncil.actors.session import require_ray

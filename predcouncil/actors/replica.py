@@ -10,9 +10,10 @@ from ray.util.scheduling_strategies import PlacementGroupSchedulingStrategy
 
 from predcouncil.actors.actor import RoleActor, fault_of
 from predcouncil.actors.graph import Batch
-from predcouncil.actors.placement import GB, Claim, Node
+from predcouncil.actors.hardware import GB, Node
+from predcouncil.actors.placement import Claim
 from predcouncil.actors.roles import AnyRole
-from predcouncil.errors import CrashError, StallError
+from predcouncil.errors import CrashError, MemberError, StallError
 
 
 class Replica:
@@ -64,7 +65,7 @@ class Replica:
             num_gpus=self.claim.gpus,
             memory=_bundle(self.claim)["memory"],
             scheduling_strategy=PlacementGroupSchedulingStrategy(self._group, 0),
-        ).remote(self.role.name)
+        ).remote(self.role.name, has_gpu=bool(self.claim.gpus))
         self._begin(self._actor.load.remote(self.role))
 
     def send(self, batch: Batch, threads: int) -> None:
@@ -72,13 +73,14 @@ class Replica:
         self._begin(self._actor.run.remote(*batch.arguments(), threads))
 
     def result(self) -> Any:
-        """What the finished call returned. It raises `StallError` or `CrashError`."""
+        """What the finished call returned. It raises `StallError`, `MemberError` or `CrashError`."""
         call, self.call, self.batch = self.call, None, None
         try:
             return ray.get(call)
         except ray.exceptions.RayError as error:
             # What an actor raises arrives as one of Ray's errors and as its own kind, both at once.
-            raise (StallError if isinstance(error, StallError) else CrashError)(_cause_of(error)) from error
+            kind = next((each for each in (StallError, MemberError) if isinstance(error, each)), CrashError)
+            raise kind(_cause_of(error)) from error
 
     def stop(self) -> None:
         if self._actor:

@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 from predcouncil.actors.placement import Needs, needs_of
 from predcouncil.engines.architectures import require_chat_model
 from predcouncil.schemas.answer import Shortlist
+from predcouncil.schemas.calibration import MemberTrial
+from predcouncil.schemas.cases import LabelledCase
 from predcouncil.schemas.council import Member, Model
 from predcouncil.schemas.glossary import Factor
 from predcouncil.schemas.paper import Paper
@@ -113,6 +115,22 @@ class Scorer(Role["ScoringInputs | ExamConfig | None", Any, Record]):
     def needs(self) -> Needs:
         require_chat_model(self.model)
         return super().needs()
+
+
+class TrialScorer(Role["ExamConfig", Sequence[LabelledCase], MemberTrial]):
+    """A member that is timed as it loads and answers."""
+
+    activity = None
+    model: Member
+
+    def __init__(self, member: Member) -> None:
+        super().__init__(member)
+        self.name = member.name
+
+    def load(self) -> Worker[ExamConfig, Sequence[LabelledCase], MemberTrial]:
+        from predcouncil.agents.scorer.trial import TrialRunner
+
+        return TrialRunner(self.model)
 
 
 class Extractor(Role["tuple[Text, Variant]", Any, "WordFeatures"]):

@@ -15,7 +15,7 @@ from typing import Any
 
 import psutil
 
-from predcouncil.actors.placement import USABLE_MEMORY
+from predcouncil.actors.hardware import USABLE_MEMORY, cuda_environment
 from predcouncil.actors.scratch import scratch_folder
 from predcouncil.errors import InputError, RayStoppedError
 from predcouncil.schemas.names import is_readable, readable
@@ -52,6 +52,7 @@ def private_environment(home: Path, *, loopback: bool = True) -> dict[str, str]:
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9/",
         "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+        **cuda_environment(),
     }
 
 

@@ -238,11 +238,19 @@ app.add_typer(speech, name="speech")
 
 
 @app.command()
-def doctor(council: Council = None) -> None:
-    """Check the hardware, engines and models. Says whether a council fits."""
-    from predcouncil.cli import output
+def doctor(
+    council: Council = None,
+    run: Annotated[
+        bool, typer.Option("--run", help="Also load each member, and time it on six cases.")
+    ] = False,
+    papers: Annotated[int, typer.Option(help="With --run: estimate the time for this many papers.")] = 100,
+) -> None:
+    """Check the hardware, engines and models, and say whether a council can run."""
+    from predcouncil.cli import output, progress
 
-    output.diagnosis(jobs.doctor(council))
+    with progress.watching() as observer:
+        found = jobs.doctor(council, run=run, papers=papers, observer=observer)
+    output.diagnosis(found)
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})

@@ -133,14 +133,27 @@ def explanation(found: Explanation) -> None:
 
 
 def diagnosis(found: Diagnosis) -> None:
-    for node in found.nodes:
+    say(", ".join(f"{name} {version}" for name, version in found.versions.items()))
+    for place, node in enumerate(found.nodes, start=1):
         kind = "Apple silicon, " if node.apple else ""
         say(
-            f"Node {node.id[:12]}: {kind}{node.cores} cores, {node} for models. Engines: "
+            f"Node {place}: {kind}{node.cores} cores, {node} for models. Engines: "
             f"{', '.join(sorted(node.engines))}."
         )
     say(f"\nCouncil {found.council}", "bold")
     table(("role", "model", "engine", "memory", "weights"), found.models)
+    trials = [
+        (
+            name,
+            f"{each.start_seconds:.0f} s",
+            f"{each.case_seconds:.2f} s",
+            f"{each.memory_gb:.1f} GB" + (f", and {each.gpu_gb:.1f} GB on a GPU" if each.gpu_gb else ""),
+            f"{found.right[name]} of {len(each.cells)}",
+        )
+        for name, each in found.trials.items()
+    ]
+    if trials:
+        table(("member", "start", "one case", "memory used", "right sign"), trials)
     for remark in found.remarks:
         say(remark)
     for problem in found.problems:

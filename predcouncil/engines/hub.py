@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import re
+import shutil
 from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
@@ -59,11 +60,44 @@ def config_file(model: Model) -> Path:
 
     if folder := _cached(model):
         return folder / "config.json"
+    require_access(model)
     try:
         return Path(hf_hub_download(model.model, "config.json", revision=model.revision))
     except Exception as error:  # The hub's client lets the errors of its HTTP library through.
         cause = str(error).strip().partition("\n")[0]
         raise InputError(f"Model {model.model!r} could not be downloaded: {cause}") from error
+
+
+def require_access(model: Model) -> None:
+    """Refuse a gated model that the user may not download. The hub lists its files for anyone."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+    from huggingface_hub.errors import GatedRepoError
+
+    try:
+        get_hf_file_metadata(hf_hub_url(model.model, "config.json", revision=model.revision))
+    except GatedRepoError:
+        raise InputError(
+            f"Model {model.model!r} is gated. Accept its terms at https://huggingface.co/{model.model},"
+            " and run `hf auth login`."
+        ) from None
+    except Exception:  # noqa: BLE001 (the download names any other fault)
+        return
+
+
+def free_bytes() -> int:
+    """On the disk of the model cache."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    cache = Path(HF_HUB_CACHE).expanduser().absolute()
+    return shutil.disk_usage(next(folder for folder in (cache, *cache.parents) if folder.exists())).free
+
+
+def require_room(size: float) -> None:
+    if size >= (free := free_bytes()):
+        raise InputError(
+            f"The models need {size / 1e9:.1f} GB of disk, and the model cache has {free / 1e9:.1f} GB free."
+            " Set HF_HOME to a folder on a larger disk."
+        )
 
 
 def is_cached(model: Model) -> bool:

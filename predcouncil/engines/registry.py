@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
+from importlib.metadata import version
 from importlib.util import find_spec
 
 from predcouncil.engines.base import Engine
 from predcouncil.errors import InputError
 from predcouncil.schemas.council import Model
+from predcouncil.version import __version__
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,8 @@ class EngineSpec:
     # The memory that it takes, as a multiple of the size of the weights.
     memory_factor: float = 1.3
     uses_cuda: bool = True
+    # Whether it can use the CPU of a node whose GPU is too small.
+    falls_back_to_cpu: bool = True
     # The weights are another program's: nothing is downloaded, pinned or loaded here.
     is_server: bool = False
 
@@ -29,7 +33,7 @@ ENGINES = {
     # Weights that are stored in 16 bits double when they are loaded for a CPU.
     "transformers": EngineSpec("predcouncil.engines.transformers", "transformers", memory_factor=2),
     "mlx": EngineSpec("predcouncil.engines.mlx", "mlx_lm", extra="mlx", uses_cuda=False),
-    "vllm": EngineSpec("predcouncil.engines.vllm", "vllm", extra="cuda"),
+    "vllm": EngineSpec("predcouncil.engines.vllm", "vllm", extra="cuda", falls_back_to_cpu=False),
     "server": EngineSpec("predcouncil.engines.server", uses_cuda=False, is_server=True),
 }
 
@@ -60,3 +64,8 @@ def importing(engine: str, install: str) -> Iterator[None]:
         raise InputError(
             f"The {engine} engine cannot start ({error}). In predcouncil's folder, run: {install}"
         ) from error
+
+
+def package_versions() -> dict[str, str]:
+    packages = ["ray", "torch", "pymupdf", *filter(None, (engine.package for engine in ENGINES.values()))]
+    return {name: version(name) for name in packages if find_spec(name)} | {"predcouncil": __version__}

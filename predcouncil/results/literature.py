@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from predcouncil.actors.placement import Node
+from predcouncil.actors.hardware import Node
 from predcouncil.schemas.answer import Cell
+from predcouncil.schemas.calibration import MemberTrial
 from predcouncil.schemas.display import Displayed
 from predcouncil.schemas.failure import Failure
 from predcouncil.schemas.glossary import Factor
@@ -122,3 +123,8 @@ class Diagnosis(Displayed):
     remarks: list[str] = field(default_factory=list)
     # Each says what is wrong and what mends it. With none, the council can run.
     problems: list[str] = field(default_factory=list)
+    # The system, Python and the packages that a bug report needs.
+    versions: dict[str, str] = field(default_factory=dict)
+    # With `run`: each member that answered, and how many of its answers had the right sign.
+    trials: dict[str, MemberTrial] = field(default_factory=dict)
+    right: dict[str, int] = field(default_factory=dict)

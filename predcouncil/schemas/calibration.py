@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import Field, model_validator
 
+from predcouncil.schemas.answer import Cell
 from predcouncil.schemas.record import Record
 
 
@@ -45,3 +46,13 @@ class Calibration(Record):
     labels: str = Field(description="Where the cases came from.")
     members: dict[str, Skill]
     council: Skill
+
+
+class MemberTrial(Record):
+    """A member's answers to a few cases, and what they took."""
+
+    cells: tuple[Cell, ...]
+    start_seconds: float = Field(description="Loading, calibration and warming up.")
+    case_seconds: float
+    memory_gb: float
+    gpu_gb: float | None = Field(description="The most that torch reserved on a CUDA card.")

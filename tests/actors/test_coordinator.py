@@ -12,7 +12,7 @@ from predcouncil.actors.placement import Needs
 from predcouncil.actors.roles import Role
 from predcouncil.actors.session import ray_session
 from predcouncil.actors.work import Observer
-from predcouncil.errors import InputError, StallError, UnitError
+from predcouncil.errors import CrashError, InputError, MemberError, StallError, UnitError
 from predcouncil.schemas.council import Model
 from predcouncil.schemas.literature import Study
 from predcouncil.store.database import open_store
@@ -285,3 +285,31 @@ def test_a_job_says_that_it_waits_for_another_and_then_goes_on(ray, coordinator,
     coordinator.run(Task(role("large", memory=memory), "large", "large", inputs=small))
     assert notices == [("large is waiting for memory or a GPU that another job is using.", True, False)]
     assert coordinator.store.has("large")
+
+
+def test_an_engine_that_has_died_is_replaced_and_costs_no_task(coordinator, tmp_path):
+    def build():
+        is_first = not (tmp_path / "loaded").exists()
+        (tmp_path / "loaded").touch()
+
+        def work(_, items):
+            if is_first:
+                raise CrashError("the engine ran out of memory")
+            return [Study(id=item) for item in items]
+
+        return work
+
+    assert run(coordinator, built("echo", build), "a", "b") == ["a", "b"]
+    assert coordinator.observer.notices == ["A worker for echo died: the engine ran out of memory"]
+
+
+def test_a_member_that_cannot_answer_fails_at_once_and_alone(coordinator, tmp_path):
+    def refuse(item):
+        (tmp_path / f"asked-{item}").touch()
+        raise MemberError("it writes prose")
+
+    member = role("member", before=refuse)
+    coordinator.run([[batch(member, item, item * 2) for item in "xyz"], batch(role(), "a")])
+    assert coordinator.store.has("a")
+    assert {coordinator.store.fault(item) for item in ("x", "yy", "z")} == {("it writes prose", False)}
+    assert len(list(tmp_path.glob("asked-*"))) == 1

@@ -36,7 +36,7 @@ def use(tmp_path):
         assert done.returncode == 0, done.stderr
         return done.stdout.split(), server.asked
 
-    with serving({"lab/used": FILES, "lab/unused": FILES}) as server:
+    with serving({"lab/used": FILES, "lab/unused": FILES, "gated/model": FILES}) as server:
         yield run
 
 
@@ -53,3 +53,28 @@ def test_a_cache_with_commits_alone_is_used_offline_and_named_by_one_question(us
     printed, asked = use("", script=script)
     assert (printed, len([path for path in asked if "lab/used" in path])) == (["True", "a"], 1)
     assert use("", script=script) == (["True", "a"], [])
+
+
+DOWNLOAD = """
+import sys
+from predcouncil.actors.downloads import download
+from predcouncil.actors.work import Observer
+from predcouncil.engines import hub
+from predcouncil.errors import InputError
+from predcouncil.schemas.council import Model
+
+hub.free_bytes = lambda: int(sys.argv[1])
+try:
+    download([Model(model=name) for name in sys.argv[2:]], Observer())
+except InputError as error:
+    print(error)
+"""
+
+
+@pytest.mark.parametrize(
+    ("free", "other", "cause"), [("1000", "gated/model", "hf auth login"), ("3", "lab/unused", "larger disk")]
+)
+def test_a_gated_model_or_a_full_disk_is_refused_before_any_download(use, tmp_path, free, other, cause):
+    printed, _ = use(free, "lab/used", other, script=DOWNLOAD)
+    assert cause in " ".join(printed)
+    assert not list(tmp_path.rglob("*.safetensors"))

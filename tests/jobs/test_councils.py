@@ -1,6 +1,7 @@
 import pytest
 
 import predcouncil as jobs
+from predcouncil import doctor
 from predcouncil.engines.architectures import require_chat_model
 from predcouncil.errors import InputError
 from predcouncil.pipelines.literature.councils import load_council, pinned
@@ -106,3 +107,17 @@ def test_a_download_is_sized_before_it_starts(tmp_path):
     output = predcouncil("doctor", "--council", council, prefix=["env", f"HF_HOME={tmp_path}"])
     assert "A first run downloads 0.4 GB" in output
     assert not list(tmp_path.rglob("*.safetensors"))
+
+
+@pytest.mark.heavy
+def test_doctor_run_times_each_member_and_names_one_that_cannot_load(judge, tmp_path):
+    (tmp_path / "broken").mkdir()
+    (tmp_path / "broken/config.json").write_text('{"model_type": "gpt2"}')
+    (tmp_path / "broken/model.safetensors").write_text("cut short")
+    found = doctor({"members": [judge, {"name": "broken", "model": str(tmp_path / "broken")}]}, run=True)
+    [problem] = found.problems
+    assert problem.startswith("broken: it could not be loaded")
+    trial = found.trials["judge"]
+    assert len(trial.cells) == 6
+    assert 0 < trial.case_seconds < trial.start_seconds
+    assert 0.2 < trial.memory_gb < 4

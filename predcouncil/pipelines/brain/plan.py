@@ -12,7 +12,7 @@ import numpy as np
 from more_itertools import chunked, constrained_batches, map_reduce
 
 from predcouncil.actors.graph import AnyTask, Task, Work
-from predcouncil.actors.placement import GB
+from predcouncil.actors.hardware import GB
 from predcouncil.actors.roles import Fitter
 from predcouncil.agents.encoder.fitter import Fit, FitDesign, FitInputs
 from predcouncil.analysis.brain.conditions import conditions_of, mapped_of

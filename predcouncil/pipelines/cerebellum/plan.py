@@ -12,7 +12,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from predcouncil.actors.graph import AnyTask, Plan, Task, Work
-from predcouncil.actors.placement import GB
+from predcouncil.actors.hardware import GB
 from predcouncil.actors.roles import Embedder, Simulator
 from predcouncil.agents.cerebellum.roles import Sentence
 from predcouncil.agents.cerebellum.simulator import CircuitInputs, Epoch

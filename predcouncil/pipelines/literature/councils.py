@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from predcouncil.actors.cluster import visible_nodes
-from predcouncil.actors.placement import Node, needs_of, possible_claims
+from predcouncil.actors.hardware import Node
+from predcouncil.actors.placement import needs_of, possible_claims
 from predcouncil.engines import hub
 from predcouncil.engines.registry import engine_of
 from predcouncil.engines.server_address import require_local
@@ -18,7 +19,7 @@ CouncilLike = str | Path | Council | Mapping[str, Any]
 
 
 def load_council(given: CouncilLike | None = None) -> Council:
-    """With none given, the largest preset that the hardware can run. Paths in a file are taken from there."""
+    """With none given, a preset that suits the hardware. Paths in a file start from its folder."""
     if given is None or isinstance(given, str | Path):
         path = find_named(given or preset_for(visible_nodes()), PRESETS, "council")
         council, folder, source = read_yaml(path, Council, name=path.stem), path.parent, str(path)
@@ -40,16 +41,25 @@ def load_council(given: CouncilLike | None = None) -> Council:
 
 
 def preset_for(nodes: Sequence[Node]) -> str:
+    """The largest preset for a first run. A `paper` preset downloads hundreds of GB, and must be named."""
     accelerated = {
         "cuda": [node for node in nodes if node.gpus],
         "mlx": [node for node in nodes if node.apple],
     }
-    for size in ("paper", "mid"):
-        for kind, able in accelerated.items():
-            models = load_council(f"{size}-{kind}").models if able else ()
-            if models and all(possible_claims(needs_of(model), able) for model in models if model.memory_gb):
-                return f"{size}-{kind}"
-    return "light"
+    for kind, able in accelerated.items():
+        if able and _fits(f"mid-{kind}", able):
+            return f"mid-{kind}"
+    for name in ("light", "small"):
+        if accelerated["cuda"] and _fits(name, accelerated["cuda"], on_gpu=True):
+            return name
+    return "light" if _fits("light", nodes) else "small"
+
+
+def _fits(preset: str, nodes: Sequence[Node], *, on_gpu: bool = False) -> bool:
+    claims = [
+        possible_claims(needs_of(model), nodes) for model in load_council(preset).models if model.memory_gb
+    ]
+    return all(each and (each[0].gpus or not on_gpu) for each in claims)
 
 
 def pinned(council: Council, before: Council | None = None, *, vision: bool = True) -> Council:

@@ -1,15 +1,13 @@
 """Running a map's plan: choosing its settings, and recording them together with the work that they owe."""
 
 from contextlib import ExitStack
-from importlib.metadata import version
-from importlib.util import find_spec
 from pathlib import Path
 
 from predcouncil.actors.coordinator import Coordinator
 from predcouncil.actors.roles import AnyRole
 from predcouncil.actors.work import Observer
 from predcouncil.engines import hub
-from predcouncil.engines.registry import ENGINES
+from predcouncil.engines.registry import package_versions
 from predcouncil.errors import InputError
 from predcouncil.ontology import GlossaryLike, load_glossary
 from predcouncil.ontology.exam import exam_for
@@ -23,7 +21,6 @@ from predcouncil.pipelines.literature.scoring import ScoringTasks
 from predcouncil.pipelines.literature.settings_files import SettingsTracker
 from predcouncil.schemas.literature import METHOD, MapSettings
 from predcouncil.store.database import Store
-from predcouncil.version import __version__
 
 
 def run_map(
@@ -72,7 +69,7 @@ def run_map(
                 method=METHOD,
                 versions=before.versions
                 if before and not coordinator.graph.unfinished_roles()
-                else _versions(),
+                else package_versions(),
                 prompts=prompts,
                 rules=rules,
             )
@@ -111,8 +108,3 @@ def stored_settings(store: Store) -> MapSettings | None:
             f"{store.folder} holds imported scores and has no council. Map papers in another folder."
         )
     return settings
-
-
-def _versions() -> dict[str, str]:
-    packages = ["ray", "torch", "pymupdf", *filter(None, (engine.package for engine in ENGINES.values()))]
-    return {name: version(name) for name in packages if find_spec(name)} | {"predcouncil": __version__}

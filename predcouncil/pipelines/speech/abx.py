@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from predcouncil.actors.graph import AnyTask, Task
-from predcouncil.actors.placement import GB
+from predcouncil.actors.hardware import GB
 from predcouncil.actors.roles import Comparer
 from predcouncil.agents.speech.framing import Framing
 from predcouncil.errors import InputError
