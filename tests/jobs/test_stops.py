@@ -62,7 +62,8 @@ def ended(waiting, status, seconds=30):
     assert waiting.process.returncode == status, output
     wait_until(lambda: not any(map(is_running, waiting.family)), seconds)
     assert not jobs.status(waiting.out).failures
-    return [line for line in output.splitlines() if not line.startswith(("reading: ", "judge: "))]
+    progress = "Starting a worker for ", "Reading papers: ", "Scoring with judge: "
+    return [line for line in output.splitlines() if not line.startswith(progress)]
 
 
 def test_sigterm_stops_a_job_as_ctrl_c_does(waiting, temporary):
