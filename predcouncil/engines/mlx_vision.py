@@ -10,7 +10,7 @@ from predcouncil.engines.base import Reply, Request
 from predcouncil.engines.images import open_image
 from predcouncil.engines.limits import answer_each, context_of, require_fit
 from predcouncil.engines.mlx_chat import set_precision
-from predcouncil.engines.templates import control_pattern, escape_control_tokens
+from predcouncil.engines.templates import TOKENIZER_OPTIONS, control_pattern, escape_control_tokens
 from predcouncil.errors import InputError
 from predcouncil.schemas.council import Model
 
@@ -21,7 +21,7 @@ class MlxVisionEngine:
     def __init__(self, model: Model) -> None:
         folder = hub.files(model)
         try:
-            self._network, self._processor = mlx_vlm.load(str(folder), lazy=True, trust_remote_code=False)
+            self._network, self._processor = mlx_vlm.load(str(folder), lazy=True, **TOKENIZER_OPTIONS)
             set_precision(self._network, model)
         except ValueError as error:
             raise InputError(f"mlx-vlm cannot load {model.model!r}: {error}") from error

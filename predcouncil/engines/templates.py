@@ -43,6 +43,10 @@ REASONING_FORMATS = (
 # Any other model reasons in prose, until it opens a code block for its JSON.
 PROSE = ReasoningFormat("", "", "```", "json\n")
 
+# Where mistral-common is installed, as it is with vLLM, a Mistral model would get a tokenizer of another
+# class, which has no chat template.
+TOKENIZER_OPTIONS: dict[str, Any] = {"trust_remote_code": False, "mistral_format": False}
+
 _SLOT = "\ue000"
 # Some templates print today's date, which would make scores depend on the day.
 _CLOCK = re.compile(r"""strftime_now\((["'])(.*?)\1\)""")
@@ -66,10 +70,10 @@ def control_pattern(tokenizer: Any) -> re.Pattern[str]:
     return re.compile("|".join(map(re.escape, spelled)) or "(?!)")
 
 
-def load_tokenizer(folder: Path) -> Any:
+def load_tokenizer(source: Path | str, revision: str | None = None) -> Any:
     from transformers import AutoTokenizer
 
-    return AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
+    return AutoTokenizer.from_pretrained(source, revision=revision, **TOKENIZER_OPTIONS)
 
 
 class ChatTemplate:

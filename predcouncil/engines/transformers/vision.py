@@ -11,7 +11,7 @@ from transformers import AutoModelForImageTextToText, AutoProcessor
 from predcouncil.engines import hub
 from predcouncil.engines.base import Reply, Request
 from predcouncil.engines.images import open_image
-from predcouncil.engines.templates import control_pattern, escape_control_tokens
+from predcouncil.engines.templates import TOKENIZER_OPTIONS, control_pattern, escape_control_tokens
 from predcouncil.engines.transformers.runtime import batches_by_length, load_small
 from predcouncil.schemas.council import Model
 
@@ -25,7 +25,7 @@ class VisionEngine:
 
     def __init__(self, model: Model) -> None:
         self.network = load_small(AutoModelForImageTextToText, model)
-        self.processor: Any = AutoProcessor.from_pretrained(hub.files(model), trust_remote_code=False)
+        self.processor: Any = AutoProcessor.from_pretrained(hub.files(model), **TOKENIZER_OPTIONS)
         self.processor.tokenizer.padding_side = "left"
         # Tiling multiplies the cost of a figure by up to 17, which only an accelerator can bear.
         if self.network.device.type == "cpu":
