@@ -128,7 +128,7 @@ class CtcObjective(_SpeechObjective):
             self.network.lm_head.reset_parameters()
 
     def loss(self, batch: Examples, step: int) -> tuple[Tensor, Measures]:
-        loss = self._labelled_pass(batch).loss / sum(len(each.labels) for each in batch)
+        loss = self._labelled_pass(batch)[0] / sum(len(each.labels) for each in batch)
         return loss, {"ctc": loss.item()}
 
     def measure(self, batches: Sequence[Examples]) -> Measures:
@@ -136,10 +136,10 @@ class CtcObjective(_SpeechObjective):
         examples, parts = [each for batch in batches for each in batch], []
         blank = self.network.config.pad_token_id
         for example in examples:
-            output, labels = self._labelled_pass([example]), len(example.labels)
-            heard = [label for label, _ in groupby(output.logits[0].argmax(1).tolist()) if label != blank]
+            (loss, logits), labels = self._labelled_pass([example]), len(example.labels)
+            heard = [label for label, _ in groupby(logits[0].argmax(1).tolist()) if label != blank]
             errors = Levenshtein.distance(heard, example.labels)
-            parts.append({"ctc": output.loss.item() / labels, "error_rate": errors / labels})
+            parts.append({"ctc": loss.item() / labels, "error_rate": errors / labels})
         return weighted_mean(parts, [len(example.labels) for example in examples])
 
     def save(self, folder: Path) -> None:
@@ -154,7 +154,19 @@ class CtcObjective(_SpeechObjective):
         )
         tokenizer.save_pretrained(folder)
 
-    def _labelled_pass(self, batch: Examples) -> Any:
+    def _labelled_pass(self, batch: Examples) -> tuple[Tensor, Tensor]:
+        """The summed loss and the logits."""
         rows = [torch.tensor(each.labels) for each in batch]
         labels = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=-100)
-        return self.network(**self._inputs(batch)[0], labels=labels.to(self.network.device))
+        (inputs, frames), config = self._inputs(batch), self.network.config
+        logits = self.network(**inputs).logits
+        loss = self.network.loss_function(
+            # torch 2.13 has no kernel for this loss on Apple's GPU. The gradient flows back from the CPU.
+            logits=logits.cpu() if logits.is_mps else logits,
+            labels=labels,
+            logit_lengths=frames,
+            blank_token_id=config.pad_token_id,
+            reduction=config.ctc_loss_reduction,
+            zero_infinity=config.ctc_zero_infinity,
+        )
+        return loss, logits
