@@ -34,6 +34,12 @@ def set_precision(network: Any, model: Model) -> None:
     mx.eval(network.parameters())
 
 
+def _keep_resident() -> None:
+    """As in mlx-lm's own generation. Otherwise macOS pages a large model out between passes."""
+    if size := mx.device_info().get("max_recommended_working_set_size"):
+        mx.set_wired_limit(size)
+
+
 def _fork(cache: list[Any]) -> list[Any]:
     """Copy a cache. Append-only layers share their buffer, since each branch in turn writes past its end."""
     return [copy(layer) if type(layer) in (KVCache, QuantizedKVCache) else deepcopy(layer) for layer in cache]
@@ -42,6 +48,7 @@ def _fork(cache: list[Any]) -> list[Any]:
 class MlxChatEngine:
     def __init__(self, model: Model) -> None:
         folder = hub.files(model)
+        _keep_resident()
         try:
             self._network, config = load_model(folder, lazy=True, trust_remote_code=False)
             set_precision(self._network, model)
@@ -56,6 +63,7 @@ class MlxChatEngine:
                 self._feed([0], self._new_cache())
             except ValueError as error:
                 raise InputError(f"Model {model.model!r} cannot use `kv_bits`: {error}") from error
+        self._template.find_reasoning(lambda tokens: int(self._feed(tokens, self._new_cache()).argmax()))
 
     def count_tokens(self, text: str) -> int:
         return self._template.count_tokens(text)

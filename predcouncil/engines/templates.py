@@ -1,7 +1,7 @@
 """Turn a user message into tokens with the model's own chat template."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any
 from predcouncil.engines.base import Request
 from predcouncil.engines.limits import require_fit
 from predcouncil.engines.trie import shared_length
-from predcouncil.errors import InputError, UnitError
+from predcouncil.errors import InputError, MemberError, UnitError
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,9 @@ class ReasoningFormat:
         return reasoning.strip(), self.leads.removeprefix(after) if ended else f"\n{self.ends}{self.leads}"
 
 
+_THINK = ReasoningFormat("<think>", "<think>\n", "</think>", "\n\n")
 REASONING_FORMATS = (
-    ReasoningFormat("<think>", "<think>\n", "</think>", "\n\n"),
+    _THINK,
     ReasoningFormat("[THINK]", "[THINK]", "[/THINK]"),
     ReasoningFormat("<|channel>", "<|channel>thought\n", "<channel|>"),
     ReasoningFormat(
@@ -48,6 +49,8 @@ PROSE = ReasoningFormat("", "", "```", "json\n")
 TOKENIZER_OPTIONS: dict[str, Any] = {"trust_remote_code": False, "mistral_format": False}
 
 _SLOT = "\ue000"
+# A model that reasons does so before it answers this.
+_PUZZLE = "Is 391 a prime number? Answer Yes or No."
 # Some templates print today's date, which would make scores depend on the day.
 _CLOCK = re.compile(r"""strftime_now\((["'])(.*?)\1\)""")
 _TODAY = date(2026, 1, 1)
@@ -84,8 +87,39 @@ class ChatTemplate:
         self._control = control_pattern(tokenizer)
         source = tokenizer.get_chat_template() if tokenizer.chat_template else ""
         self._source = _CLOCK.sub(lambda call: repr(_TODAY.strftime(call[2])), source)
-        self.thinking = next((style for style in REASONING_FORMATS if style.sign in source), PROSE)
-        self._frames = {think: self._frame(think) for think in (False, True)}
+        # Some vision models' templates drop a message's text unless it comes in a list of parts.
+        self._takes_parts = _SLOT not in self._rendered(_SLOT, False)
+        content = [{"type": "text", "text": _SLOT}] if self._takes_parts else _SLOT
+        self._published = {think: self._rendered(content, think) for think in (False, True)}
+        if _SLOT not in self._published[False]:
+            raise MemberError(
+                "The model's chat template leaves out the user's message. Choose another model."
+            )
+        self._has_switch = self._published[False] != self._published[True]
+        self._use(next((style for style in REASONING_FORMATS if style.sign in source), PROSE))
+        self._unsure = self._possible_format()
+
+    def _possible_format(self) -> ReasoningFormat | None:
+        """A format that the template knows from earlier turns, but neither writes nor asks for in a prompt.
+
+        Publishers give such a template both to models that always reason and to those that never do.
+        """
+        style = _THINK if self.thinking is PROSE and _THINK.ends in self._source else self.thinking
+        shown = any(mark in self._published[False] for mark in (style.sign, style.ends))
+        return None if style is PROSE or self._has_switch or shown else style
+
+    def find_reasoning(self, likeliest_after: Callable[[list[int]], int]) -> None:
+        """If the template does not tell whether the model reasons, see how the model begins an answer."""
+        if style := self._unsure:
+            token = likeliest_after(self.encode(self._published[False].replace(_SLOT, _PUZZLE)))
+            self._use(style if style.sign.startswith(self.decode([token]).strip()) else PROSE)
+
+    def version(self, *, think: bool) -> int:
+        """Raise it for the templates whose prompts a change alters, so that only their answers are redone."""
+        opens_bare = self.thinking.opens.endswith("\n") and self._frames[True][1].endswith(
+            self.thinking.opens.strip()
+        )
+        return 2 if self._unsure or self._takes_parts or (think and opens_bare) else 1
 
     def as_text(self, text: str) -> str:
         return escape_control_tokens(text, self._control)
@@ -162,24 +196,28 @@ class ChatTemplate:
             )
         return ids
 
+    def _use(self, style: ReasoningFormat) -> None:
+        self.thinking = style
+        self._frames = {think: self._frame(think) for think in (False, True)}
+
     def _frame(self, think: bool) -> tuple[str, str]:
         """The text before and after a user's words."""
-        if not self._source:
-            return self.tokenizer.bos_token or "", "\n"
-        head, _, tail = self._rendered(think).rpartition(_SLOT)
-        style = self.thinking
-        if not think and self._rendered(False) != self._rendered(True):
-            # The template has its own thinking switch, and the model was trained on that output.
+        head, _, tail = self._published[think].rpartition(_SLOT)
+        style, mark = self.thinking, self.thinking.opens.strip()
+        if style is PROSE or (tail.endswith(mark) if think else self._has_switch):
+            # The model was trained on what its template writes, so that is left alone wherever it serves.
             return head, tail
-        if style is not PROSE and (think or style.ends not in tail.partition(style.opens.strip())[2]):
+        if think or style.ends not in tail.partition(mark)[2]:
             # Many thinking models have no switch, so their reasoning is opened, or closed empty, here.
-            tail = tail.partition(style.opens.strip())[0].removesuffix(style.ends) + style.opens
+            tail = tail.partition(mark)[0].removesuffix(style.ends) + style.opens
             tail += "" if think else "\n" * style.opens.endswith("\n") + style.ends + style.leads
         return head, tail
 
-    def _rendered(self, think: bool) -> str:
+    def _rendered(self, content: object, think: bool) -> str:
+        if not self._source:
+            return f"{self.tokenizer.bos_token or ''}{_SLOT}\n"
         text: str = self.tokenizer.apply_chat_template(
-            [{"role": "user", "content": _SLOT}],
+            [{"role": "user", "content": content}],
             tokenize=False,
             add_generation_prompt=True,
             enable_thinking=think,

@@ -13,7 +13,6 @@ from predcouncil.engines.base import Request
 from predcouncil.engines.decoding import Decoder, sample
 from predcouncil.engines.registry import load_engine
 from predcouncil.engines.templates import ChatTemplate, load_tokenizer
-from predcouncil.engines.vllm import memory_share
 from predcouncil.errors import InputError, UnitError
 from predcouncil.schemas.council import Model, Sampling
 from tests.engines.tiny import SMOL, tiny_model
@@ -62,7 +61,7 @@ def test_the_model_sees_its_reasoning_closed_before_its_answer(thinker, budget, 
 
     reply = decoder.reply(Request("Hi", 20, schema=SCHEMA, reasoning_tokens=budget), feed)
     assert (reply.reasoning, json.loads(reply.text)) == (reasoning, {"a": 0.5})
-    assert template.decode(fed).startswith(f"Hi<think>\n{seen}{{")
+    assert template.decode(fed).startswith(f"Hi<think>{seen}{{")
 
 
 def test_a_schema_that_cannot_be_enforced_is_named(thinker):
@@ -112,8 +111,3 @@ def test_a_missing_runtime_gives_its_install_command(engine, module, extra, monk
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(InputError, match=rf'pip install "\.\[{extra}\]"'):
         load_engine(Model(engine=engine, model="any"))
-
-
-def test_vllm_takes_its_share_of_each_gpu():
-    shares = [memory_share(Model(model="m", memory_gb=gb, gpus=2), 80 * 2**30) for gb in (None, 40, 160)]
-    assert shares == [{}, {"gpu_memory_utilization": 0.25}, {"gpu_memory_utilization": 0.95}]

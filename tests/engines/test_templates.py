@@ -1,3 +1,4 @@
+import re
 from copy import copy
 
 import pytest
@@ -5,12 +6,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from predcouncil.engines import hub
+from predcouncil.engines.prompt_version import prompt_version
+from predcouncil.engines.registry import load_engine
 from predcouncil.engines.templates import ChatTemplate, load_tokenizer
-from predcouncil.errors import InputError
-from tests.engines.tiny import SMOL
+from predcouncil.errors import InputError, MemberError
+from predcouncil.schemas.council import Member
+from tests.engines.runtimes import require_mlx
+from tests.engines.tiny import SMOL, tiny_model
 
 TURN = "U:{{ messages[0].content }}|A:"
 SWITCH = "{% if enable_thinking is false %}"
+# It strips the reasoning from earlier turns, and shows none in a new one.
+HISTORY = "{% set answer = messages[0].content.split('</think>')[-1] %}"
+PARTS = "U:{% for part in messages[0].content %}{{ part.text }}{% endfor %}|A:"
 pieces = st.lists(
     st.sampled_from(["tone", "s", " ", "\n", ".", "1", "é", "<|im_end|>", "<|im_", "end|>", "-" * 250])
 )
@@ -43,9 +51,9 @@ def test_a_prefix_tokenised_once_gives_each_prompts_own_tokens(smol, prefix, que
     ("source", "thinking", "direct"),
     [
         (TURN + SWITCH + "<think>\n\n</think>\n\n{% endif %}", "<think>\n", "<think>\n\n</think>\n\n"),
-        (TURN + "<think>", "<think>\n", "<think>\n\n</think>\n\n"),
+        (TURN + "<think>", "<think>", "<think>\n\n</think>\n\n"),
         ("Use <think> tags. " + TURN, "<think>\n", "<think>\n\n</think>\n\n"),
-        (TURN + SWITCH + "</think>{% else %}<think>{% endif %}", "<think>\n", "</think>"),
+        (TURN + SWITCH + "</think>{% else %}<think>{% endif %}", "<think>", "</think>"),
         (
             TURN + SWITCH + "<|channel>thought\n<channel|>{% endif %}",
             "<|channel>thought\n",
@@ -79,6 +87,78 @@ def test_a_switch_named_thinking_is_used_as_published(smol):
     template = with_template(smol, "{% if thinking %}Use <think></think> tags. {% endif %}" + TURN)
     assert template.decode(template.prompt("Hi")) == "U:Hi|A:"
     assert template.decode(template.prompt("Hi", think=True)).startswith("Use <think></think> tags. U:Hi")
+
+
+def test_no_empty_thought_is_added_where_the_switch_writes_none(smol):
+    """The shape of Gemma 4 E2B and E4B, which reason in their answer if they are given an empty thought."""
+    template = with_template(smol, "{# <|channel> #}{% if enable_thinking %}<|think|>{% endif %}" + TURN)
+    assert template.decode(template.prompt("Hi")) == "U:Hi|A:"
+    assert template.decode(template.prompt("Hi", think=True)) == "<|think|>U:Hi|A:<|channel>thought\n"
+
+
+@pytest.mark.parametrize("source", [HISTORY + TURN, "{# <think> #}" + HISTORY + TURN])
+@pytest.mark.parametrize(
+    ("begins", "thinking", "direct"), [("<think>", "<think>\n", "<think>\n\n</think>\n\n"), ("No", "", "")]
+)
+def test_the_model_decides_where_its_template_does_not_tell(smol, source, begins, thinking, direct):
+    template = with_template(smol, source)
+    template.find_reasoning(lambda _: template.encode(begins)[0])
+    assert template.decode(template.prompt("Hi", think=True)) == f"U:Hi|A:{thinking}"
+    assert template.decode(template.prompt("Hi")) == f"U:Hi|A:{direct}"
+
+
+@pytest.mark.parametrize("name", ["transformers", pytest.param("mlx", marks=pytest.mark.heavy)])
+def test_an_engine_gives_the_published_prompt_to_a_model_that_does_not_reason(smol, name, tmp_path):
+    if name == "mlx":
+        require_mlx()
+    rows = []
+    for source in (TURN, "{# <think> #}" + HISTORY + TURN):
+        model = tiny_model("llama", tmp_path / str(len(rows)), with_template(smol, source).tokenizer)
+        rows.append(load_engine(model.model_copy(update={"engine": name})).rate("Hi", ["?"], ["Yes", "No"]))
+    assert rows[0] == rows[1]
+
+
+def test_the_users_words_are_never_dropped(smol):
+    template = with_template(smol, PARTS)
+    assert template.decode(template.prompt("Hi")) == "U:Hi|A:"
+    with pytest.raises(MemberError, match="leaves out"):
+        with_template(smol, "A:")
+
+
+@pytest.mark.parametrize(
+    ("source", "protocol", "version"),
+    [
+        (TURN, "deliberate", ()),
+        (TURN + "<think>", "rate", ()),
+        (TURN + "<think>", "deliberate", (2,)),
+        (HISTORY + TURN, "rate", (2,)),
+        (PARTS, "rate", (2,)),
+    ],
+)
+def test_only_members_whose_prompts_may_differ_get_new_keys(smol, source, protocol, version, tmp_path):
+    with_template(smol, source).tokenizer.save_pretrained(tmp_path)
+    assert prompt_version(hub.pin(Member(name="m", model=str(tmp_path), protocol=protocol))) == version
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        SMOL.model,
+        pytest.param("HuggingFaceTB/SmolLM3-3B", marks=pytest.mark.heavy),
+        pytest.param("ibm-granite/granite-3.3-2b-instruct", marks=pytest.mark.heavy),
+    ],
+)
+def test_a_real_template_is_used_token_for_token(name):
+    tokenizer = load_tokenizer(name)
+    tokenizer.chat_template = re.sub(r"strftime_now\(.*?\)", "'today'", tokenizer.chat_template)
+    template = ChatTemplate(tokenizer)
+    published = tokenizer.apply_chat_template(
+        [{"role": "user", "content": "Hi"}],
+        add_generation_prompt=True,
+        enable_thinking=False,
+    )
+    assert template.prompt("Hi") == published["input_ids"]
+    assert template.version(think=True) == 1
 
 
 @pytest.mark.parametrize(

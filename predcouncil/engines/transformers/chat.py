@@ -73,6 +73,9 @@ class ChatEngine:
         if self.head and self.head.adapters and not self.packs:
             raise InputError(f"Model {model.model!r} has layers other than attention, and takes no adapters.")
         self.adapters = Adapters(network, self.head.adapters if self.head else {})
+        # A network that is cut short writes nothing, so it cannot be asked.
+        if not layers:
+            self.template.find_reasoning(lambda tokens: int(self._read(tokens).argmax()))
 
     def count_tokens(self, text: str) -> int:
         return self.template.count_tokens(text)
@@ -124,9 +127,12 @@ class ChatEngine:
         self._stem = stem
         return self._cache
 
-    @torch.inference_mode()
     def _read_sample(self) -> None:
-        self._feed(self.template.prompt(_SAMPLE)[: self.context], DynamicCache(config=self.network.config))
+        self._read(self.template.prompt(_SAMPLE)[: self.context])
+
+    @torch.inference_mode()
+    def _read(self, tokens: list[int]) -> torch.Tensor:
+        return self._feed(tokens, DynamicCache(config=self.network.config))
 
     def generate(self, requests: Sequence[Request]) -> list[Reply]:
         if self.head:
