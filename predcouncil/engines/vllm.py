@@ -1,7 +1,8 @@
 """vLLM, the runtime for CUDA."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from scipy.special import softmax
@@ -9,10 +10,13 @@ from scipy.special import softmax
 from predcouncil.engines import hub
 from predcouncil.engines.base import Engine, Reply, Request
 from predcouncil.engines.images import open_image
+from predcouncil.engines.labels import LabelCheck
 from predcouncil.engines.limits import answer_each, configured_context
 from predcouncil.engines.registry import importing
 from predcouncil.engines.templates import ChatTemplate, load_tokenizer
-from predcouncil.errors import InputError, UnitError
+from predcouncil.engines.vllm_log import ErrorLog
+from predcouncil.engines.vllm_memory import loaded_bytes, memory_options
+from predcouncil.errors import CrashError, MemberError, UnitError
 from predcouncil.schemas.council import Model
 
 INSTALL = 'pip install ".[cuda]"'
@@ -20,12 +24,11 @@ INSTALL = 'pip install ".[cuda]"'
 _NO_REPORTS = {"VLLM_NO_USAGE_STATS": "1", "DO_NOT_TRACK": "1"}
 # A model never spans machines. Left to itself, vLLM finds its address by way of a public DNS server.
 _LOOPBACK = {"VLLM_HOST_IP": "127.0.0.1", "GLOO_SOCKET_IFNAME": "lo", "NCCL_SOCKET_IFNAME": "lo"}
-# The driver keeps some of each GPU for itself.
-_LARGEST_SHARE = 0.95
 
 
 def load(model: Model, *, vision: bool) -> Engine:
     os.environ.update(_NO_REPORTS | _LOOPBACK)
+    log = ErrorLog()
     with importing("vllm", INSTALL):
         import vllm
         from vllm.platforms import current_platform
@@ -33,6 +36,8 @@ def load(model: Model, *, vision: bool) -> Engine:
 
     folder = hub.files(model)
     config = PreTrainedConfig.get_config_dict(folder)[0]
+    weights = loaded_bytes(model, config, hub.weight_bytes(model))
+    memory = memory_options(model, weights, current_platform.get_device_total_memory(), vision=vision)
     try:
         llm = vllm.LLM(
             str(folder),
@@ -52,30 +57,24 @@ def load(model: Model, *, vision: bool) -> Engine:
             structured_outputs_config={"backend": "guidance", "disable_any_whitespace": True},
             # Compiling for a CPU takes longer than it saves.
             enforce_eager=current_platform.is_cpu(),
-            **memory_share(model, current_platform.get_device_total_memory()),
+            **memory,
         )
-    except (ValueError, RuntimeError) as error:
-        raise InputError(
-            f"vLLM cannot start {model.model!r}: {error} If memory ran out, raise `memory_gb` or `gpus`, "
+    except Exception as error:  # vLLM's own errors have no common class.
+        cause = (log.cause() or str(error)).removesuffix(".")
+        raise MemberError(
+            f"vLLM cannot start {model.model!r}: {cause}. If memory ran out, raise `memory_gb` or `gpus`, "
             "or lower `context`."
         ) from error
-    return VllmEngine(llm, ChatTemplate(load_tokenizer(folder)), vision=vision)
-
-
-def memory_share(model: Model, device_bytes: int) -> dict[str, float]:
-    """vLLM takes nearly all of a GPU unless it is told otherwise, and members may have to share one."""
-    if model.memory_gb is None:
-        return {}
-    return {
-        "gpu_memory_utilization": min(model.memory_gb * 2**30 / model.gpus / device_bytes, _LARGEST_SHARE)
-    }
+    return VllmEngine(llm, ChatTemplate(load_tokenizer(folder)), log, vision=vision)
 
 
 class VllmEngine:
-    def __init__(self, llm: Any, template: ChatTemplate, *, vision: bool) -> None:
-        self._llm, self._template, self._vision = llm, template, vision
+    def __init__(self, llm: Any, template: ChatTemplate, log: ErrorLog, *, vision: bool) -> None:
+        self._llm, self._template, self._log, self._vision = llm, template, log, vision
+        self._check = LabelCheck()
         self._stops = template.stop_ids(None)
         self.context: int = llm.model_config.max_model_len
+        template.find_reasoning(self._likeliest_after)
 
     def count_tokens(self, text: str) -> int:
         return self._template.count_tokens(text)
@@ -92,6 +91,11 @@ class VllmEngine:
         # The first goes alone, so that the prefix is in the cache when the others are batched.
         outputs = self._complete(prompts[:1], params) + self._complete(prompts[1:], params)
         logprobs = [[output.logprobs[0][id_].logprob for id_ in ids] for output in outputs]
+        if not self._check.passed:
+            # vLLM also gives the log-probability of the token that it chose, which is the likeliest.
+            [best] = outputs[0].token_ids
+            likeliest = self._template.decode([best])
+            self._check.observe(prefix, labels, logprobs[0], likeliest, outputs[0].logprobs[0][best].logprob)
         rows: list[list[float]] = softmax(logprobs, axis=1).tolist()
         return rows
 
@@ -126,12 +130,13 @@ class VllmEngine:
             {"type": "text", "text": self._template.as_text(request.prompt)},
         ]
         try:
-            [result] = self._llm.chat(
-                [{"role": "user", "content": content}],
-                self._params(request),
-                use_tqdm=False,
-                chat_template_kwargs={"enable_thinking": False},
-            )
+            with self._running():
+                [result] = self._llm.chat(
+                    [{"role": "user", "content": content}],
+                    self._params(request),
+                    use_tqdm=False,
+                    chat_template_kwargs={"enable_thinking": False},
+                )
         except (VLLMValidationError, ValueError) as error:
             raise UnitError(f"vLLM refused the prompt: {error}") from error
         return self._reply(result.outputs[0])
@@ -153,8 +158,26 @@ class VllmEngine:
     def _complete(self, prompts: list[list[int]], params: Any) -> list[Any]:
         if not prompts:
             return []
-        results = self._llm.generate([{"prompt_token_ids": ids} for ids in prompts], params, use_tqdm=False)
-        return [result.outputs[0] for result in results]
+        inputs = [{"prompt_token_ids": ids} for ids in prompts]
+        with self._running():
+            return [result.outputs[0] for result in self._llm.generate(inputs, params, use_tqdm=False)]
+
+    def _likeliest_after(self, tokens: list[int]) -> int:
+        from vllm import SamplingParams
+
+        [output] = self._complete([tokens], SamplingParams(max_tokens=1, temperature=0, detokenize=False))
+        return int(output.token_ids[0])
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        """Once its engine has died, vLLM refuses every request, so the actor has to be replaced."""
+        from vllm.v1.engine.exceptions import EngineDeadError
+
+        try:
+            yield
+        except EngineDeadError as error:
+            cause = self._log.cause() or "it crashed or was killed, most often for lack of memory"
+            raise CrashError(f"vLLM's engine died: {cause}") from error
 
     def _written(self, output: Any) -> list[int]:
         """The tokens, less the one that ended the turn."""
