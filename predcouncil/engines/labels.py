@@ -39,8 +39,8 @@ def _explanation(share: float, labels: Sequence[str], likeliest: str) -> str:
     instead = f" It would begin with {likeliest!r} instead." if likeliest else ""
     return (
         f"The model gives the answers {', '.join(labels)} less than {_LEAST_SHARE:.0%} of its probability, "
-        f"so its scores would mean nothing.{instead} Choose a chat model that can answer in one word, "
-        "without reasoning first."
+        f"so its scores would mean nothing.{instead} If it always reasons before it answers, set "
+        "`protocol: deliberate`. Otherwise choose another chat model."
     )
 
 

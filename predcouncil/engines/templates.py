@@ -116,9 +116,8 @@ class ChatTemplate:
 
     def version(self, *, think: bool) -> int:
         """Raise it for the templates whose prompts a change alters, so that only their answers are redone."""
-        opens_bare = self.thinking.opens.endswith("\n") and self._frames[True][1].endswith(
-            self.thinking.opens.strip()
-        )
+        opens = self.thinking.opens
+        opens_bare = opens.endswith("\n") and self._frames[True][1].endswith(opens.strip())
         return 2 if self._unsure or self._takes_parts or (think and opens_bare) else 1
 
     def as_text(self, text: str) -> str:
