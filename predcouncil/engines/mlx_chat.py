@@ -13,6 +13,7 @@ from scipy.special import softmax
 from predcouncil.engines import hub
 from predcouncil.engines.base import Reply, Request
 from predcouncil.engines.decoding import Decoder, Logits
+from predcouncil.engines.labels import LabelCheck
 from predcouncil.engines.limits import answer_each, context_of
 from predcouncil.engines.templates import ChatTemplate, load_tokenizer
 from predcouncil.engines.trie import walk
@@ -33,6 +34,12 @@ def set_precision(network: Any, model: Model) -> None:
     mx.eval(network.parameters())
 
 
+def _keep_resident() -> None:
+    """As in mlx-lm's own generation. Otherwise macOS pages a large model out between passes."""
+    if size := mx.device_info().get("max_recommended_working_set_size"):
+        mx.set_wired_limit(size)
+
+
 def _fork(cache: list[Any]) -> list[Any]:
     """Copy a cache. Append-only layers share their buffer, since each branch in turn writes past its end."""
     return [copy(layer) if type(layer) in (KVCache, QuantizedKVCache) else deepcopy(layer) for layer in cache]
@@ -41,6 +48,7 @@ def _fork(cache: list[Any]) -> list[Any]:
 class MlxChatEngine:
     def __init__(self, model: Model) -> None:
         folder = hub.files(model)
+        _keep_resident()
         try:
             self._network, config = load_model(folder, lazy=True, trust_remote_code=False)
             set_precision(self._network, model)
@@ -49,11 +57,13 @@ class MlxChatEngine:
         self._template, self._kv_bits = ChatTemplate(load_tokenizer(folder)), model.kv_bits
         self.context = context_of(model, config)
         self._decoder = Decoder(self._template, self.context, config.get("eos_token_id"))
+        self._check = LabelCheck()
         if model.kv_bits:
             try:
                 self._feed([0], self._new_cache())
             except ValueError as error:
                 raise InputError(f"Model {model.model!r} cannot use `kv_bits`: {error}") from error
+        self._template.find_reasoning(lambda tokens: int(self._feed(tokens, self._new_cache()).argmax()))
 
     def count_tokens(self, text: str) -> int:
         return self._template.count_tokens(text)
@@ -64,6 +74,8 @@ class MlxChatEngine:
         stem, branches = self._template.prompts(prefix, questions, self.context)
         ids, cache = self._template.label_ids(labels), self._new_cache()
         self._prefill(stem, cache)
+        if not self._check.passed:
+            self._check.observe_logits(prefix, labels, self._feed(branches[0], _fork(cache)), self._template)
         logits = walk(branches, cache, lambda tokens, cache: self._feed(tokens, cache)[ids], _fork)
         del cache
         mx.clear_cache()

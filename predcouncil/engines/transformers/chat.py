@@ -11,6 +11,7 @@ from predcouncil.engines import hub
 from predcouncil.engines.base import Reply, Request
 from predcouncil.engines.decoding import Decoder
 from predcouncil.engines.devices import best_device
+from predcouncil.engines.labels import LabelCheck
 from predcouncil.engines.limits import answer_each, context_of
 from predcouncil.engines.templates import ChatTemplate, load_tokenizer
 from predcouncil.engines.transformers.adapter import Adapters
@@ -60,6 +61,7 @@ class ChatEngine:
         self.context = context_of(model, network.config.to_dict())
         self._decoder = Decoder(self.template, self.context, network.generation_config.eos_token_id)
         self.packs = enable_packing(network)
+        self._check = LabelCheck()
         self._stem: list[int] = []
         self._cache = DynamicCache(config=network.config)
         if int8 and self.packs:
@@ -71,6 +73,9 @@ class ChatEngine:
         if self.head and self.head.adapters and not self.packs:
             raise InputError(f"Model {model.model!r} has layers other than attention, and takes no adapters.")
         self.adapters = Adapters(network, self.head.adapters if self.head else {})
+        # A network that is cut short writes nothing, so it cannot be asked.
+        if not layers:
+            self.template.find_reasoning(lambda tokens: int(self._read(tokens).argmax()))
 
     def count_tokens(self, text: str) -> int:
         return self.template.count_tokens(text)
@@ -83,6 +88,9 @@ class ChatEngine:
             logits = self.head.logits(self.states(prefix, questions), labels)
         else:
             logits = self._outputs(prefix, questions, self._narrowed(self.template.label_ids(labels)))
+            if not self._check.passed:
+                [whole] = self._outputs(prefix, questions[:1], self.network.get_output_embeddings())
+                self._check.observe_logits(prefix, labels, whole.numpy(), self.template)
         return logits.double().softmax(-1).tolist()
 
     def states(self, prefix: str, questions: Sequence[str]) -> torch.Tensor:
@@ -119,9 +127,12 @@ class ChatEngine:
         self._stem = stem
         return self._cache
 
-    @torch.inference_mode()
     def _read_sample(self) -> None:
-        self._feed(self.template.prompt(_SAMPLE)[: self.context], DynamicCache(config=self.network.config))
+        self._read(self.template.prompt(_SAMPLE)[: self.context])
+
+    @torch.inference_mode()
+    def _read(self, tokens: list[int]) -> torch.Tensor:
+        return self._feed(tokens, DynamicCache(config=self.network.config))
 
     def generate(self, requests: Sequence[Request]) -> list[Reply]:
         if self.head:
