@@ -23,7 +23,3 @@ class StallError(InputError):
 
 class CrashError(Exception):
     """An actor died or stopped answering. The coordinator tries its tasks again."""
-
-
-class MemberError(InputError):
-    """This model cannot answer any task, so none of its other tasks is tried."""

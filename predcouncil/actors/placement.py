@@ -25,6 +25,7 @@ class Needs:
     single_threaded: bool = False
     # A server on loopback can be reached only from the machine that runs the job.
     head_only: bool = False
+    shares_gpu: bool = True
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,8 @@ def needs_of(model: Model) -> Needs:
     if engine.is_server:
         return Needs(memory_gb=0.2, head_only=not model.allow_remote)
     memory = model.memory_gb or _RUNTIME_GB + engine.memory_factor * hub.weight_bytes(model) / GB
-    return Needs(memory, model.engine, gpus=model.gpus if engine.uses_cuda else 0)
+    shares_gpu = bool(model.memory_gb) or not engine.fills_gpu
+    return Needs(memory, model.engine, gpus=model.gpus if engine.uses_cuda else 0, shares_gpu=shares_gpu)
 
 
 def possible_claims(needs: Needs, nodes: Sequence[Node]) -> list[Claim]:
@@ -92,7 +94,7 @@ def misfit(needs: Needs, nodes: Sequence[Node]) -> str | None:
 
 def _gpu_claim(needs: Needs, node: Node) -> Claim:
     share = math.ceil(100 * needs.memory_gb / node.gpu_gb) / 100
-    gpus = share if needs.gpus == 1 else max(needs.gpus, math.ceil(share))
+    gpus = share if needs.gpus == 1 and needs.shares_gpu else max(needs.gpus, math.ceil(share))
     return Claim(node, min(needs.memory_gb, _BESIDE_A_GPU_GB), gpus)
 
 

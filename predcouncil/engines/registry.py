@@ -25,6 +25,8 @@ class EngineSpec:
     uses_cuda: bool = True
     # Whether it can use the CPU of a node whose GPU is too small.
     falls_back_to_cpu: bool = True
+    # Whether it takes all of a GPU's memory unless the council gives `memory_gb`.
+    fills_gpu: bool = False
     # The weights are another program's: nothing is downloaded, pinned or loaded here.
     is_server: bool = False
 
@@ -33,7 +35,9 @@ ENGINES = {
     # Weights that are stored in 16 bits double when they are loaded for a CPU.
     "transformers": EngineSpec("predcouncil.engines.transformers", "transformers", memory_factor=2),
     "mlx": EngineSpec("predcouncil.engines.mlx", "mlx_lm", extra="mlx", uses_cuda=False),
-    "vllm": EngineSpec("predcouncil.engines.vllm", "vllm", extra="cuda", falls_back_to_cpu=False),
+    "vllm": EngineSpec(
+        "predcouncil.engines.vllm", "vllm", extra="cuda", falls_back_to_cpu=False, fills_gpu=True
+    ),
     "server": EngineSpec("predcouncil.engines.server", uses_cuda=False, is_server=True),
 }
 

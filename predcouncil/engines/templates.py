@@ -73,10 +73,10 @@ def control_pattern(tokenizer: Any) -> re.Pattern[str]:
     return re.compile("|".join(map(re.escape, spelled)) or "(?!)")
 
 
-def load_tokenizer(source: Path | str, revision: str | None = None) -> Any:
+def load_tokenizer(source: Path | str) -> Any:
     from transformers import AutoTokenizer
 
-    return AutoTokenizer.from_pretrained(source, revision=revision, **TOKENIZER_OPTIONS)
+    return AutoTokenizer.from_pretrained(source, **TOKENIZER_OPTIONS)
 
 
 class ChatTemplate:
@@ -113,12 +113,6 @@ class ChatTemplate:
         if style := self._unsure:
             token = likeliest_after(self.encode(self._published[False].replace(_SLOT, _PUZZLE)))
             self._use(style if style.sign.startswith(self.decode([token]).strip()) else PROSE)
-
-    def version(self, *, think: bool) -> int:
-        """Raise it for the templates whose prompts a change alters, so that only their answers are redone."""
-        opens = self.thinking.opens
-        opens_bare = opens.endswith("\n") and self._frames[True][1].endswith(opens.strip())
-        return 2 if self._unsure or self._takes_parts or (think and opens_bare) else 1
 
     def as_text(self, text: str) -> str:
         return escape_control_tokens(text, self._control)

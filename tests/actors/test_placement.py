@@ -8,6 +8,7 @@ from predcouncil.actors import hardware, placement
 from predcouncil.actors.hardware import Node
 from predcouncil.actors.placement import Claim, Needs, misfit, needs_of
 from predcouncil.pipelines.literature.councils import load_council, preset_for
+from predcouncil.schemas.council import Model
 
 BASIC = frozenset({"transformers", "server"})
 HEAD = Node("head", cores=8, memory_gb=200, engines=BASIC)
@@ -176,3 +177,10 @@ def test_a_driver_counts_for_nothing_if_torch_sees_no_card(tmp_path, monkeypatch
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     monkeypatch.setattr(hardware, "_ask_torch", hardware._ask_torch.__wrapped__)
     assert hardware.has_unusable_gpu()
+
+
+@pytest.mark.parametrize(("memory", "share"), [(None, 1), (20, 0.25)])
+def test_a_vllm_member_shares_a_card_only_if_it_is_told_its_memory(tmp_path, memory, share):
+    (tmp_path / "model.safetensors").write_bytes(b"small")
+    member = Model(engine="vllm", model=str(tmp_path), memory_gb=memory)
+    assert place(needs_of(member), [CUDA], []).gpus == share

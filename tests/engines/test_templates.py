@@ -6,11 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from predcouncil.engines import hub
-from predcouncil.engines.prompt_version import prompt_version
 from predcouncil.engines.registry import load_engine
 from predcouncil.engines.templates import ChatTemplate, load_tokenizer
 from predcouncil.errors import InputError, MemberError
-from predcouncil.schemas.council import Member
 from tests.engines.runtimes import require_mlx
 from tests.engines.tiny import SMOL, tiny_model
 
@@ -126,21 +124,6 @@ def test_the_users_words_are_never_dropped(smol):
 
 
 @pytest.mark.parametrize(
-    ("source", "protocol", "version"),
-    [
-        (TURN, "deliberate", ()),
-        (TURN + "<think>", "rate", ()),
-        (TURN + "<think>", "deliberate", (2,)),
-        (HISTORY + TURN, "rate", (2,)),
-        (PARTS, "rate", (2,)),
-    ],
-)
-def test_only_members_whose_prompts_may_differ_get_new_keys(smol, source, protocol, version, tmp_path):
-    with_template(smol, source).tokenizer.save_pretrained(tmp_path)
-    assert prompt_version(hub.pin(Member(name="m", model=str(tmp_path), protocol=protocol))) == version
-
-
-@pytest.mark.parametrize(
     "name",
     [
         SMOL.model,
@@ -158,7 +141,6 @@ def test_a_real_template_is_used_token_for_token(name):
         enable_thinking=False,
     )
     assert template.prompt("Hi") == published["input_ids"]
-    assert template.version(think=True) == 1
 
 
 @pytest.mark.parametrize(
