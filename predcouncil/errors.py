@@ -9,6 +9,10 @@ class UnitError(Exception):
     """One item of a job cannot be done, and trying again would not help. The other items go on."""
 
 
+class MemberError(InputError):
+    """This model cannot answer any task, so the whole member fails at once."""
+
+
 class RayStoppedError(InputError):
     """The job's Ray has died, or never started. No item is to blame, so none is recorded as failed."""
 

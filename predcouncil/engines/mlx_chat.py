@@ -13,6 +13,7 @@ from scipy.special import softmax
 from predcouncil.engines import hub
 from predcouncil.engines.base import Reply, Request
 from predcouncil.engines.decoding import Decoder, Logits
+from predcouncil.engines.labels import LabelCheck
 from predcouncil.engines.limits import answer_each, context_of
 from predcouncil.engines.templates import ChatTemplate, load_tokenizer
 from predcouncil.engines.trie import walk
@@ -49,6 +50,7 @@ class MlxChatEngine:
         self._template, self._kv_bits = ChatTemplate(load_tokenizer(folder)), model.kv_bits
         self.context = context_of(model, config)
         self._decoder = Decoder(self._template, self.context, config.get("eos_token_id"))
+        self._check = LabelCheck()
         if model.kv_bits:
             try:
                 self._feed([0], self._new_cache())
@@ -64,6 +66,8 @@ class MlxChatEngine:
         stem, branches = self._template.prompts(prefix, questions, self.context)
         ids, cache = self._template.label_ids(labels), self._new_cache()
         self._prefill(stem, cache)
+        if not self._check.passed:
+            self._check.observe_logits(prefix, labels, self._feed(branches[0], _fork(cache)), self._template)
         logits = walk(branches, cache, lambda tokens, cache: self._feed(tokens, cache)[ids], _fork)
         del cache
         mx.clear_cache()

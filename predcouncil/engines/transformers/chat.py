@@ -11,6 +11,7 @@ from predcouncil.engines import hub
 from predcouncil.engines.base import Reply, Request
 from predcouncil.engines.decoding import Decoder
 from predcouncil.engines.devices import best_device
+from predcouncil.engines.labels import LabelCheck
 from predcouncil.engines.limits import answer_each, context_of
 from predcouncil.engines.templates import ChatTemplate, load_tokenizer
 from predcouncil.engines.transformers.adapter import Adapters
@@ -60,6 +61,7 @@ class ChatEngine:
         self.context = context_of(model, network.config.to_dict())
         self._decoder = Decoder(self.template, self.context, network.generation_config.eos_token_id)
         self.packs = enable_packing(network)
+        self._check = LabelCheck()
         self._stem: list[int] = []
         self._cache = DynamicCache(config=network.config)
         if int8 and self.packs:
@@ -83,6 +85,9 @@ class ChatEngine:
             logits = self.head.logits(self.states(prefix, questions), labels)
         else:
             logits = self._outputs(prefix, questions, self._narrowed(self.template.label_ids(labels)))
+            if not self._check.passed:
+                [whole] = self._outputs(prefix, questions[:1], self.network.get_output_embeddings())
+                self._check.observe_logits(prefix, labels, whole.numpy(), self.template)
         return logits.double().softmax(-1).tolist()
 
     def states(self, prefix: str, questions: Sequence[str]) -> torch.Tensor:
