@@ -8,11 +8,11 @@ from predcouncil.errors import InputError
 from predcouncil.schemas.council import Model
 
 
-def require_local(model: Model) -> None:
+def require_local(model: Model, *, forwarded: bool = False) -> None:
     """Refuse a server that is not on this machine, unless the council allows it. Nothing is looked up."""
     if (
         not engine_of(model).is_server
-        or (loopback_url(model) and not _is_forwarded(model))
+        or (loopback_url(model) and not (forwarded or _is_forwarded(model)))
         or model.allow_remote
     ):
         return
@@ -50,4 +50,4 @@ def address_of(model: Model) -> str:
 
 def _is_forwarded(model: Model) -> bool:
     """A local Ollama passes requests for models with these tags on to its makers' service."""
-    return model.model.lower().endswith((":cloud", "-cloud"))
+    return model.model.strip().lower().endswith((":cloud", "-cloud"))

@@ -1,13 +1,16 @@
-"""Send one request to a chat server, with a timeout that restarts whenever the server makes progress."""
+"""Send a request to a chat server, wait for as long as it makes progress, and read the reply."""
 
 import asyncio
-from collections.abc import AsyncIterable, Callable
+import math
+from collections.abc import AsyncIterable, Callable, Sequence
 from typing import Any
 
 import openai
 from openai.types.chat import ChatCompletion, ChatCompletionChunk
+from openai.types.chat.chat_completion_token_logprob import TopLogprob
 
-from predcouncil.errors import StallError, UnitError
+from predcouncil.engines.templates import REASONING_FORMATS
+from predcouncil.errors import MemberError, StallError, UnitError
 
 # Ollama loads a model on its first request, and allows this long for that.
 _BASE_TIMEOUT_SECONDS = 300
@@ -18,9 +21,11 @@ _CHARACTERS_BETWEEN_REPORTS = 8192
 _TEXTS = ("content", "reasoning_content", "reasoning")
 
 
-async def ask(client: openai.AsyncOpenAI, characters: int, **request: Any) -> object:
+async def ask(
+    client: openai.AsyncOpenAI, characters: int, seconds: float | None = None, **request: Any
+) -> object:
     """The server's reply to a prompt of that many characters, as if it had come in one piece."""
-    allowed = _seconds_for(characters)
+    allowed = min(_seconds_for(characters), seconds or math.inf)
 
     def extend(unread: int) -> None:
         nonlocal allowed
@@ -44,6 +49,38 @@ async def ask(client: openai.AsyncOpenAI, characters: int, **request: Any) -> ob
     except TimeoutError:
         address = str(client.base_url).rstrip("/")
         raise StallError(f"the server at {address} made no progress for {allowed:.0f} s") from None
+
+
+def text_and_reasoning(completion: ChatCompletion) -> tuple[str, str]:
+    message = completion.choices[0].message
+    text, fields = message.content or "", message.model_extra or {}
+    reasoning = fields.get("reasoning_content") or fields.get("reasoning") or ""
+    for style in REASONING_FORMATS:
+        if style.ends in text or text.lstrip().startswith(style.sign):
+            thought, _, text = text.partition(style.ends)
+            reasoning += thought.strip().removeprefix(style.opens.strip())
+    return text.strip(), reasoning.strip()
+
+
+def first_tokens(completion: ChatCompletion) -> list[TopLogprob]:
+    """The tokens that are likeliest to open the answer, in order. Servers list no others."""
+    logprobs = completion.choices[0].logprobs
+    if not (logprobs and logprobs.content and logprobs.content[0].top_logprobs):
+        raise MemberError(
+            "The server gives no token probabilities, which `rate` needs. "
+            "Update it, serve the model with llama.cpp, or set `protocol: deliberate`."
+        )
+    return sorted(logprobs.content[0].top_logprobs, key=lambda entry: -entry.logprob)
+
+
+def label_logprobs(listed: Sequence[TopLogprob], labels: Sequence[str]) -> list[float]:
+    """Each label's likeliest opening token. A label that is not listed has minus infinity."""
+    found = dict.fromkeys(labels, -math.inf)
+    for entry in listed:
+        opened = [label for label in labels if entry.token.strip() and label.startswith(entry.token.strip())]
+        if len(opened) == 1:
+            found[opened[0]] = max(found[opened[0]], entry.logprob)
+    return [found[label] for label in labels]
 
 
 def _seconds_for(characters: int) -> float:

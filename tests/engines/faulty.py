@@ -1,11 +1,14 @@
 """A chat server on loopback, with the faults that real ones are known for."""
 
 import json
+import math
 import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from more_itertools import sliced
+
+from predcouncil.engines.server_probe import QUESTION
 
 ANSWER = '{"score": {"value": 0.5}}'
 _USUAL = {
@@ -18,6 +21,11 @@ _USUAL = {
     # What it streams in place of an answer's pieces, and the seconds before each.
     "edit": lambda pieces: pieces,
     "pause": 0,
+    # What it sends in place of its usual choice, given a request's body, and whether it rejects that body.
+    "instead": lambda body: None,
+    "rejects": lambda body: False,
+    # The models that it lists at Ollama's own paths.
+    "ollama": {},
 }
 
 
@@ -26,7 +34,11 @@ class _Faulty(BaseHTTPRequestHandler):
 
     def do_GET(self):
         self.server.seen.append((self.path, dict(self.headers), None))
-        self.send(200, {"data": self.server.models})
+        if self.path in self.server.ollama:
+            self.send(200, {"models": self.server.ollama[self.path]})
+        else:
+            # LM Studio too answers an unknown path with success.
+            self.send(200, {"data": self.server.models})
 
     def do_POST(self):
         server, body = self.server, json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -38,13 +50,16 @@ class _Faulty(BaseHTTPRequestHandler):
             self.send(*((200, {"tokens": body["content"].split()}) if server.tokenizes else (404, {})))
         elif server.redirect:
             self.send(307, {}, Location=server.redirect)
+        elif server.rejects(body):
+            self.send(400, {})
         else:
+            choice = server.instead(body) or server.choice
             words = len(str(body["messages"][0]["content"]).split())
             usage = {"prompt_tokens": min(words, server.keeps)} if server.keeps else None
             if body.get("stream"):
-                self.stream(server.choice, usage if body["stream_options"]["include_usage"] else None)
+                self.stream(choice, usage if body["stream_options"]["include_usage"] else None)
             else:
-                self.send(200, {"choices": [server.choice], "usage": usage})
+                self.send(200, {"choices": [choice], "usage": usage})
 
     def send(self, status, content, **headers):
         self.begin(status, {"Content-Type": "application/json", **headers})
@@ -78,13 +93,26 @@ class _Faulty(BaseHTTPRequestHandler):
         pass
 
 
+def choice_of(content, finish="stop", fields=None, logprobs=None):
+    return {"message": {"content": content} | (fields or {}), "finish_reason": finish, "logprobs": logprobs}
+
+
+def likeliest(probabilities):
+    """The `logprobs` of an answer whose first token has these probabilities."""
+    listed = [{"token": token, "logprob": math.log(p)} for token, p in probabilities.items()]
+    return {"content": [{"top_logprobs": listed}]}
+
+
+def is_probe(body):
+    return body["messages"][0]["content"] == QUESTION
+
+
 @contextmanager
 def faulty_server(content=ANSWER, *, finish="stop", fields=None, logprobs=None, **faults):
     with ThreadingHTTPServer(("127.0.0.1", 0), _Faulty) as server:
         vars(server).update(_USUAL | faults, seen=[], url=f"http://127.0.0.1:{server.server_port}/v1")
         server.has_stalled, server.closing = threading.Event(), threading.Event()
-        message = {"content": content} | (fields or {})
-        server.choice = {"message": message, "finish_reason": finish, "logprobs": logprobs}
+        server.choice = choice_of(content, finish, fields, logprobs)
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield server
@@ -94,7 +122,8 @@ def faulty_server(content=ANSWER, *, finish="stop", fields=None, logprobs=None, 
 
 
 def stalled_server():
-    """It lists its model and counts tokens, and answers no prompt."""
+    """It passes the probe, so that a job stalls in a batch, and answers no other prompt."""
     return faulty_server(
-        stalls=lambda path, body: "chat" in path, models=[{"id": "judge", "max_model_len": 30_000}]
+        stalls=lambda path, body: "chat" in path and not is_probe(body),
+        models=[{"id": "judge", "max_model_len": 30_000}],
     )

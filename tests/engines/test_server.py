@@ -1,7 +1,6 @@
 """The guard on where papers go, and the faults that servers are known for, injected on loopback."""
 
 import base64
-import math
 import socket
 from contextlib import ExitStack
 from io import BytesIO
@@ -10,14 +9,13 @@ from itertools import chain, repeat
 import pytest
 from PIL import Image
 
-from predcouncil.engines import server as server_engine
-from predcouncil.engines import server_replies
+from predcouncil.engines import server_client, server_replies
 from predcouncil.engines.base import Request
 from predcouncil.engines.registry import load_engine
 from predcouncil.engines.server_address import loopback_url, require_local
-from predcouncil.errors import InputError, StallError, UnitError
+from predcouncil.errors import InputError, MemberError, StallError, UnitError
 from predcouncil.schemas.council import Model
-from tests.engines.faulty import ANSWER, faulty_server
+from tests.engines.faulty import ANSWER, faulty_server, likeliest
 from tests.engines.runtimes import llama_server
 
 ASK = Request("Score the paper.", 50, schema={"type": "object"})
@@ -174,14 +172,11 @@ def test_a_server_that_counts_nothing_is_not_trusted(serve):
 
 
 def test_labels_are_read_from_the_likeliest_tokens(serve):
-    listed = [
-        {"token": token, "logprob": math.log(p)} for token, p in (("Yes", 0.6), ("May", 0.3), ("The", 0.1))
-    ]
-    engine = load_engine(at(serve(logprobs={"content": [{"top_logprobs": listed}]}).url))
+    engine = load_engine(at(serve(logprobs=likeliest({"Yes": 0.6, "May": 0.3, "The": 0.1})).url))
     assert engine.rate("", ["Is it?"], ["Yes", "No", "Maybe"]) == [pytest.approx([0.6, 0.1, 0.3])]
     with pytest.raises(UnitError, match="none of True, False"):
         engine.rate("", ["Is it?"], ["True", "False"])
-    with pytest.raises(UnitError, match="protocol: deliberate"):
+    with pytest.raises(MemberError, match="protocol: deliberate"):
         load_engine(at(serve().url)).rate("", ["Is it?"], ["Yes", "No"])
 
 
@@ -216,7 +211,7 @@ def test_a_slow_server_has_any_time_while_it_reads_or_writes(serve):
 
 
 def test_a_stall_in_counting_tokens_is_not_taken_for_a_server_that_cannot_count(serve, monkeypatch):
-    monkeypatch.setattr(server_engine, "_LOOKUP_SECONDS", 0.2)
+    monkeypatch.setattr(server_client, "_LOOKUP_SECONDS", 0.2)
     with pytest.raises(StallError, match="stopped counting"):
         load_engine(at(serve(stalls=lambda path, body: True).url))
 
