@@ -39,6 +39,7 @@ class Coordinator:
         self._load_crashes, self._stalls = Counter[AnyRole](), Counter[AnyRole]()
         # The servers that have stalled. Each is then given one batch at a time.
         self._stalled: set[str | None] = set()
+        self._last_served: dict[str, AnyRole] = {}
 
     def run(self, work: Work = ()) -> None:
         """Do whatever is missing of `work`, and all that it leads to."""
@@ -82,11 +83,18 @@ class Coordinator:
                 replica.send(queues[replica.role].popleft(), threads)
 
     def _has_turn(self, pool: ActorPool, role: AnyRole) -> bool:
-        return (
-            not self._stalled
-            or (server := _server_of(role)) not in self._stalled
-            or not any(each.batch and _server_of(each.role) == server for each in pool.replicas)
-        )
+        """A server may hold only one of its models at a time, so a member keeps it while it has work."""
+        if not (role.model and (server := _server_of(role))):
+            return True
+        sharing = [each for each in pool.replicas if _server_of(each.role) == server]
+        others = [each for each in sharing if each.role.model and each.role.model.model != role.model.model]
+        if any(each.batch for each in (sharing if server in self._stalled else others)):
+            return False
+        last = self._last_served.get(server, role)
+        if any(each.role is last and self.graph.queues[last] for each in others):
+            return False
+        self._last_served[server] = role
+        return True
 
     def _say_if_slow(self, replica: Replica) -> None:
         if not replica.is_working:

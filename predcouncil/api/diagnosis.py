@@ -32,7 +32,7 @@ def doctor(
     """Check the hardware, the engines and the models, and say whether a council can run.
 
     Without `run`, it downloads nothing and loads no weights. It asks the model hub only about the models that
-    are not cached.
+    are not cached, and it asks a model server one question.
 
     Parameters
     ----------

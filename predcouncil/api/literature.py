@@ -43,7 +43,8 @@ def map_papers(
     out
         The map's folder.
     council
-        A preset's name, a YAML file, a `Council` or a dictionary. A new map's default suits the hardware.
+        A preset's name, "ollama:MODEL", a YAML file, a `Council` or a dictionary. A new map's default suits
+        the hardware.
     glossary, ontology
         Two names for one option: a shipped glossary's name, a YAML file, a spreadsheet, a `Glossary` or a
         dictionary. A new map's default is "hpc-36".

@@ -29,7 +29,8 @@ Study = Annotated[str, typer.Argument(help="A study's id, as in scores.csv.")]
 Council = Annotated[
     str | None,
     typer.Option(
-        help="A preset or a YAML file. Default: the map's own, else by hardware.", metavar="NAME|FILE"
+        help="A preset, a YAML file or ollama:MODEL. Default: the map's own, else by hardware.",
+        metavar="NAME|FILE",
     ),
 ]
 _GLOSSARY_NAMES = "--glossary", "--ontology"

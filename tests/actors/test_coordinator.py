@@ -64,8 +64,8 @@ def role(name="echo", before=lambda item: None, memory=0.1, after=()):
     return built(name, lambda: work, memory, after)
 
 
-def served(member, url):
-    member.model = Model(engine="server", model="judge", url=url)
+def served(member, url, model="judge"):
+    member.model = Model(engine="server", model=model, url=url)
     return member
 
 
@@ -313,3 +313,16 @@ def test_a_member_that_cannot_answer_fails_at_once_and_alone(coordinator, tmp_pa
     assert coordinator.store.has("a")
     assert {coordinator.store.fault(item) for item in ("x", "yy", "z")} == {("it writes prose", False)}
     assert len(list(tmp_path.glob("asked-*"))) == 1
+
+
+def test_a_server_is_not_made_to_switch_between_its_models(coordinator, tmp_path):
+    def note(item):
+        import time
+
+        with (tmp_path / "asked").open("a") as asked:
+            asked.write(item[0])
+        time.sleep(0.7)
+
+    members = [served(role(name, before=note), "http://127.0.0.1:11434/v1", model=name) for name in "xy"]
+    coordinator.run([batch(member, member.name + paper) for member in members for paper in "123"])
+    assert (tmp_path / "asked").read_text() in ("xxxyyy", "yyyxxx")

@@ -250,3 +250,11 @@ def test_a_faulty_object_is_refused_before_a_folder_is_made(project, options, me
     with pytest.raises(jobs.InputError, match=message):
         project.run(**options)
     assert not Path("out").exists()
+
+
+def test_a_map_takes_ollamas_models_by_name_and_remembers_them(project):
+    project.run(council="ollama:qwen3:8b", glossary="few.yaml")
+    assert verdicts() == {"smith": 1}
+    project.run()
+    [member] = jobs.status("out").settings.council.members
+    assert (member.engine, member.model, project.loaded, project.heard) == ("server", "qwen3:8b", [], [])

@@ -8,6 +8,7 @@ from predcouncil.actors.cluster import visible_nodes
 from predcouncil.actors.hardware import Node
 from predcouncil.actors.placement import needs_of, possible_claims
 from predcouncil.engines import hub
+from predcouncil.engines.ollama import ollama_council
 from predcouncil.engines.registry import engine_of
 from predcouncil.engines.server_address import require_local
 from predcouncil.errors import InputError
@@ -18,8 +19,16 @@ PRESETS = Path(__file__).parents[2] / "councils"
 CouncilLike = str | Path | Council | Mapping[str, Any]
 
 
+def expand_ollama(given: CouncilLike | None) -> CouncilLike | None:
+    """The council that `ollama:MODEL,MODEL` stands for. Anything else is returned as it is."""
+    if isinstance(given, str) and given.startswith("ollama:"):
+        return ollama_council(given.removeprefix("ollama:"))
+    return given
+
+
 def load_council(given: CouncilLike | None = None) -> Council:
     """With none given, a preset that suits the hardware. Paths in a file start from its folder."""
+    given = expand_ollama(given)
     if given is None or isinstance(given, str | Path):
         path = find_named(given or preset_for(visible_nodes()), PRESETS, "council")
         council, folder, source = read_yaml(path, Council, name=path.stem), path.parent, str(path)

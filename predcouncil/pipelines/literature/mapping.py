@@ -12,7 +12,7 @@ from predcouncil.errors import InputError
 from predcouncil.ontology import GlossaryLike, load_glossary
 from predcouncil.ontology.exam import exam_for
 from predcouncil.pipelines.literature import method
-from predcouncil.pipelines.literature.councils import CouncilLike, load_council, pinned
+from predcouncil.pipelines.literature.councils import CouncilLike, expand_ollama, load_council, pinned
 from predcouncil.pipelines.literature.exam import Examination, stored_exam
 from predcouncil.pipelines.literature.figures import FigureTasks
 from predcouncil.pipelines.literature.papers import Papers
@@ -39,7 +39,7 @@ def run_map(
         glossary = method.current_glossary(before) if before else load_glossary()
     # An exam lies beside a glossary's file. A glossary that is given as an object keeps the map's.
     cases = exam_for(chosen) if isinstance(chosen, str | Path) else stored_exam(store)
-    given_council = tracker.choose("council", given_council)
+    given_council = tracker.choose("council", expand_ollama(given_council))
     kept = method.current_council(before) if before and not given_council else None
     figures = figures if figures is not None else before.figures if before else True
     council = pinned(kept or load_council(given_council), before.council if before else None, vision=figures)
