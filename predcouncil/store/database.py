@@ -58,7 +58,7 @@ COMMIT;
 
 
 class Fault(NamedTuple):
-    """Why a unit failed. A lasting fault lies in the input, so another try would end the same way."""
+    """Why a task failed. A lasting fault lies in the input, so another try would end the same way."""
 
     cause: str
     lasting: bool

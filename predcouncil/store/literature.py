@@ -63,14 +63,14 @@ def _council_cells(
     rows: list[_Row] = []
     other: _Other = {}
     reasoning = {}
-    units = store.db.execute(
+    tasks = store.db.execute(
         """SELECT subject, model, part, json_remove(value, '$.prompts')
            FROM slots LEFT JOIN results USING (key) LEFT JOIN failures USING (key)
            WHERE subject IN (SELECT study.value FROM json_each(?) AS study)
              AND role = ? AND (value IS NOT NULL OR cause IS NOT NULL)""",
         (json.dumps(studies), SCORE),
     )
-    for study, model, part, value in units:
+    for study, model, part, value in tasks:
         answer = Answer.model_validate_json(value) if value else Answer(cells=tuple(_owed(glossary, part)))
         if answer.reasoning:
             reasoning[study, model] = answer.reasoning
@@ -102,7 +102,7 @@ def _cited_passages(store: Store, cells: pd.DataFrame, other: _Other) -> dict[tu
 
 
 def _owed(glossary: Glossary, part: str) -> Iterator[Cell]:
-    """The cells that a failed unit would have filled."""
+    """The cells that a failed task would have filled."""
     for factor in glossary.factors:
         if part in (factor.code, WHOLE_PAPER):
             yield from (Cell(context=context, factor=factor.number) for context in glossary.scope(factor))

@@ -12,7 +12,7 @@ from predcouncil.schemas.paper import Paper
 from predcouncil.store.database import Store
 
 READ, DESCRIBE, RETRIEVE, SCORE, EXAM = "read", "describe", "retrieve", "score", "exam"
-# A scoring slot's part is a factor's code, or this where one unit answers for them all.
+# A scoring slot's part is a factor's code, or this where one task answers for them all.
 WHOLE_PAPER = "all factors"
 _PAPERS = "papers"
 _ORIGIN = "origin of "
