@@ -83,6 +83,8 @@ class TaskGraph:
         self._done, self._total = Counter[AnyRole](), Counter[AnyRole]()
         # How many of each role's batches wait for their inputs.
         self._blocked = Counter[AnyRole]()
+        # The roles that have unfinished tasks.
+        self._busy: set[AnyRole] = set()
         self._has_plans = False
         self._reported: dict[AnyRole, tuple[int, int, bool]] = {}
 
@@ -98,18 +100,16 @@ class TaskGraph:
     def fail(self, batch: Batch, cause: str) -> None:
         self.settle(batch, [Fault(cause, lasting=False)] * len(batch.tasks))
 
-    def has_tasks(self, role: AnyRole) -> bool:
-        return self._done[role] < self._total[role]
-
     def may_get_tasks(self, role: AnyRole) -> bool:
-        return any(isinstance(other, role.after) and self.has_tasks(other) for other in self.queues)
+        """Whether a role that feeds it still has tasks."""
+        return any(isinstance(other, role.after) for other in self._busy) if role.after else False
 
     def expects_batches(self, role: AnyRole) -> bool:
         """Whether there is more for the role than the batches that its actors are running."""
         return bool(self.queues[role] or self._blocked[role]) or self.may_get_tasks(role)
 
     def unfinished_roles(self) -> list[AnyRole]:
-        return [role for role in self.queues if self.has_tasks(role) or self.may_get_tasks(role)]
+        return [role for role in self.queues if role in self._busy or self.may_get_tasks(role)]
 
     def _request(self, work: Work) -> set[str | Plan]:
         """Add what is missing of `work`. Returns the parts of it that are unfinished."""
@@ -127,6 +127,7 @@ class TaskGraph:
             self.queues.setdefault(batch.role, deque())
             self._total[batch.role] += len(batch.tasks)
             self._blocked[batch.role] += 1
+            self._busy.add(batch.role)
             self._wait(batch, self._unfinished(each for task in batch.tasks for each in task.inputs))
         return self._unfinished(tasks).union(plans)
 
@@ -202,7 +203,9 @@ class TaskGraph:
                     self.store.save(task.key, fault)
                 else:
                     self.store.save(task.key, task.save(outcome) if task.save else outcome)
-        self._done[tasks[0].role] += len(tasks)
+        self._done[role := tasks[0].role] += len(tasks)
+        if self._done[role] == self._total[role]:
+            self._busy.remove(role)
         for task in tasks:
             self._finish(task.key)
 

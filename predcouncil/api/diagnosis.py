@@ -19,7 +19,7 @@ from predcouncil.schemas.council import Member, Model
 from predcouncil.wording import counted
 
 # A paper of 10,000 words on the topic of hpc-36 takes a CPU as long as this many exam cases.
-_CASES_A_PAPER = 60
+_CASES_A_PAPER = 38
 
 
 def doctor(
