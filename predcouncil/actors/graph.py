@@ -196,13 +196,14 @@ class TaskGraph:
         return None
 
     def _save(self, tasks: Sequence[AnyTask], outcomes: Sequence[Any]) -> None:
+        saved: dict[str, Record | Fault] = {}
         with self.store.transaction():
             for task, outcome in zip(tasks, outcomes, strict=True):
                 if isinstance(outcome, Fault):
-                    self._failed[task.key] = fault = outcome._replace(cause=readable(outcome.cause))
-                    self.store.save(task.key, fault)
+                    saved[task.key] = self._failed[task.key] = outcome._replace(cause=readable(outcome.cause))
                 else:
-                    self.store.save(task.key, task.save(outcome) if task.save else outcome)
+                    saved[task.key] = task.save(outcome) if task.save else outcome
+            self.store.save_all(saved)
         self._done[role := tasks[0].role] += len(tasks)
         if self._done[role] == self._total[role]:
             self._busy.remove(role)

@@ -111,12 +111,17 @@ class Store:
         return Fault(row[0], bool(row[1])) if row else None
 
     def save(self, key: str, outcome: Record | Fault) -> None:
+        self.save_all({key: outcome})
+
+    def save_all(self, outcomes: Mapping[str, Record | Fault]) -> None:
+        faults = [(key, *each) for key, each in outcomes.items() if isinstance(each, Fault)]
+        results = {
+            key: each.model_dump_json() for key, each in outcomes.items() if not isinstance(each, Fault)
+        }
         with self.transaction():
-            if isinstance(outcome, Fault):
-                self.db.execute("REPLACE INTO failures VALUES (?, ?, ?)", (key, *outcome))
-            else:
-                self.db.execute("REPLACE INTO results VALUES (?, ?)", (key, outcome.model_dump_json()))
-                self.db.execute("DELETE FROM failures WHERE key = ?", (key,))
+            self.db.executemany("REPLACE INTO failures VALUES (?, ?, ?)", faults)
+            self.db.executemany("REPLACE INTO results VALUES (?, ?)", results.items())
+            self.db.executemany("DELETE FROM failures WHERE key = ?", zip(results))
 
     def forget(self, key: str) -> None:
         self.db.execute("DELETE FROM results WHERE key = ?", (key,))
