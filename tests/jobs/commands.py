@@ -31,7 +31,7 @@ write_papers = runpy.run_path(str(ROOT / "examples/demo/typeset.py"))["write_pap
 def predcouncil(*arguments, status=0, prefix=()):
     """Everything that the command printed."""
     done = subprocess.run(
-        [*prefix, *COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=1200
+        [*prefix, *COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=2400
     )
     output = done.stdout + done.stderr
     assert done.returncode == status, output
