@@ -17,8 +17,8 @@ from predcouncil.actors.session import ray_session
 from predcouncil.agents.reader.read import read_paper
 from predcouncil.agents.scorer.member import ScoringInputs
 from predcouncil.agents.scorer.retrieval import PassageRetriever
+from predcouncil.councils import load_council
 from predcouncil.ontology import load_glossary
-from predcouncil.pipelines.literature.councils import load_council
 from predcouncil.schemas.answer import Answer, Cell
 from predcouncil.schemas.record import digest
 from predcouncil.store.database import open_store

@@ -22,7 +22,7 @@ import predcouncil
 from predcouncil.agents.reader.read import read_paper
 from predcouncil.agents.scorer.member import MemberScorer, ScoringInputs
 from predcouncil.agents.scorer.retrieval import PassageRetriever
-from predcouncil.pipelines.literature.councils import load_council
+from predcouncil.councils import load_council
 from predcouncil.schemas.council import Member
 
 ABSTRACTS, TRIALS = 60, 8

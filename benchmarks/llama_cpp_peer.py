@@ -17,11 +17,11 @@ from predcouncil.agents.scorer.judge import Judge
 from predcouncil.agents.scorer.prompts import LABELS
 from predcouncil.agents.scorer.rate import rate
 from predcouncil.agents.scorer.retrieval import PassageRetriever
+from predcouncil.councils import load_council
 from predcouncil.engines.templates import ChatTemplate
 from predcouncil.engines.transformers.chat import ChatEngine
 from predcouncil.engines.trie import shared_length
 from predcouncil.ontology import load_glossary
-from predcouncil.pipelines.literature.councils import load_council
 
 PAPER, FACTORS = "Basinski2025", slice(None, None, 12)
 _TOKENS, _SEQUENCES = 4096, 64

@@ -24,7 +24,7 @@ def run_in_process(patch, *, on_load=None, on_batch=None, can_run=lambda role: T
             payload, items = batch.arguments()
             if on_batch:
                 on_batch(role, payload, items)
-            graph.settle(batch, actors[role].run(payload, items, 1))
+            graph.settle({batch: actors[role].run(payload, items, 1)})
         assert not graph.unfinished_roles()
 
     @contextmanager

@@ -17,7 +17,7 @@ from predcouncil.agents.imlepp.language.measures import word_costs
 from predcouncil.agents.imlepp.language.model import LanguageConfig
 from predcouncil.agents.imlepp.language.training import SymbolStream, train, without_gaps
 from predcouncil.agents.imlepp.language.writing import train_word_energy
-from predcouncil.agents.imlepp.tasks import ExperimentRequest, Task, TaskResult, sampler
+from predcouncil.agents.imlepp.tasks import ExperimentRequest, Task, TaskResult, sampler, settings_class
 from predcouncil.report.imlepp.outcome import TrialResults
 from predcouncil.schemas.council import Model
 from tests.cerebellum.conftest import write_sentences
@@ -71,7 +71,7 @@ def _performer() -> Callable[[Task], TaskResult]:
 
 def measures_of(name: str, seed: int) -> dict[str, Any]:
     module = import_module(f"predcouncil.agents.imlepp.experiments.{name}")
-    settings, result_of = module.Settings(**_EXPERIMENTS[name][0]), _performer()
+    settings, result_of = settings_class(module)(**_EXPERIMENTS[name][0]), _performer()
     plan = module.plan(ExperimentRequest(settings, (seed,), DataSets(None)))
     trials = {condition: list(map(result_of, tasks)) for condition, tasks in plan.items()}
     report = import_module(f"predcouncil.report.imlepp.{name}").report

@@ -80,8 +80,8 @@ def pdf_text_and_models(place, folder=None):
     from transformers import AutoModel
 
     import predcouncil
+    from predcouncil.councils import load_council
     from predcouncil.engines import hub
-    from predcouncil.pipelines.literature.councils import load_council
 
     pdf_text(place)
     council = predcouncil.status(folder).settings.council if folder else load_council("light")
@@ -202,7 +202,7 @@ def tasks_in_turn(cycles):
             done[task.key] = task.call(result).perform(torch.device("cpu"))
         return done[task.key]
 
-    plan = necker.plan(ExperimentRequest(necker.Settings(cycles=cycles), (0, 1), DataSets(None)))
+    plan = necker.plan(ExperimentRequest(necker.NeckerSettings(cycles=cycles), (0, 1), DataSets(None)))
     return [result(task) for tasks in plan.values() for task in tasks]
 
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from predcouncil.actors.graph import Batch, TaskGraph, Work
 from predcouncil.actors.roles import AnyRole
@@ -34,7 +34,7 @@ class Coordinator:
     """The store's only writer while a job runs. Ray starts only if some task is missing."""
 
     def __init__(self, store: Store, observer: Observer | None = None, roles: Iterable[AnyRole] = ()) -> None:
-        self.store, self.observer = store, observer or Observer()
+        self.observer = observer or Observer()
         self.graph = TaskGraph(store, self.observer, roles)
         self._load_crashes, self._stalls = Counter[AnyRole](), Counter[AnyRole]()
         # The servers that have stalled. Each is then given one batch at a time.
@@ -68,8 +68,9 @@ class Coordinator:
             require_ray()
             for replica in pool.replicas:
                 self._say_if_slow(replica)
-            if finished:
-                self._collect(pool, finished)
+            # They are stored together, because a commit takes longer than all else that a batch needs.
+            if outcomes := dict(filter(None, [self._collect(pool, replica) for replica in finished])):
+                self.graph.settle(outcomes)
             for role, cause in pool.broken.items():
                 while self.graph.queues[role] and not pool.of(role):
                     self.graph.fail(self.graph.queues[role].popleft(), cause)
@@ -106,7 +107,8 @@ class Coordinator:
             what = f"the server at {server}" if server else work
             self.observer.notice(f"{replica.role.name}: waiting for {what} ({waited / 60:.0f} min).")
 
-    def _collect(self, pool: ActorPool, replica: Replica) -> None:
+    def _collect(self, pool: ActorPool, replica: Replica) -> tuple[Batch, list[Any]] | None:
+        """The replica's batch with its outcomes, if it has ended well."""
         batch = replica.batch
         try:
             outcome = replica.result()
@@ -124,10 +126,11 @@ class Coordinator:
         else:
             if batch:
                 self._stalls[replica.role] = 0
-                self.graph.settle(batch, outcome)
-            elif outcome:
+                return batch, outcome
+            if outcome:
                 pool.stop(replica)
                 pool.broken[replica.role] = f"it could not be loaded: {outcome.cause}"
+        return None
 
     def _handle_stall(self, pool: ActorPool, replica: Replica, batch: Batch, cause: str) -> None:
         """Send the batch to the back. A role that stalls again at once fails all that it has left."""

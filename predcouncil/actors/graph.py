@@ -12,7 +12,7 @@ that yields work, and is resumed when all of that work has finished or failed.
 from __future__ import annotations
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeAlias
 
@@ -83,8 +83,6 @@ class TaskGraph:
         self._done, self._total = Counter[AnyRole](), Counter[AnyRole]()
         # How many of each role's batches wait for their inputs.
         self._blocked = Counter[AnyRole]()
-        # The roles that have unfinished tasks.
-        self._busy: set[AnyRole] = set()
         self._has_plans = False
         self._reported: dict[AnyRole, tuple[int, int, bool]] = {}
 
@@ -92,24 +90,30 @@ class TaskGraph:
         self._request(work)
         self._advance()
 
-    def settle(self, batch: Batch, outcomes: Sequence[Any]) -> None:
+    def settle(self, finished: Mapping[Batch, Sequence[Any]]) -> None:
         """Store a result or a `Fault` for each task, all or none, and release what waited for them."""
-        self._save(batch.tasks, outcomes)
+        with self.store.transaction():
+            for batch, outcomes in finished.items():
+                self._save(batch.tasks, outcomes)
         self._advance()
 
     def fail(self, batch: Batch, cause: str) -> None:
-        self.settle(batch, [Fault(cause, lasting=False)] * len(batch.tasks))
+        self.settle({batch: [Fault(cause, lasting=False)] * len(batch.tasks)})
 
     def may_get_tasks(self, role: AnyRole) -> bool:
         """Whether a role that feeds it still has tasks."""
-        return any(isinstance(other, role.after) for other in self._busy) if role.after else False
+        feeders = (other for other in self._total if isinstance(other, role.after)) if role.after else ()
+        return any(map(self._has_tasks, feeders))
 
     def expects_batches(self, role: AnyRole) -> bool:
         """Whether there is more for the role than the batches that its actors are running."""
         return bool(self.queues[role] or self._blocked[role]) or self.may_get_tasks(role)
 
     def unfinished_roles(self) -> list[AnyRole]:
-        return [role for role in self.queues if role in self._busy or self.may_get_tasks(role)]
+        return [role for role in self.queues if self._has_tasks(role) or self.may_get_tasks(role)]
+
+    def _has_tasks(self, role: AnyRole) -> bool:
+        return self._done[role] < self._total[role]
 
     def _request(self, work: Work) -> set[str | Plan]:
         """Add what is missing of `work`. Returns the parts of it that are unfinished."""
@@ -127,7 +131,6 @@ class TaskGraph:
             self.queues.setdefault(batch.role, deque())
             self._total[batch.role] += len(batch.tasks)
             self._blocked[batch.role] += 1
-            self._busy.add(batch.role)
             self._wait(batch, self._unfinished(each for task in batch.tasks for each in task.inputs))
         return self._unfinished(tasks).union(plans)
 
@@ -204,9 +207,7 @@ class TaskGraph:
                 else:
                     saved[task.key] = task.save(outcome) if task.save else outcome
             self.store.save_all(saved)
-        self._done[role := tasks[0].role] += len(tasks)
-        if self._done[role] == self._total[role]:
-            self._busy.remove(role)
+        self._done[tasks[0].role] += len(tasks)
         for task in tasks:
             self._finish(task.key)
 

@@ -4,6 +4,7 @@ Ray reserves memory and GPUs, and chooses among the nodes where they are free. T
 models that do not fit together load in turn, and each loads once.
 """
 
+import time
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -19,12 +20,14 @@ from predcouncil.actors.hardware import Node
 from predcouncil.actors.placement import Claim, Needs, misfit, place, place_replica
 from predcouncil.actors.replica import Replica
 from predcouncil.actors.roles import AnyRole
-from predcouncil.actors.session import require_ray
+from predcouncil.actors.session import on_cluster, require_ray
 from predcouncil.actors.work import Observer
 from predcouncil.errors import InputError, RayStoppedError
 
 # Ray grants what is free within milliseconds. What it withholds for this long is another job's.
 _RESERVATION_SECONDS = 10
+# How often a cluster is asked which nodes have joined or left.
+_NODE_SECONDS = 5
 
 
 class ActorPool:
@@ -33,7 +36,7 @@ class ActorPool:
         self.replicas: list[Replica] = []
         # The roles that cannot run, and why.
         self.broken: dict[AnyRole, str] = {}
-        self._nodes = live_nodes()
+        self._nodes, self._nodes_seen = live_nodes(), time.monotonic()
         self._node_numbers = {node.id: number for number, node in enumerate(self._nodes, start=1)}
         self._needs: Callable[[AnyRole], Needs] = cache(lambda role: role.needs())
         self._refusals: Counter[str] = Counter()
@@ -79,18 +82,20 @@ class ActorPool:
             if has_spare_core and is_wanted and not self.of(role) and self._is_fed(role):
                 self._start(role, place)
 
-    def wait(self) -> Replica | None:
-        """A replica whose batch or loading has ended, if there is one within a second."""
+    def wait(self) -> list[Replica]:
+        """The replicas whose batch or loading has ended, if there are any within a second."""
+        if on_cluster() and time.monotonic() - self._nodes_seen > _NODE_SECONDS:
+            self._update_nodes()
         if not (busy := {replica.call: replica for replica in self.replicas if replica.call}):
             self._make_room()
-            return None
-        done, _ = ray.wait(list(busy), timeout=1)
-        finished = busy[done[0]] if done else None
-        if finished and finished.is_reserving:
-            self._load(finished)
-            return None
-        for replica in busy.values():
-            if replica.is_reserving and replica.seconds_waited > _RESERVATION_SECONDS:
+            return []
+        ray.wait(list(busy), timeout=1)
+        done = [busy[call] for call in ray.wait(list(busy), num_returns=len(busy), timeout=0)[0]]
+        finished = [replica for replica in done if not replica.is_reserving]
+        for replica in [each for each in self.replicas if each.is_reserving]:
+            if replica in done:
+                self._load(replica)
+            elif replica.seconds_waited > _RESERVATION_SECONDS:
                 self._withdraw(replica)
         return finished
 
@@ -100,8 +105,17 @@ class ActorPool:
             self.replicas.remove(replica)
 
     def is_alive(self, node: Node) -> bool:
-        self._nodes = live_nodes(self._nodes)
+        self._update_nodes()
         return node in self._nodes
+
+    def _update_nodes(self) -> None:
+        before, self._nodes, self._nodes_seen = self._nodes, live_nodes(self._nodes), time.monotonic()
+        for node in before:
+            if node not in self._nodes:
+                self.observer.notice(f"The cluster has lost {self._name_of(node)}.")
+
+    def _name_of(self, node: Node) -> str:
+        return f"node {self._node_numbers.setdefault(node.id, len(self._node_numbers) + 1)} ({node.name})"
 
     def _is_fed(self, role: AnyRole) -> bool:
         """A model that loaded ahead of the roles that feed it could take the memory that they need."""
@@ -123,9 +137,8 @@ class ActorPool:
     def _load(self, replica: Replica) -> None:
         replica.load()
         self._said_waiting.discard(replica.role)
-        node, numbers = replica.node, self._node_numbers
-        number = numbers.setdefault(node.id, len(numbers) + 1)
-        self.observer.loading(replica.role.name, f"node {number} ({node.name})" if len(numbers) > 1 else "")
+        node = self._name_of(replica.node)
+        self.observer.loading(replica.role.name, node if len(self._node_numbers) > 1 else "")
 
     def _withdraw(self, replica: Replica) -> None:
         """Give up a reservation that Ray has not granted. The next one tries other nodes first."""

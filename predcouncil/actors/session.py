@@ -16,8 +16,8 @@ from typing import Any
 import psutil
 
 from predcouncil.actors.hardware import USABLE_MEMORY, cuda_environment
-from predcouncil.actors.scratch import scratch_folder
 from predcouncil.errors import InputError, RayStoppedError
+from predcouncil.files.scratch import scratch_folder
 from predcouncil.schemas.names import is_readable, readable
 
 _OBJECT_STORE_BYTES = 512 * 2**20
@@ -40,15 +40,16 @@ def on_cluster() -> bool:
     return address not in ("", "local") and not address.startswith("http")
 
 
-def private_environment(home: Path, *, loopback: bool = True) -> dict[str, str]:
-    """The settings under which Ray contacts nothing but its own nodes, and with `loopback`, only this one."""
+def private_environment(home: Path) -> dict[str, str]:
+    """The settings under which Ray contacts nothing but its own nodes."""
     # Without this file in its HOME, every head probes the cloud metadata addresses.
     (home / "ray_bootstrap_config.yaml").write_text("{}")
     return {
         "HOME": str(home),
         _REAL_HOME: str(Path.home()),
         "PYTHONUSERBASE": site.getuserbase(),
-        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0" if loopback else "1",
+        # Ray then listens on loopback or the address that it is given, and looks up none by a public server.
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_USAGE_STATS_REPORT_URL": "http://127.0.0.1:9/",
         "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
@@ -56,10 +57,16 @@ def private_environment(home: Path, *, loopback: bool = True) -> dict[str, str]:
     }
 
 
-def make_token(path: Path) -> None:
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    path.touch(mode=0o600)
-    path.write_text(secrets.token_hex(32))
+def ray_command(worker_ip: str | None) -> None:
+    """Run the `ray` command on this program's arguments, as a head or as a worker."""
+    from ray._private import ray_constants, services
+    from ray.scripts.scripts import main
+
+    if worker_ip:
+        # It joins no head without the first. With that, it would look up its address by a public DNS server.
+        ray_constants.ENABLE_RAY_CLUSTER = True
+        services.node_ip_address_from_perspective = lambda *_: worker_ip  # type: ignore[attr-defined]
+    main()
 
 
 def restore_home() -> None:

@@ -6,9 +6,9 @@ from predcouncil.actors.coordinator import Coordinator
 from predcouncil.actors.roles import Scorer
 from predcouncil.actors.work import Observer
 from predcouncil.analysis.literature.skill import calibration
+from predcouncil.councils import CouncilLike, load_council, pinned
 from predcouncil.errors import InputError
 from predcouncil.ontology.exam import exam_for, load_cases
-from predcouncil.pipelines.literature.councils import CouncilLike, load_council, pinned
 from predcouncil.pipelines.literature.exam import Examination, stored_exam
 from predcouncil.pipelines.literature.method import current_council
 from predcouncil.pipelines.literature.settings_files import SettingsTracker

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from predcouncil.actors.coordinator import Coordinator
 from predcouncil.actors.work import Observer
+from predcouncil.agents.cerebellum.roles import read_treebanks
 from predcouncil.agents.cerebellum.variants import chosen_variants, design_of
 from predcouncil.files.corpus import find_books
 from predcouncil.files.documents import validated
@@ -88,7 +89,7 @@ def cerebellum(
         "vectors": str(vectors or DEFAULT_VECTORS),
     }
     settings = validated(CerebellumSettings, asked, "The settings")
-    files, labelled = find_books(given_paths(texts)), inputs.read_treebanks(given_paths(treebank))
+    files, labelled = find_books(given_paths(texts)), read_treebanks(given_paths(treebank))
     with open_store(output_folder(out), create=True, holds="cerebellum") as store:
         books = inputs.distinct_books(files, ArtifactStore(store))
         key, corpus, remark = inputs.prepared_corpus(books, settings, ArtifactStore(store))

@@ -9,10 +9,10 @@ from predcouncil.actors.placement import misfit, needs_of
 from predcouncil.actors.session import ray_session
 from predcouncil.actors.work import Observer
 from predcouncil.agents.reader.sources import has_tesseract
+from predcouncil.councils import CouncilLike, load_council, pinned, preset_for
 from predcouncil.engines import hub
 from predcouncil.engines.registry import engine_of, load_engine, package_versions
 from predcouncil.errors import InputError, UnitError
-from predcouncil.pipelines.literature.councils import CouncilLike, load_council, pinned, preset_for
 from predcouncil.pipelines.literature.trials import right_answers, run_trial
 from predcouncil.results.literature import Diagnosis
 from predcouncil.schemas.council import Member, Model

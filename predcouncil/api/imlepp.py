@@ -126,11 +126,11 @@ def _is_finished(planned: ExperimentPlan, request: _Request, artifacts: Artifact
 def _perform(
     request: _Request, artifacts: ArtifactStore, observer: Observer
 ) -> tuple[ExperimentPlan, list[Failure]]:
-    from predcouncil.agents.imlepp.tasks import ExperimentRequest
+    from predcouncil.agents.imlepp.tasks import ExperimentRequest, settings_class
     from predcouncil.pipelines.imlepp.plan import failures_of, graph_tasks, record_of
 
     module = _module("agents.imlepp.experiments", request.experiment)
-    settings = validated(module.Settings, request.settings, f"The settings of {request.experiment}")
+    settings = validated(settings_class(module), request.settings, f"The settings of {request.experiment}")
     seeds = tuple(range(request.seed, request.seed + (request.seeds or module.SEEDS)))
     run = ExperimentRequest(settings, seeds, DataSets(request.data))
     plan = module.plan(run)

@@ -8,10 +8,10 @@ from pathlib import Path
 from predcouncil.actors.work import Observer
 from predcouncil.agents.reader.sources import find_sources
 from predcouncil.agents.scorer.validation import answer_schema
+from predcouncil.councils import CouncilLike, load_council
 from predcouncil.files.paths import Paths, given_paths
 from predcouncil.ontology import GlossaryLike, given_glossary, load_glossary
 from predcouncil.ontology.exam import exam_for
-from predcouncil.pipelines.literature.councils import CouncilLike, load_council
 from predcouncil.pipelines.literature.mapping import run_map, run_read, stored_settings
 from predcouncil.pipelines.literature.papers import Papers
 from predcouncil.pipelines.literature.publish import publish, snapshot

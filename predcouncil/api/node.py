@@ -1,6 +1,7 @@
 """`node`: a lasting Ray node for `ray job submit`, started so that it contacts only its own cluster."""
 
 import os
+import secrets
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,9 +9,9 @@ from typing import NoReturn
 
 from platformdirs import user_cache_path
 
-from predcouncil.actors.scratch import scratch_folder
-from predcouncil.actors.session import make_token, private_environment
+from predcouncil.actors.session import private_environment
 from predcouncil.errors import InputError
+from predcouncil.files.scratch import scratch_folder
 
 
 def run_node(join: str | None, ip: str | None, ray_options: Sequence[str] = ()) -> NoReturn:
@@ -21,13 +22,14 @@ def run_node(join: str | None, ip: str | None, ray_options: Sequence[str] = ()) 
     if not token.is_file():
         if join:
             raise InputError(f"{token} is missing. Copy it from the head, so that this node may join.")
-        make_token(token)
+        _make_token(token)
     home = user_cache_path("predcouncil") / "ray-home"
     home.mkdir(parents=True, exist_ok=True)
-    environment = os.environ | private_environment(home, loopback=ip is None)
+    environment = os.environ | private_environment(home)
     # A job's `python` is then this one, whether or not its virtual environment is active.
     environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
     environment["RAY_AUTH_TOKEN_PATH"] = str(token)
+    program = f"from predcouncil.actors.session import ray_command; ray_command({join and ip!r})"
     # The folder outlasts the node, with its logs, until the next job or node starts here.
     with scratch_folder() as folder:
         options = [
@@ -40,6 +42,12 @@ def run_node(join: str | None, ip: str | None, ray_options: Sequence[str] = ()) 
         ]
         os.execve(
             sys.executable,
-            [sys.executable, "-m", "ray.scripts.scripts", "start", "--block", *options],
+            [sys.executable, "-c", program, "start", "--block", *options],
             environment | {"TMPDIR": str(folder)},
         )
+
+
+def _make_token(path: Path) -> None:
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    path.touch(mode=0o600)
+    path.write_text(secrets.token_hex(32))

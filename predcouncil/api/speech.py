@@ -15,11 +15,10 @@ from predcouncil.analysis.speech.abx import abx_errors
 from predcouncil.analysis.speech.human import accuracies, fit_human_answers, native_advantage
 from predcouncil.analysis.speech.tables import abx_tables, by_source
 from predcouncil.errors import InputError
-from predcouncil.files.speech.answers import read_answers
+from predcouncil.files.speech.answers import items_of, read_answers, triplets_of
 from predcouncil.files.speech.clips import read_clips
-from predcouncil.pipelines.speech.abx import ClipDistances, check_sizes, sampled_clips
+from predcouncil.pipelines.speech.abx import ClipDistances, check_sizes, deltas_of, sampled_clips
 from predcouncil.pipelines.speech.activations import failures_of
-from predcouncil.pipelines.speech.link import deltas_of, items_of, triplets_of
 from predcouncil.pipelines.speech.probes import ProbePlan
 from predcouncil.pipelines.speech.publish import publish
 from predcouncil.pipelines.speech.settings import ModelLike, asked_settings, resolved, speech_folder

@@ -78,18 +78,18 @@ def batch(echo, *items):
 
 def run(coordinator, echo, *items):
     """As a job of its own."""
-    Coordinator(coordinator.store, coordinator.observer).run(batch(echo, *items))
-    return [item for item in items if coordinator.store.has(item)]
+    Coordinator(coordinator.graph.store, coordinator.observer).run(batch(echo, *items))
+    return [item for item in items if coordinator.graph.store.has(item)]
 
 
 def test_ray_listens_on_loopback_and_workers_get_the_real_home(ray, coordinator):
     assert [node["NodeManagerAddress"] for node in ray.nodes()] == ["127.0.0.1"]
     run(coordinator, role(before=lambda item: Study(id=str(Path.home()))), "home")
-    assert coordinator.store.result("home", Study).id == str(Path.home())
+    assert coordinator.graph.store.result("home", Study).id == str(Path.home())
 
 
 def test_finished_work_starts_no_actor(coordinator):
-    coordinator.store.save("a", Study(id="a"))
+    coordinator.graph.store.save("a", Study(id="a"))
     assert run(coordinator, role(), "a") == ["a"]
     assert coordinator.observer.roles == []
 
@@ -100,9 +100,9 @@ def test_one_bad_unit_does_not_fail_its_batch_and_is_tried_again_later(coordinat
             raise UnitError("too long")
 
     assert run(coordinator, role(before=refuse), "a", "b", "c") == ["a", "c"]
-    assert coordinator.store.fault("b").cause == "too long"
+    assert coordinator.graph.store.fault("b").cause == "too long"
     assert run(coordinator, role(), "b") == ["b"]
-    assert coordinator.store.fault("b") is None
+    assert coordinator.graph.store.fault("b") is None
 
 
 def test_a_unit_whose_actor_died_is_retried(coordinator, tmp_path):
@@ -123,8 +123,8 @@ def test_a_unit_that_always_kills_its_actor_fails_alone(coordinator):
         followed.append(True)
 
     coordinator.run(plan())
-    assert [coordinator.store.has(item) for item in "abc"] == [True, False, True]
-    assert "died 3 times: its process died by a crash or a kill" in coordinator.store.fault("b").cause
+    assert [coordinator.graph.store.has(item) for item in "abc"] == [True, False, True]
+    assert "died 3 times: its process died by a crash or a kill" in coordinator.graph.store.fault("b").cause
     assert followed == [True]
 
 
@@ -133,16 +133,16 @@ def test_a_unit_that_always_kills_its_actor_fails_alone(coordinator):
 )
 def test_a_role_that_cannot_load_fails_without_stopping_the_others(coordinator, build, cause):
     coordinator.run([batch(built("broken", build), "x"), batch(role(), "a")])
-    assert coordinator.store.has("a")
-    assert "could not be loaded" in coordinator.store.fault("x").cause
-    assert cause in coordinator.store.fault("x").cause
+    assert coordinator.graph.store.has("a")
+    assert "could not be loaded" in coordinator.graph.store.fault("x").cause
+    assert cause in coordinator.graph.store.fault("x").cause
 
 
 def test_a_role_that_fits_nowhere_is_refused_before_any_work(coordinator):
     first = role("first")
     huge = role("huge", memory=1e6, after=(first,))
     with pytest.raises(InputError, match="huge cannot run: it needs 1000000"):
-        Coordinator(coordinator.store, coordinator.observer, [first, huge]).run(batch(first, "a"))
+        Coordinator(coordinator.graph.store, coordinator.observer, [first, huge]).run(batch(first, "a"))
     assert coordinator.observer.roles == []
 
 
@@ -160,7 +160,7 @@ def test_roles_that_do_not_fit_together_take_turns_and_load_once(coordinator):
         order.append("reader")
         yield [score(each, paper) for each in large]
 
-    Coordinator(coordinator.store, coordinator.observer, [reader, *large]).run(list(map(plan, "123")))
+    Coordinator(coordinator.graph.store, coordinator.observer, [reader, *large]).run(list(map(plan, "123")))
     assert coordinator.observer.roles == ["reader", "x", "y"]
     assert [name for name in order if name != "reader"] == list("xxxyyy")
 
@@ -178,7 +178,7 @@ def test_a_later_role_starts_while_the_earlier_one_still_works(coordinator, tmp_
     scorer = role("scorer", before=lambda item: (tmp_path / "scored").touch(), after=(reader,))
     first, second = batch(reader, "first"), batch(reader, "second")
     coordinator.run([first, second, Task(scorer, "s", "s", inputs=first)])
-    assert coordinator.store.has("second")
+    assert coordinator.graph.store.has("second")
 
 
 def test_a_library_that_comes_with_a_role_finds_the_real_model_cache(coordinator):
@@ -188,7 +188,7 @@ def test_a_library_that_comes_with_a_role_finds_the_real_model_cache(coordinator
         return lambda shared, items: [Study(id=constants.HF_HUB_CACHE)]
 
     assert run(coordinator, built("cache", build), "cache")
-    assert coordinator.store.result("cache", Study).id == constants.HF_HUB_CACHE
+    assert coordinator.graph.store.result("cache", Study).id == constants.HF_HUB_CACHE
 
 
 def test_a_stalled_server_is_named_and_fails_only_its_member(coordinator, monkeypatch, tmp_path):
@@ -203,8 +203,10 @@ def test_a_stalled_server_is_named_and_fails_only_its_member(coordinator, monkey
     url = "http://127.0.0.1:8080/v1"
     stalled = served(role("stalled", before=stall), url)
     coordinator.run([[batch(stalled, item, item * 2) for item in "wxyz"], batch(role(), "a")])
-    assert coordinator.store.has("a")
-    assert {coordinator.store.fault(item) for item in "wxyz"} == {("the server made no progress", False)}
+    assert coordinator.graph.store.has("a")
+    assert {coordinator.graph.store.fault(item) for item in "wxyz"} == {
+        ("the server made no progress", False)
+    }
     assert len(list(tmp_path.glob("asked-*"))) == 2
     assert f"stalled: waiting for the server at {url} (0 min)." in coordinator.observer.notices
     assert coordinator.observer.notices[-1].endswith("Giving up.")
@@ -228,7 +230,7 @@ def test_members_that_stall_by_sharing_a_server_take_turns(coordinator, tmp_path
     members = [served(role(name, before=one_at_a_time), "http://127.0.0.1:8080/v1") for name in "xy"]
     keys = {member.name + paper: member for member in members for paper in "12"}
     coordinator.run([batch(member, key) for key, member in keys.items()])
-    assert all(map(coordinator.store.has, keys))
+    assert all(map(coordinator.graph.store.has, keys))
     assert sum("Trying again" in notice for notice in coordinator.observer.notices) == 1
 
 
@@ -248,8 +250,8 @@ def test_a_spare_core_loads_the_next_role_before_its_work_comes(coordinator, tmp
 
     reader = role("reader", before=wait_for_loading)
     roles = [reader, built("scorer", build, after=(reader,))]
-    Coordinator(coordinator.store, coordinator.observer, roles).run(batch(reader, "a"))
-    assert coordinator.store.has("a")
+    Coordinator(coordinator.graph.store, coordinator.observer, roles).run(batch(reader, "a"))
+    assert coordinator.graph.store.has("a")
     assert coordinator.observer.roles == ["reader", "scorer"]
 
 
@@ -264,7 +266,7 @@ def test_a_new_role_needs_only_its_class_and_ray_shows_it_by_name(coordinator):
             return lambda _, words: [Study(id=word.upper(), title=title) for word in words]
 
     coordinator.run(Task(Capitaliser(memory_gb=0.1), "key", "word"))
-    result = coordinator.store.result("key", Study)
+    result = coordinator.graph.store.result("key", Study)
     assert result.id == "WORD"
     assert result.title.startswith("ray::Capitaliser")
 
@@ -277,14 +279,14 @@ def test_a_job_says_that_it_waits_for_another_and_then_goes_on(ray, coordinator,
     notices = []
 
     def end_the_other_job(message):
-        notices.append((message, coordinator.store.has("small"), coordinator.store.has("large")))
+        notices.append((message, coordinator.graph.store.has("small"), coordinator.graph.store.has("large")))
         ray.util.remove_placement_group(other_job)
 
     coordinator.observer.notice = end_the_other_job
     small = batch(role("small"), "small")
     coordinator.run(Task(role("large", memory=memory), "large", "large", inputs=small))
     assert notices == [("large is waiting for memory or a GPU that another job is using.", True, False)]
-    assert coordinator.store.has("large")
+    assert coordinator.graph.store.has("large")
 
 
 def test_an_engine_that_has_died_is_replaced_and_costs_no_task(coordinator, tmp_path):
@@ -310,8 +312,8 @@ def test_a_member_that_cannot_answer_fails_at_once_and_alone(coordinator, tmp_pa
 
     member = role("member", before=refuse)
     coordinator.run([[batch(member, item, item * 2) for item in "xyz"], batch(role(), "a")])
-    assert coordinator.store.has("a")
-    assert {coordinator.store.fault(item) for item in ("x", "yy", "z")} == {("it writes prose", False)}
+    assert coordinator.graph.store.has("a")
+    assert {coordinator.graph.store.fault(item) for item in ("x", "yy", "z")} == {("it writes prose", False)}
     assert len(list(tmp_path.glob("asked-*"))) == 1
 
 

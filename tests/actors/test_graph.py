@@ -26,7 +26,7 @@ def drain(graph, outcome=lambda task: Study(id=task.key), pick=lambda batches: b
         graph.queues[(batch := pick(batches)).role].remove(batch)
         assert all(graph.store.has(each.key) for task in batch.tasks for each in task.inputs)
         ran.append([task.key for task in batch.tasks])
-        graph.settle(batch, list(map(outcome, batch.tasks)))
+        graph.settle({batch: list(map(outcome, batch.tasks))})
     assert not graph.unfinished_roles()
     return ran
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from predcouncil.actors import hardware, placement
 from predcouncil.actors.hardware import Node
 from predcouncil.actors.placement import Claim, Needs, misfit, needs_of
-from predcouncil.pipelines.literature.councils import load_council, preset_for
+from predcouncil.councils import load_council, preset_for
 from predcouncil.schemas.council import Model
 
 BASIC = frozenset({"transformers", "server"})

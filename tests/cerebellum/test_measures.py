@@ -12,11 +12,11 @@ from predcouncil.agents.cerebellum import english, roles
 from predcouncil.agents.cerebellum.measures import histogram
 from predcouncil.agents.cerebellum.ngrams import Ngram
 from predcouncil.agents.cerebellum.probes import labels_of, probe
+from predcouncil.agents.cerebellum.roles import read_treebanks
 from predcouncil.agents.cerebellum.text import encode_sentences, sentences_of, split_corpus, targets
 from predcouncil.agents.cerebellum.word_classes import listed_tags, word_classes
 from predcouncil.agents.one_hot import one_hot
 from predcouncil.pipelines.cerebellum import inputs
-from predcouncil.pipelines.cerebellum.inputs import read_treebanks
 from predcouncil.schemas.cerebellum import CerebellumSettings, find_probe
 from predcouncil.store.artifacts import ArtifactStore
 from predcouncil.store.database import open_store

@@ -11,7 +11,7 @@ from predcouncil.schemas.record import Record
 SEEDS = 3
 
 
-class Settings(Record):
+class ToySettings(Record):
     shift: float = 5
     bad_seed: int | None = None
     bad_training: bool = False

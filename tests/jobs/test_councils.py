@@ -2,9 +2,9 @@ import pytest
 
 import predcouncil as jobs
 from predcouncil import doctor
+from predcouncil.councils import load_council, pinned
 from predcouncil.engines.architectures import require_chat_model
 from predcouncil.errors import InputError
-from predcouncil.pipelines.literature.councils import load_council, pinned
 from predcouncil.pipelines.literature.method import member_key
 from predcouncil.schemas.council import Council, Member
 from tests.jobs.commands import few_factors, metrics, predcouncil, scores, write_yaml

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
+from predcouncil.councils import load_council
 from predcouncil.engines import hub
-from predcouncil.pipelines.literature.councils import load_council
 from tests.jobs.commands import ROOT, metrics, predcouncil, scores
 from tests.jobs.isolation import assert_loopback_only, can_trace, require_tracing, traced
 

@@ -5,10 +5,11 @@ from types import SimpleNamespace
 import pytest
 
 import predcouncil as jobs
+from predcouncil import councils
 from predcouncil.actors.work import Observer
 from predcouncil.agents.scorer import rate
 from predcouncil.agents.scorer.paper_text import GENERATED
-from predcouncil.pipelines.literature import councils, method
+from predcouncil.pipelines.literature import method
 from predcouncil.schemas.literature import METHOD, MapSettings
 from predcouncil.store.database import open_store
 from predcouncil.store.studies import load_paper

@@ -23,10 +23,10 @@ from typer.testing import CliRunner
 
 import predcouncil as jobs
 from predcouncil.cli.commands import app
+from predcouncil.councils import load_council
 from predcouncil.files.atomic import write_file
 from predcouncil.files.corpus import read_book
 from predcouncil.ontology import load_glossary
-from predcouncil.pipelines.literature.councils import load_council
 from predcouncil.pipelines.training import settings
 from tests.jobs.commands import demo_script, few_factors, write_papers, write_yaml
 from tests.scripted import Scripted, calibration_script, run_here, scripted_model

@@ -4,10 +4,10 @@ import pandas as pd
 import pytest
 import yaml
 
+from predcouncil.councils import load_council
 from predcouncil.errors import InputError
 from predcouncil.ontology import load_glossary
 from predcouncil.ontology.exam import exam_for, load_cases
-from predcouncil.pipelines.literature.councils import load_council
 
 REEF = Path(__file__).parents[2] / "examples/reef/reef.csv"
 HEADER = "number,name,hypothesis,claim,opposite,contexts,evidence\n"

@@ -5,7 +5,9 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from predcouncil.agents.cerebellum import english
-from predcouncil.agents.cerebellum.text import MAX_SENTENCE_WORDS
+from predcouncil.agents.cerebellum.text import (
+    MAX_SENTENCE_WORDS,
+)
 from predcouncil.errors import InputError
 from predcouncil.files.treebanks import (
     Word,
@@ -107,3 +109,13 @@ def read_treebank(path: Path) -> list[Sentence]:
 
 def unique_sentences(sentences: Iterable[Sentence]) -> list[Sentence]:
     return list({tuple(word.text for word in each): each for each in sentences}.values())
+
+
+def read_treebanks(paths: Iterable[Path]) -> list[Sentence]:
+    files: set[Path] = set()
+    for path in paths:
+        inside = list(path.rglob("[!.]*.conllu")) if path.is_dir() else [path]
+        if not inside:
+            raise InputError(f"{path} holds no .conllu file.")
+        files.update(inside)
+    return unique_sentences(sentence for file in sorted(files) for sentence in read_treebank(file))

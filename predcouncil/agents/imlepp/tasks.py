@@ -1,6 +1,6 @@
 """Describe an experiment as tasks: calls of plain functions, whose results are stored and can be inputs.
 
-    def plan(run: ExperimentRequest[Settings]) -> Plan:
+    def plan(run: ExperimentRequest[ReadingTimeSettings]) -> Plan:
         text = read_book(...)  # Data is read and checked here, before any long work.
         model = Task("language model", train, text, run.settings.model)
         return {
@@ -16,6 +16,7 @@ import hashlib
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass
+from types import ModuleType
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -79,6 +80,17 @@ class ExperimentRequest(Generic[S]):
     settings: S
     seeds: tuple[int, ...]
     data: DataSets
+
+
+def settings_class(experiment: ModuleType) -> type[Record]:
+    """The one class that an experiment's module defines whose name ends in Settings."""
+    classes: dict[str, type[Record]] = dict(inspect.getmembers(experiment, inspect.isclass))
+    [own] = [
+        kind
+        for name, kind in classes.items()
+        if name.endswith("Settings") and kind.__module__ == experiment.__name__
+    ]
+    return own
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Listeners' ABX answers, in a table like that of the Perceptimatic benchmark (Millet and Dunbar, 2020)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from predcouncil.errors import InputError
+from predcouncil.files.speech.clips import Clip
 from predcouncil.files.tables import number_in, numbers, read_table
 
 _REQUIRED = ["individual|listener|subject_id|subject", "binarized_answer|bin_user_ans|right", "tgt", "oth"]
@@ -78,3 +80,28 @@ def _whole(table: pd.DataFrame, column: str, path: Path) -> pd.Series:
     if not (finite := np.isfinite(values)).all():
         raise InputError(f"{path}, row {finite.idxmin()}, {column}: every trial needs a number here.")
     return values
+
+
+def items_of(trials: pd.DataFrame, path: Path) -> set[str]:
+    if not set(ITEMS) <= set(trials):
+        raise InputError(f"To find its clips, {path} needs the columns TGT_item, OTH_item and X_item.")
+    return set(trials[ITEMS].to_numpy().flat)
+
+
+def triplets_of(trials: pd.DataFrame, clips: Sequence[Clip]) -> pd.DataFrame:
+    """The places among `clips` of A, B and X, for the trials that have all three."""
+    places: dict[tuple[str, str], int] = {}
+    for place, clip in enumerate(clips):
+        if (first := places.setdefault((clip.language.casefold(), clip.item), place)) != place:
+            raise InputError(
+                f"{clips[first].place} and {clip.place} are both item {clip.item}. Give each its language."
+            )
+
+    def found(language: str, item: str) -> int | None:
+        return places.get((language, item), places.get(("", item)))
+
+    columns = {name: list(map(found, trials.spoken, trials[name])) for name in ITEMS}
+    triplets = pd.DataFrame(columns, trials.index).dropna().astype(int)
+    if triplets.empty:
+        raise InputError("No trial has all three of its clips. Check their item and language columns.")
+    return triplets

@@ -1,9 +1,8 @@
 """What a user asks for and hands in, checked before any training."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from predcouncil.agents.cerebellum.roles import Sentence, read_treebank, unique_sentences
 from predcouncil.agents.cerebellum.text import (
     PADDING,
     UNKNOWN,
@@ -13,7 +12,6 @@ from predcouncil.agents.cerebellum.text import (
     split_corpus,
     without_repeats,
 )
-from predcouncil.errors import InputError
 from predcouncil.files.corpus import read_book
 from predcouncil.schemas.cerebellum import CerebellumSettings, CorpusFacts
 from predcouncil.schemas.names import readable
@@ -22,16 +20,6 @@ from predcouncil.store.artifacts import ArtifactStore
 
 # Raised when a change in the code would give other sentences.
 _VERSION = 1
-
-
-def read_treebanks(paths: Iterable[Path]) -> list[Sentence]:
-    files: set[Path] = set()
-    for path in paths:
-        inside = list(path.rglob("[!.]*.conllu")) if path.is_dir() else [path]
-        if not inside:
-            raise InputError(f"{path} holds no .conllu file.")
-        files.update(inside)
-    return unique_sentences(sentence for file in sorted(files) for sentence in read_treebank(file))
 
 
 def distinct_books(paths: Sequence[Path], artifacts: ArtifactStore) -> dict[str, tuple[Path, str]]:

@@ -6,13 +6,13 @@ from pathlib import Path
 from predcouncil.actors.coordinator import Coordinator
 from predcouncil.actors.roles import AnyRole
 from predcouncil.actors.work import Observer
+from predcouncil.councils import CouncilLike, expand_ollama, load_council, pinned
 from predcouncil.engines import hub
 from predcouncil.engines.registry import package_versions
 from predcouncil.errors import InputError
 from predcouncil.ontology import GlossaryLike, load_glossary
 from predcouncil.ontology.exam import exam_for
 from predcouncil.pipelines.literature import method
-from predcouncil.pipelines.literature.councils import CouncilLike, expand_ollama, load_council, pinned
 from predcouncil.pipelines.literature.exam import Examination, stored_exam
 from predcouncil.pipelines.literature.figures import FigureTasks
 from predcouncil.pipelines.literature.papers import Papers

@@ -1,9 +1,9 @@
 """The version of the scoring method, and what becomes of a map that an earlier one scored."""
 
 from predcouncil.agents.scorer import deliberate, prompts, rate, retrieval
+from predcouncil.councils import load_council
 from predcouncil.files.owned import file_digest
 from predcouncil.ontology import load_glossary
-from predcouncil.pipelines.literature.councils import load_council
 from predcouncil.schemas.council import Council, Member, head_file
 from predcouncil.schemas.glossary import Glossary
 from predcouncil.schemas.literature import METHOD, MapSettings

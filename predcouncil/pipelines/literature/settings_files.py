@@ -5,12 +5,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, TypeVar, get_args
 
+from predcouncil.councils import PRESETS
 from predcouncil.files.documents import find_named
 from predcouncil.files.owned import file_digest
 from predcouncil.files.paths import file_at, place_of
 from predcouncil.ontology import SHIPPED
 from predcouncil.ontology.exam import exam_beside
-from predcouncil.pipelines.literature.councils import PRESETS
 from predcouncil.schemas.literature import MapSettings, SettingsFile, SettingsFiles
 from predcouncil.schemas.record import digest
 from predcouncil.store.database import Store

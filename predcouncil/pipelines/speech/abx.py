@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from predcouncil.actors.graph import AnyTask, Task
 from predcouncil.actors.hardware import GB
@@ -95,3 +96,13 @@ def check_sizes(sounds: Sounds, clips: Sequence[Clip], groups: Sequence[Array]) 
             f"One context holds {largest:,.0f} frames of 20 ms, over the limit of {_MOST_FRAMES:,}."
             " Lower --most, or give the clips a context."
         )
+
+
+def deltas_of(distances: ClipDistances, triplet_of_trial: pd.Series) -> dict[FeatureSource, pd.Series]:
+    """Each source's δ = d(B, X) − d(A, X) for each trial."""
+
+    def delta(source: FeatureSource) -> pd.Series:
+        to_x = np.array(distances.of(source), float)[triplet_of_trial.to_numpy(), 2]
+        return pd.Series(to_x[:, 1] - to_x[:, 0], triplet_of_trial.index)
+
+    return {source: delta(source) for source in distances.finished()}

@@ -35,7 +35,7 @@ LONGEST_UNSEEN = 12
 CHANGE_TO_LOOK = 4
 
 
-class Settings(Record):
+class BlindnessSettings(Record):
     training: VisionTrainingConfig = VisionTrainingConfig()
     # For each load and contrast.
     videos: int = Field(12, ge=1, le=100)
@@ -43,7 +43,7 @@ class Settings(Record):
     task_weight: float = Field(2.0, gt=0, le=1000)
 
 
-def plan(run: ExperimentRequest[Settings]) -> Plan:
+def plan(run: ExperimentRequest[BlindnessSettings]) -> Plan:
     settings = run.settings
 
     def trials(name: str, function: Any, videos: int, **options: Any) -> list[Task]:

@@ -40,12 +40,12 @@ FRAMES = 20
 GLANCE_INTERVAL = 4
 
 
-class Settings(Record):
+class BounceSettings(Record):
     training: VisionTrainingConfig = VisionTrainingConfig()
     videos: int = Field(200, ge=20, le=2000)
 
 
-def plan(run: ExperimentRequest[Settings]) -> Plan:
+def plan(run: ExperimentRequest[BounceSettings]) -> Plan:
     videos = run.settings.videos
     models = {seed: model_task(run.settings.training, seed) for seed in run.seeds}
 

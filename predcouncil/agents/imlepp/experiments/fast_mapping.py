@@ -42,7 +42,7 @@ EXPONENT = 4
 VISION_GAINS = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)
 
 
-class Settings(PretrainingConfig):
+class FastMappingSettings(PretrainingConfig):
     """Each of a seed's `learners` gets its own seven words, and hears each of them `trials` times."""
 
     learners: int = Field(default=3, ge=1, le=100)
@@ -51,7 +51,7 @@ class Settings(PretrainingConfig):
     hub_steps: int = Field(default=100, ge=1, le=100_000)
 
 
-def plan(run: ExperimentRequest[Settings]) -> Plan:
+def plan(run: ExperimentRequest[FastMappingSettings]) -> Plan:
     vision, language, note = pretraining_tasks(run.settings, run.seeds[0], run.data)
     return {
         "naming": [Task("naming", trial, vision, language, run.settings, seed) for seed in run.seeds],
@@ -69,7 +69,7 @@ class _NovelWords:
 
 
 def trial(
-    seeing: TaskResult, reading: TaskResult, settings: Settings, seed: int, device: torch.device
+    seeing: TaskResult, reading: TaskResult, settings: FastMappingSettings, seed: int, device: torch.device
 ) -> dict[str, Any]:
     (world, sampler), rng = generators(seed, device), random.Random(seed)
     language = Language.from_arrays(reading, device)

@@ -38,7 +38,7 @@ SEEDS = 4
 _SAMPLES = 16
 
 
-class Settings(PretrainingConfig):
+class FusionSettings(PretrainingConfig):
     """A quarter of the narrated videos is held out."""
 
     videos: int = Field(default=800, ge=40, le=5000)
@@ -47,7 +47,7 @@ class Settings(PretrainingConfig):
     language_steps: int = Field(default=150, ge=1, le=100_000)
 
 
-def plan(run: ExperimentRequest[Settings]) -> Plan:
+def plan(run: ExperimentRequest[FusionSettings]) -> Plan:
     vision, language, note = pretraining_tasks(run.settings, run.seeds[0], run.data)
     script = {
         "spoken": [*WORD_END_FRAMES],
@@ -73,7 +73,7 @@ class _FusionData:
 
 
 def trial(
-    seeing: TaskResult, reading: TaskResult, settings: Settings, seed: int, device: torch.device
+    seeing: TaskResult, reading: TaskResult, settings: FusionSettings, seed: int, device: torch.device
 ) -> dict[str, Any]:
     world, sampler = generators(seed, device)
     vision, language = Vision(seeing, sampler, chains=4), Language.from_arrays(reading, device)

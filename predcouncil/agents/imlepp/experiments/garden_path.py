@@ -21,7 +21,7 @@ from predcouncil.files.reading_times import REGIONS, garden_paths, natural_stori
 SEEDS = 3
 
 
-class Settings(ReaderSettings):
+class GardenPathSettings(ReaderSettings):
     # How many other readings of the verb are sampled, and the noise that their warm start is given.
     samples: int = Field(default=24, ge=2, le=1024)
     noise: float = Field(default=1.0, gt=0, le=3)
@@ -45,7 +45,7 @@ class SplitSentence:
         return cls(spell(words[:turn])[:end], spell(words[:turn])[end:], spell([words[turn]]))
 
 
-def plan(run: ExperimentRequest[Settings]) -> Plan:
+def plan(run: ExperimentRequest[GardenPathSettings]) -> Plan:
     pairs, settings = garden_paths(run.data.require("sap-garden-path")), run.settings
     stories = natural_stories(folder) if (folder := run.data.find("natural-stories")) else None
     readers = ReaderTasks.of(settings, run.seeds, run.data)

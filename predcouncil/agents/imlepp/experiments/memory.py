@@ -43,7 +43,7 @@ CURVE = 0.3
 ADAPTATION_MOVES = (2, 8, 32)
 
 
-class Settings(PretrainingConfig):
+class MemorySettings(PretrainingConfig):
     """`capacity` is in episodes."""
 
     clips: int = Field(default=400, ge=100, le=5000)
@@ -51,7 +51,7 @@ class Settings(PretrainingConfig):
     hub_steps: int = Field(default=100, ge=1, le=100_000)
 
 
-def plan(run: ExperimentRequest[Settings]) -> Plan:
+def plan(run: ExperimentRequest[MemorySettings]) -> Plan:
     vision, language, note = pretraining_tasks(run.settings, run.seeds[0], run.data)
     return {
         "episodes": [Task("episodes", remember, vision, language, run.settings, seed) for seed in run.seeds],
@@ -73,7 +73,7 @@ class _EncodedClips:
 
 
 def remember(
-    seeing: TaskResult, reading: TaskResult, settings: Settings, seed: int, device: torch.device
+    seeing: TaskResult, reading: TaskResult, settings: MemorySettings, seed: int, device: torch.device
 ) -> dict[str, Any]:
     world, sampler = generators(seed, device)
     vision, language, clips = (

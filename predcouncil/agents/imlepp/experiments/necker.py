@@ -26,7 +26,7 @@ TEMPERATURES = (0.6, 0.7, 0.85, 1.0)
 DISPLAYS = {"nc.csv": "Necker cube", "br.csv": "binocular rivalry", "kde.csv": "kinetic depth"}
 
 
-class Settings(Record):
+class NeckerSettings(Record):
     training_steps: int = Field(800, ge=1, le=100_000)
     chains: int = Field(48, ge=1, le=1000)
     cycles: int = Field(2000, ge=10, le=20_000)
@@ -35,7 +35,7 @@ class Settings(Record):
     adaptation: float = Field(2.5, ge=0, le=5)
 
 
-def plan(run: ExperimentRequest[Settings]) -> Plan:
+def plan(run: ExperimentRequest[NeckerSettings]) -> Plan:
     settings = run.settings
 
     def trials(function: Any, from_above: float = 0.5, **options: Any) -> list[Task]:

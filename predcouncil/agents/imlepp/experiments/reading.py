@@ -16,12 +16,12 @@ from predcouncil.files.reading_times import natural_stories, ucl_sentences
 SEEDS = 3
 
 
-class Settings(ReaderSettings):
+class ReadingTimeSettings(ReaderSettings):
     # The prompts that the models continue, to show samples of their text.
     prompts: tuple[str, ...] = ("She looked at", "It was the")
 
 
-def plan(run: ExperimentRequest[Settings]) -> Plan:
+def plan(run: ExperimentRequest[ReadingTimeSettings]) -> Plan:
     sources = {"natural-stories": natural_stories, "ucl-n400-reading": ucl_sentences}
     people = {name: reader(folder) for name, reader in sources.items() if (folder := run.data.find(name))}
     if not people:

@@ -21,14 +21,14 @@ from predcouncil.schemas.record import Record
 SEEDS = 3
 
 
-class Settings(Record):
+class SegmentationSettings(Record):
     novels: CorpusSize = CorpusSize(characters=2_000_000, test_sentences=250)
     steps: int = Field(default=400, ge=1)
     memory: int = Field(default=96, ge=4, le=4096)
     normalisation: Literal["softmax", "divisive"] = "softmax"
 
 
-def plan(run: ExperimentRequest[Settings]) -> Plan:
+def plan(run: ExperimentRequest[SegmentationSettings]) -> Plan:
     settings, trials = run.settings, dict[str, Sequence[Task]]()
     novels = read_novels(run.data.require("novels"), settings.novels)
     shape = {"symbol_memory": settings.memory, "word_memory": 48, "form": 24, "window": 64}

@@ -35,7 +35,7 @@ class PredictorConfig(Record):
     samples: int = Field(default=8, ge=1, le=256)
 
 
-class Settings(Record):
+class TrajectorySettings(Record):
     # Only for word frequencies.
     novels: CorpusSize = CorpusSize()
     model: str = Field(default="openai-community/gpt2", min_length=1)
@@ -44,7 +44,7 @@ class Settings(Record):
     predictor: PredictorConfig = PredictorConfig()
 
 
-def plan(run: ExperimentRequest[Settings]) -> Plan:
+def plan(run: ExperimentRequest[TrajectorySettings]) -> Plan:
     settings, words = run.settings, natural_stories(run.data.require("natural-stories"))
     facts = word_covariates(words, read_novels(run.data.require("novels"), settings.novels).counts())
     known = words.groupby("story").cumcount().to_numpy() >= HISTORY

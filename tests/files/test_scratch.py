@@ -7,11 +7,11 @@ import tempfile
 
 import pytest
 
-from predcouncil.actors.scratch import scratch_folder
+from predcouncil.files.scratch import scratch_folder
 
 ABANDON = """
 import os
-from predcouncil.actors.scratch import scratch_folder
+from predcouncil.files.scratch import scratch_folder
 with scratch_folder() as folder:
     print(folder, flush=True)
     os._exit(0)

@@ -1,4 +1,4 @@
-"""Choosing a council, and fixing its models' revisions."""
+"""The preset councils and their heads: choosing a council, and fixing its models' revisions."""
 
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -15,7 +15,7 @@ from predcouncil.errors import InputError
 from predcouncil.files.documents import find_named, from_object, read_yaml
 from predcouncil.schemas.council import Council, Model, head_file
 
-PRESETS = Path(__file__).parents[2] / "councils"
+PRESETS = Path(__file__).parent
 CouncilLike = str | Path | Council | Mapping[str, Any]
 
 
