@@ -24,13 +24,21 @@ def require_tracing():
 
 def traced(file):
     """The words to put before a command."""
+    return [*_ISOLATED, *strace(file)]
+
+
+def strace(file):
     calls = "trace=connect,bind,sendto,sendmsg,sendmmsg"
-    return [*_ISOLATED, "strace", "-f", "--seccomp-bpf", "-qq", "-s0", "-e", calls, "-o", str(file)]
+    return ["strace", "-f", "--seccomp-bpf", "-qq", "-s0", "-e", calls, "-o", str(file)]
+
+
+def addresses_in(file):
+    found = re.findall(r'(?:inet_addr\(|inet_pton\(AF_INET6, )"([^"]+)"', file.read_text(errors="replace"))
+    return {address.removeprefix("::ffff:") for address in found}
 
 
 def assert_loopback_only(file):
-    trace = file.read_text(errors="replace")
-    addresses = set(re.findall(r'(?:inet_addr\(|inet_pton\(AF_INET6, )"([^"]+)"', trace))
+    addresses = addresses_in(file)
     assert addresses
-    assert {address.removeprefix("::ffff:") for address in addresses} <= {"127.0.0.1", "::1"}
-    assert "htons(53)" not in trace
+    assert addresses <= {"127.0.0.1", "::1"}
+    assert "htons(53)" not in file.read_text(errors="replace")

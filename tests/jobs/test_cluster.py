@@ -3,17 +3,13 @@
 import os
 import re
 import shutil
-import signal
 import socket
 import subprocess
 import sys
-from collections import Counter
-from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 
 import pandas as pd
-import psutil
 import pytest
 import yaml
 
@@ -30,28 +26,12 @@ from tests.jobs.commands import (
     wait_until,
     write_yaml,
 )
+from tests.jobs.nodes import NODE, finished, kill, loading_members, loads, start_node
 from tests.stored import unpack
 
 NAMES = [f"m{n}" for n in range(10)]
 FIRST, LATER = ["laminar-support", "null-results"], "local-not-global"
 AGENT_PORT = 52365
-NODE = {
-    "num_cpus": 1,
-    "memory": int(3.8 * 2**30),
-    "object_store_memory": 2**27,
-    "min_worker_port": 0,
-    "max_worker_port": 0,
-}
-# `ray start` joins no head in loopback mode, so the second node starts as in Ray's own `cluster_utils`.
-WORKER = f"""
-import signal, sys
-from ray._private.node import Node
-from ray._private.parameter import RayParams
-settings = RayParams(gcs_address=sys.argv[1], node_manager_port=0, dashboard_agent_listen_port=None, **{NODE})
-node = Node(settings, head=False)
-print("Ray runtime started")
-signal.pause()
-"""
 
 
 def free_port():
@@ -62,14 +42,6 @@ def free_port():
 def is_taken(port):
     with socket.socket() as client:
         return not client.connect_ex(("127.0.0.1", port))
-
-
-def kill(node):
-    with suppress(psutil.NoSuchProcess):
-        for process in [*psutil.Process(node.pid).children(recursive=True), node]:
-            with suppress(psutil.NoSuchProcess):
-                process.send_signal(signal.SIGKILL)
-    node.wait()
 
 
 @pytest.fixture(scope="module")
@@ -91,12 +63,7 @@ def cluster(tmp_path_factory):
     nodes = []
 
     def start(*command):
-        log = root / f"node{len(nodes)}.log"
-        with log.open("w") as stream:
-            nodes.append(subprocess.Popen(command, env=environment, stdout=stream, stderr=stream))
-        wait_until(lambda: "Ray runtime started" in log.read_text() or nodes[-1].poll() is not None)
-        assert nodes[-1].poll() is None, log.read_text()
-        assert "Address already in use" not in log.read_text()
+        start_node(command, environment, root / f"node{len(nodes)}.log", nodes)
 
     def ray_job(folder, action, *arguments):
         ray = Path(sys.executable).with_name("ray")
@@ -114,14 +81,13 @@ def cluster(tmp_path_factory):
             "port": port,
             "dashboard-port": dashboard,
             "ray-client-server-port": free_port(),
-            **{name.replace("_", "-"): value for name, value in NODE.items()},
         }
         # A job's own Ray takes the port on which a node would usually wait for jobs.
         with ray_session():
             wait_until(lambda: is_taken(AGENT_PORT))
-            start(*COMMAND, "node", *(f"--{name}={value}" for name, value in head.items()))
+            start(*COMMAND, "node", *NODE, *(f"--{name}={value}" for name, value in head.items()))
             finished(submit(empty, "--version"))
-        start(sys.executable, "-c", WORKER, f"127.0.0.1:{port}")
+        start(*COMMAND, "node", *NODE, "--ip", "127.0.0.1", "--join", f"127.0.0.1:{port}")
         yield SimpleNamespace(
             submit=submit, ray_job=ray_job, temporary=temporary, worker=nodes[1], maps=root / "lasting"
         )
@@ -130,16 +96,6 @@ def cluster(tmp_path_factory):
             kill(node)
         for folder in temporary.glob("predcouncil-*"):
             Path("/tmp", folder.name).unlink()
-
-
-def finished(job):
-    log = job.communicate(timeout=900)[0]
-    assert job.returncode == 0, log
-    return log
-
-
-def loads(log):
-    return Counter(re.findall(r"^Starting a worker for (m\d) on node (\d+)", log, re.MULTILINE))
 
 
 @pytest.fixture(scope="module")
@@ -204,7 +160,9 @@ def test_losing_a_node_part_way_loses_and_doubles_nothing(cluster, first):
     def scored():
         return sum(tally.done for tally in jobs.status(out).tallies if tally.role == "score")
 
-    wait_until(lambda: (out / "papers").exists() and scored() >= 0.6 * len(NAMES) * len(FIRST) * 4)
+    wait_until(lambda: (out / "papers").exists() and scored() >= 0.4 * len(NAMES) * len(FIRST) * 4)
+    # Between two members the node has no actor that could die.
+    wait_until(lambda: loading_members(cluster.worker))
     kill(cluster.worker)
     log = finished(job)
     causes = set(
