@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from predcouncil.actors.coordinator import Coordinator
+from predcouncil.actors.output import output_folder
 from predcouncil.actors.work import Observer
 from predcouncil.analysis.brain.contrasts import contrasts_of
 from predcouncil.pipelines.brain.inputs import SweepInputs
 from predcouncil.pipelines.brain.plan import SweepPlan
 from predcouncil.pipelines.brain.publish import publish
 from predcouncil.pipelines.brain.settings import RECORD, SweepLike, load_settings, resolved
-from predcouncil.pipelines.shared.output import output_folder
 from predcouncil.results.jobs import SweepResult
 from predcouncil.schemas.sweep import Sweep
 from predcouncil.store.artifacts import ArtifactStore

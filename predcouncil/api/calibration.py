@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from predcouncil.actors.coordinator import Coordinator
+from predcouncil.actors.output import output_folder
 from predcouncil.actors.roles import Scorer
 from predcouncil.actors.work import Observer
 from predcouncil.analysis.literature.skill import calibration
@@ -12,7 +13,6 @@ from predcouncil.ontology.exam import exam_for, load_cases
 from predcouncil.pipelines.literature.exam import Examination, stored_exam
 from predcouncil.pipelines.literature.method import current_council
 from predcouncil.pipelines.literature.settings_files import SettingsTracker
-from predcouncil.pipelines.shared.output import output_folder
 from predcouncil.schemas.calibration import Calibration
 from predcouncil.schemas.failure import Failure
 from predcouncil.schemas.literature import MapSettings

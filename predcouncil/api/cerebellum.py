@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from predcouncil.actors.coordinator import Coordinator
+from predcouncil.actors.output import output_folder
 from predcouncil.actors.work import Observer
 from predcouncil.agents.cerebellum.roles import read_treebanks
 from predcouncil.agents.cerebellum.variants import chosen_variants, design_of
@@ -13,7 +14,6 @@ from predcouncil.files.paths import Paths, given_paths
 from predcouncil.pipelines.cerebellum import inputs
 from predcouncil.pipelines.cerebellum.plan import CerebellumPlan
 from predcouncil.pipelines.cerebellum.publish import publish
-from predcouncil.pipelines.shared.output import output_folder
 from predcouncil.results.jobs import CerebellumResult
 from predcouncil.schemas.cerebellum import (
     DEFAULT_VECTORS,

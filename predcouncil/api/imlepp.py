@@ -10,13 +10,13 @@ from types import ModuleType
 from typing import Any
 
 from predcouncil.actors.coordinator import Coordinator
+from predcouncil.actors.output import output_folder
 from predcouncil.actors.work import Observer
 from predcouncil.agents.imlepp import experiments
 from predcouncil.agents.imlepp.data import DataSets
 from predcouncil.errors import InputError
 from predcouncil.files.documents import validated
 from predcouncil.pipelines.imlepp.publish import gather, publish
-from predcouncil.pipelines.shared.output import output_folder
 from predcouncil.results.jobs import ExperimentResult
 from predcouncil.schemas.failure import Failure
 from predcouncil.schemas.imlepp import ExperimentPlan

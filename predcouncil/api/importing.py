@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from predcouncil.actors.output import output_folder
 from predcouncil.analysis.literature.metrics import check_sampling
 from predcouncil.files.score_checks import read_scores
 from predcouncil.ontology import DEFAULT_GLOSSARY, GlossaryLike, given_glossary, load_glossary
 from predcouncil.pipelines.literature.publish import LONG_TABLE, WIDE_TABLE, publish
-from predcouncil.pipelines.shared.output import output_folder
 from predcouncil.results.literature import ImportResult
 from predcouncil.store.database import open_store
 from predcouncil.store.importing import import_cells
@@ -50,8 +50,8 @@ def import_scores(
     glossary = load_glossary(DEFAULT_GLOSSARY if given is None else given)
     source, counts = read_scores(path := Path(table).expanduser(), glossary)
     with open_store(output_folder(out), create=True) as store:
-        places = {name: store.folder / name for name in (LONG_TABLE, WIDE_TABLE)}
-        store.files.refuse_others(name for name, at in places.items() if at.exists() and at.samefile(path))
+        paths = {name: store.folder / name for name in (LONG_TABLE, WIDE_TABLE)}
+        store.files.refuse_others(name for name, at in paths.items() if at.exists() and at.samefile(path))
         import_cells(store, glossary, source)
         del source
         return ImportResult(*counts, metrics=publish(store, permutations=permutations, seed=seed))

@@ -4,8 +4,8 @@ import difflib
 from pathlib import Path
 from typing import Any
 
+from predcouncil.actors.output import output_folder
 from predcouncil.errors import InputError
-from predcouncil.pipelines.shared.output import output_folder
 from predcouncil.results.literature import Explanation, Opinion, Status
 from predcouncil.schemas.answer import Answer, Cell, Evidence
 from predcouncil.schemas.glossary import Factor, Glossary

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from predcouncil.actors.output import output_folder
 from predcouncil.actors.work import Observer
 from predcouncil.agents.reader.sources import find_sources
 from predcouncil.agents.scorer.validation import answer_schema
@@ -15,7 +16,6 @@ from predcouncil.ontology.exam import exam_for
 from predcouncil.pipelines.literature.mapping import run_map, run_read, stored_settings
 from predcouncil.pipelines.literature.papers import Papers
 from predcouncil.pipelines.literature.publish import publish, snapshot
-from predcouncil.pipelines.shared.output import output_folder
 from predcouncil.results.literature import MapResult, ReadResult
 from predcouncil.schemas.failure import Failure
 from predcouncil.store.database import open_store

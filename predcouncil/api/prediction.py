@@ -5,11 +5,11 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from predcouncil.actors.output import output_folder
 from predcouncil.agents.cerebellum.checkpoint import read_checkpoint
 from predcouncil.agents.cerebellum.text import MAX_SENTENCE_WORDS
 from predcouncil.errors import InputError
 from predcouncil.files import corpus
-from predcouncil.pipelines.shared.output import output_folder
 from predcouncil.results.jobs import WordPrediction
 from predcouncil.schemas.cerebellum import CircuitResults
 

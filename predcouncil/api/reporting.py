@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from predcouncil.actors.output import output_folder
 from predcouncil.pipelines.literature.publish import publish
-from predcouncil.pipelines.shared.output import output_folder
 from predcouncil.schemas.literature import MapSettings
 from predcouncil.schemas.metrics import Metrics
 from predcouncil.store.database import open_store

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from more_itertools import always_iterable
 
 from predcouncil.actors.coordinator import Coordinator
 from predcouncil.actors.graph import AnyTask
@@ -243,7 +244,7 @@ def speech_link(
     given = read_answers(path)
     trials, cautions, settings = given.trials, [], None
     deltas = {FeatureSource(name, "given", None): column for name, column in given.deltas.items()}
-    if not clips and (models or layers or not deltas):
+    if not clips and (models or list(always_iterable(layers)) or not deltas):
         reason = "A model must hear the triplets" if deltas else f"{path} has no column of a model's δ"
         raise InputError(f"{reason}: name their recordings with --clips.")
     with speech_folder(out) as artifacts:

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from predcouncil.actors.coordinator import Coordinator
 from predcouncil.actors.downloads import download
+from predcouncil.actors.output import output_folder
 from predcouncil.actors.work import Observer
 from predcouncil.errors import InputError
 from predcouncil.files.paths import Paths, given_paths
 from predcouncil.files.training_data import DataFiles, find_sources
-from predcouncil.pipelines.shared.output import output_folder
 from predcouncil.pipelines.training.publish import RECORD, publish
 from predcouncil.pipelines.training.settings import load_settings, pinned
 from predcouncil.results.jobs import TrainingResult
@@ -70,7 +70,7 @@ def train(
 def _require_same_run(
     folder: Path, before: TrainingRun | None, settings: Training, sources: DataFiles
 ) -> None:
-    """A result model is too dear to be replaced because a key was edited."""
+    """Refuse changed settings, so that an edit cannot overwrite a trained model."""
     if not before:
         if taken := [name for name in (MODEL, KEPT) if (folder / name).exists()]:
             raise InputError(f"{folder / taken[0]} is in the way of the run's own. Use another folder.")
@@ -112,7 +112,7 @@ def _continue_training(
     for caution in run.cautions:
         observer.notice(caution)
     if step := checkpoints.progress().step:
-        observer.notice(f"Going on from step {step}.")
+        observer.notice(f"Resuming from step {step}.")
     failures: list[Failure] = []
     Coordinator(store, observer).run(training_plan(title, checkpoints, spec, packed, observer, failures))
     return failures

@@ -35,7 +35,7 @@ def main() -> None:
     except InputError as error:
         _stop(str(error))
     except OSError as error:
-        _stop(f"{error}. Finished work is kept: mend this and run the command again.")
+        _stop(f"{error}. Finished work is kept: fix this and run the command again.")
     except MemoryError:
         _stop("Out of memory. Finished work is kept: run the command again with more, or on less input.")
     finally:

@@ -5,8 +5,6 @@ from typing import Annotated
 
 import typer
 
-import predcouncil as jobs
-
 _VARIANTS = "base, convergent, inhibitory, sign-restricted, modular, no-bptt, no-feedback"
 
 
@@ -38,10 +36,11 @@ def cerebellum(
     ] = None,
 ) -> None:
     """Train the cerebellar language circuit, and probe it. Finished work is reused."""
+    from predcouncil.api import cerebellum as api
     from predcouncil.cli import output, progress
 
     with progress.watching() as observer:
-        circuits = jobs.cerebellum(
+        circuits = api.cerebellum(
             texts,
             out,
             variants=variant or "base",
@@ -62,16 +61,17 @@ def cerebellum(
 
 def next_words(
     circuit: Annotated[
-        Path, typer.Argument(help="A circuit's .npz file, or its job's folder for the first.")
+        Path, typer.Argument(help="A circuit's .npz file, or a job's folder, whose first circuit is used.")
     ],
     words: Annotated[list[str], typer.Argument(help="The start of a sentence.")],
     count: Annotated[int, typer.Option(help="How many candidates.")] = 5,
     blocked: Annotated[bool, typer.Option("--blocked", help="Block the feedback.")] = False,
 ) -> None:
     """Show the words that a trained cerebellar circuit expects next."""
+    from predcouncil.api import prediction as api
     from predcouncil.cli import output
 
-    expected = jobs.next_words(circuit, " ".join(words), count=count, blocked=blocked)
+    expected = api.next_words(circuit, " ".join(words), count=count, blocked=blocked)
     if expected.unknown:
         output.say(f"Outside its vocabulary: {', '.join(expected.unknown)}.", "yellow")
     output.say(f"{expected.circuit.stem}: {' '.join(expected.heard)} …", "bold")

@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-import predcouncil as jobs
 from predcouncil.cli.cerebellum import cerebellum, next_words
 from predcouncil.cli.imlepp import imlepp
 from predcouncil.cli.speech import speech
 from predcouncil.cli.training import train
+from predcouncil.version import __version__
 
 app = typer.Typer(
     help="Map what a literature supports, with a council of local language models.",
@@ -49,7 +49,7 @@ _FIGURES = typer.Option("--figures/--no-figures", help="Have a vision model desc
 
 def _print_version(asked: bool) -> None:
     if asked:
-        typer.echo(f"predcouncil {jobs.__version__}")
+        typer.echo(f"predcouncil {__version__}")
         raise typer.Exit
 
 
@@ -70,34 +70,37 @@ def map_(
     figures: Annotated[bool | None, _FIGURES] = None,
 ) -> None:
     """Read, score, analyse and report. If you run it again, finished work is reused."""
+    from predcouncil.api import literature as api
     from predcouncil.cli import output, progress
 
     with progress.watching() as observer:
-        mapped = jobs.map_papers(
+        result = api.map_papers(
             papers, out, council=council, glossary=glossary, figures=figures, observer=observer
         )
-    output.findings(mapped.metrics, mapped.folder)
-    output.finish(mapped.failures)
+    output.findings(result.metrics, result.folder)
+    output.finish(result.failures)
 
 
 @app.command()
 def add(papers: Papers, out: Out) -> None:
-    """Add papers to a map, and say where each lands. Uses the map's own settings."""
+    """Add papers to a map, and print each one's coordinates. Uses the map's own settings."""
+    from predcouncil.api import literature as api
     from predcouncil.cli import output, progress
 
     with progress.watching() as observer:
-        mapped = jobs.add_papers(papers, out, observer=observer)
-    output.additions(mapped)
-    output.finish(mapped.failures)
+        result = api.add_papers(papers, out, observer=observer)
+    output.additions(result)
+    output.finish(result.failures)
 
 
 @app.command()
 def read(papers: Papers, out: Out, figures: Annotated[bool, _FIGURES] = True) -> None:
     """Write each paper as the council would read it. Scores nothing."""
+    from predcouncil.api import literature as api
     from predcouncil.cli import output, progress
 
     with progress.watching() as observer:
-        done = jobs.read_papers(papers, out, figures=figures, observer=observer)
+        done = api.read_papers(papers, out, figures=figures, observer=observer)
     output.say(f"Papers read: {len(done.studies)}, in {done.folder.resolve() / 'papers'}")
     output.finish(done.failures)
 
@@ -115,9 +118,10 @@ def import_(
     seed: Seed = 0,
 ) -> None:
     """Take scores made elsewhere, then analyse and report."""
+    from predcouncil.api import importing as api
     from predcouncil.cli import output
 
-    imported = jobs.import_scores(table, out, glossary=glossary, permutations=permutations, seed=seed)
+    imported = api.import_scores(table, out, glossary=glossary, permutations=permutations, seed=seed)
     output.say(imported.message)
     output.findings(imported.metrics, out)
 
@@ -138,9 +142,10 @@ def report(
     seed: Seed = 0,
 ) -> None:
     """Analyse and report again. Needs neither Ray nor a model."""
+    from predcouncil.api import reporting as api
     from predcouncil.cli import output
 
-    metrics = jobs.report_map(
+    metrics = api.report_map(
         folder,
         exclude=exclude or (),
         reference=reference,
@@ -154,9 +159,10 @@ def report(
 @app.command()
 def status(folder: Folder) -> None:
     """Show progress and failures."""
+    from predcouncil.api import inspection as api
     from predcouncil.cli import output
 
-    output.status(jobs.status(folder))
+    output.status(api.status(folder))
 
 
 @app.command()
@@ -164,15 +170,18 @@ def explain(
     folder: Folder, study: Study, factor: Annotated[str, typer.Argument(help="Its number or name.")]
 ) -> None:
     """Show the evidence behind a cell."""
+    from predcouncil.api import inspection as api
     from predcouncil.cli import output
 
-    output.explanation(jobs.explain(folder, study, factor))
+    output.explanation(api.explain(folder, study, factor))
 
 
 @app.command()
 def remove(folder: Folder, study: Study) -> None:
     """Drop a study from the map, and report again."""
-    typer.echo(f"Removed {jobs.remove(folder, study)}.")
+    from predcouncil.api import reporting as api
+
+    typer.echo(f"Removed {api.remove(folder, study)}.")
 
 
 @app.command()
@@ -184,10 +193,11 @@ def calibrate(
     ] = None,
 ) -> None:
     """Measure each member against labelled cases."""
+    from predcouncil.api import calibration as api
     from predcouncil.cli import judges, output, progress
 
     with progress.watching() as observer:
-        result, failures = jobs.calibrate(out, council=council, labels=labels, observer=observer)
+        result, failures = api.calibrate(out, council=council, labels=labels, observer=observer)
     judges.calibration(result)
     output.finish(failures)
 
@@ -200,18 +210,20 @@ def review_export(
     seed: Seed = 0,
 ) -> None:
     """Write a blind, stratified sample of cells for an expert to score."""
-    from predcouncil.pipelines.shared.output import output_folder
+    from predcouncil.actors.output import output_folder
+    from predcouncil.api import review as api
 
-    count = jobs.export_review(folder, file, cells=cells, seed=seed)
+    count = api.export_review(folder, file, cells=cells, seed=seed)
     typer.echo(f"Wrote {count} cells to {output_folder(file)}. Fill in `score`: -1 to 1, or `not addressed`.")
 
 
 @review.command("import")
 def review_import(folder: Folder, file: Annotated[Path, typer.Argument(help="The filled-in sheet.")]) -> None:
-    """Set the expert's agreement with the council beside the council's own."""
+    """Compare an expert's scores with the council's."""
+    from predcouncil.api import review as api
     from predcouncil.cli import judges
 
-    judges.review(jobs.import_review(folder, file))
+    judges.review(api.import_review(folder, file))
 
 
 app.add_typer(review, name="review")
@@ -223,12 +235,13 @@ def brain(
     out: Annotated[Path, typer.Option(help="The sweep's folder.", metavar="DIR")],
 ) -> None:
     """Score language and speech models against fMRI. If you run it again, finished work is reused."""
+    from predcouncil.api import brain as api
     from predcouncil.cli import output, progress
 
     with progress.watching() as observer:
-        swept = jobs.brain_sweep(sweep, out, observer=observer)
-    output.conclude(out, swept.findings)
-    output.finish(swept.failures)
+        result = api.brain_sweep(sweep, out, observer=observer)
+    output.conclude(out, result.findings)
+    output.finish(result.failures)
 
 
 app.command()(cerebellum)
@@ -247,10 +260,11 @@ def doctor(
     papers: Annotated[int, typer.Option(help="With --run: estimate the time for this many papers.")] = 100,
 ) -> None:
     """Check the hardware, engines and models, and say whether a council can run."""
+    from predcouncil.api import diagnosis as api
     from predcouncil.cli import output, progress
 
     with progress.watching() as observer:
-        found = jobs.doctor(council, run=run, papers=papers, observer=observer)
+        found = api.doctor(council, run=run, papers=papers, observer=observer)
     output.diagnosis(found)
 
 
@@ -260,7 +274,7 @@ def node(
     join: Annotated[str | None, typer.Option(help="The head to join.", metavar="HOST:PORT")] = None,
     ip: Annotated[str | None, typer.Option(help="Its address in the cluster. Default: loopback.")] = None,
 ) -> None:
-    """Run a Ray node that reports to no one, until Ctrl-C. Other options go to `ray start`."""
+    """Run a Ray node that sends no usage statistics, until Ctrl-C. Other options go to `ray start`."""
     from predcouncil.api.node import run_node
 
     run_node(join, ip, context.args)

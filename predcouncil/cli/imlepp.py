@@ -5,7 +5,6 @@ from typing import Annotated, Any
 
 import typer
 
-import predcouncil as jobs
 from predcouncil.errors import InputError
 
 _EXPERIMENTS = (
@@ -34,17 +33,18 @@ def imlepp(
     ] = None,
 ) -> None:
     """Run an IM-LEPP experiment, and say whether its predictions held."""
+    from predcouncil.api import imlepp as api
     from predcouncil.cli import output, progress
     from predcouncil.report.imlepp.page import finding
 
     settings = _settings(changes or [])
     with progress.watching() as observer:
-        tested = jobs.imlepp(
+        result = api.imlepp(
             experiment, out, data=data, seed=seed, seeds=seeds, settings=settings, observer=observer
         )
-    if tested.results:
-        output.conclude(out, map(finding, tested.predictions), tested.results["cautions"])
-    output.finish(tested.failures)
+    if result.results:
+        output.conclude(out, map(finding, result.predictions), result.results["cautions"])
+    output.finish(result.failures)
 
 
 def _settings(changes: list[str]) -> dict[str, Any]:

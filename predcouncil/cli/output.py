@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from predcouncil.pipelines.shared.output import output_folder
+from predcouncil.actors.output import output_folder
 from predcouncil.schemas.names import readable
 from predcouncil.schemas.reported import REPORT_FILE
 from predcouncil.wording import EARLIER_METHOD
@@ -37,7 +37,7 @@ _NO_PASSAGE = "    Retrieval found no passage about it."
 _ROLES = {
     "conflicting": "Conflicting (takes the other side)",
     "mentioned": "Only mentioned (cited or hypothesised)",
-    "unconfirmed": "Unconfirmed (did not bear the score out when read alone)",
+    "unconfirmed": "Unconfirmed (the quote alone did not support the score)",
 }
 
 
@@ -79,21 +79,21 @@ def findings(metrics: Metrics, folder: Path) -> None:
     conclude(folder, metrics.findings, metrics.cautions)
 
 
-def additions(mapped: MapResult) -> None:
-    assert mapped.before
-    for study in mapped.studies:
-        known = " (replaced)" if study in mapped.replaced else " (already in the map)"
-        say(study + (known if study in mapped.before.positions else ""), "bold")
-        for context, position in mapped.metrics.positions.get(study, {}).items():
+def additions(result: MapResult) -> None:
+    assert result.before
+    for study in result.studies:
+        known = " (replaced)" if study in result.replaced else " (already in the map)"
+        say(study + (known if study in result.before.positions else ""), "bold")
+        for context, position in result.metrics.positions.get(study, {}).items():
             say(
                 f"  {context}: " + ", ".join(f"{name} {_coordinate(each)}" for name, each in position.items())
             )
-    before, after = _headline(mapped.before), _headline(mapped.metrics)
+    before, after = _headline(result.before), _headline(result.metrics)
     table(
         ("", "before", "after"),
         [(name, number(before[name], ".4g"), number(after[name], ".4g")) for name in after],
     )
-    conclude(mapped.folder)
+    conclude(result.folder)
 
 
 def status(found: Status) -> None:
@@ -208,7 +208,12 @@ def _coordinate(each: Coordinate) -> str:
 
 def _headline(summary: Summary) -> dict[str, float | None]:
     temperatures = {f"temperature {context}": value for context, value in summary.temperature.items()}
-    return {"AC": summary.ac, "LC": summary.lc, "LAC": summary.lac, **temperatures}
+    return {
+        "agent consistency (AC)": summary.ac,
+        "literature consistency (LC)": summary.lc,
+        "literature-agent consistency (LAC)": summary.lac,
+        **temperatures,
+    }
 
 
 def conclude(folder: Path, findings: Iterable[str] = (), cautions: Iterable[str] = ()) -> None:

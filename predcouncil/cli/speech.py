@@ -6,8 +6,6 @@ from typing import Annotated, Any
 
 import typer
 
-import predcouncil as jobs
-
 speech = typer.Typer(
     help="Examine a speech model's layers: probes, ABX, and human answers.", no_args_is_help=True
 )
@@ -43,8 +41,10 @@ def abx(
     seed: Seed = 0,
 ) -> None:
     """How well each layer tells words or phones apart, within and across speakers."""
+    from predcouncil.api import speech as api
+
     _run(
-        jobs.speech_abx,
+        api.speech_abx,
         clips,
         out,
         models=model,
@@ -78,9 +78,11 @@ def probe(
     seed: Seed = 0,
 ) -> None:
     """How well each layer predicts mel, phones, words, parts of speech and sentences, for new speakers."""
+    from predcouncil.api import speech as api
+
     shared = {"models": model, "layers": layer, "names": names, "controls": controls, "seed": seed}
     _run(
-        jobs.speech_probe,
+        api.speech_probe,
         clips,
         out,
         most=most,
@@ -105,8 +107,10 @@ def link(
     seed: Seed = 0,
 ) -> None:
     """Which model's distances best account for listeners' answers."""
+    from predcouncil.api import speech as api
+
     _run(
-        jobs.speech_link,
+        api.speech_link,
         answers,
         out,
         clips=clips,
@@ -123,6 +127,6 @@ def _run(job: Callable[..., Any], source: Path, out: Path, **options: Any) -> No
 
     given = {name: value for name, value in options.items() if value is not None}
     with progress.watching() as observer:
-        examined = job(source, out, observer=observer, **given)
-    output.conclude(out, examined.findings)
-    output.finish(examined.failures)
+        result = job(source, out, observer=observer, **given)
+    output.conclude(out, result.findings)
+    output.finish(result.failures)

@@ -5,8 +5,6 @@ from typing import Annotated
 
 import typer
 
-import predcouncil as jobs
-
 
 def train(
     settings: Annotated[
@@ -23,11 +21,12 @@ def train(
         list[Path] | None, typer.Option(help="The same, to measure on. Default: a tenth of the data.")
     ] = None,
 ) -> None:
-    """Tune GPT-2 to forecast, or train wav2vec 2.0. Run again, it goes on from its last checkpoint."""
+    """Tune GPT-2 to forecast, or train wav2vec 2.0. A second run continues from the last checkpoint."""
+    from predcouncil.api import training as api
     from predcouncil.cli import output, progress
 
     with progress.watching() as observer:
-        trained = jobs.train(settings, out, data=data or (), held_out=held_out or (), observer=observer)
+        trained = api.train(settings, out, data=data or (), held_out=held_out or (), observer=observer)
     output.conclude(out, trained.findings, () if trained.failures else trained.cautions)
     if trained.model:
         output.say(f"Model: {trained.model.resolve()}", "bold")

@@ -59,6 +59,10 @@ class CerebellumResult(JobResult):
     results: CircuitResults
     findings: tuple[str, ...]
 
+    @property
+    def failures(self) -> tuple[Failure, ...]:
+        return tuple(self.results.failures)
+
 
 @dataclass(frozen=True, repr=False)
 class WordPrediction(Displayed):

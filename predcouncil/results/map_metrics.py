@@ -12,11 +12,10 @@ from predcouncil.analysis.literature.metrics import MOST_PERMUTATIONS, analyse
 from predcouncil.analysis.literature.scores import Scores
 from predcouncil.analysis.literature.selection import counted, not_passed, selection
 from predcouncil.analysis.literature.summary import summary
-from predcouncil.report.literature.findings import cautions, findings
+from predcouncil.report.literature.findings import cautions, with_sentences
 from predcouncil.schemas.literature import Literature
 from predcouncil.schemas.metrics import MemberRecord, Metrics
-
-METRICS_FILE = "metrics.json"
+from predcouncil.schemas.reported import METRICS_FILE
 
 
 class _Options(BaseModel):
@@ -81,8 +80,7 @@ def fresh_metrics(content: bytes, literature: Literature, scores: Scores) -> Met
         permutations=options.permutations,
         seed=options.seed,
     )
-    words = {"findings": findings(scores.glossary, metrics), "cautions": cautions(literature, metrics)}
-    return metrics.model_copy(update={name: tuple(sentences) for name, sentences in words.items()})
+    return with_sentences(metrics, literature)
 
 
 def _close(one: Any, other: Any) -> bool:

@@ -10,15 +10,16 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from predcouncil.actors.output import output_folder
 from predcouncil.analysis.literature.scores import Scores, score_array
 from predcouncil.analysis.literature.selection import counted
 from predcouncil.results import map_tables
-from predcouncil.results.map_metrics import METRICS_FILE, fresh_metrics, read_metrics_file, stored_metrics
+from predcouncil.results.map_metrics import fresh_metrics, read_metrics_file, stored_metrics
 from predcouncil.results.report_check import report_says
 from predcouncil.schemas.glossary import Glossary
 from predcouncil.schemas.literature import Literature
 from predcouncil.schemas.metrics import Metrics
-from predcouncil.schemas.reported import REPORT_FILE, JobResult
+from predcouncil.schemas.reported import METRICS_FILE, REPORT_FILE, JobResult
 from predcouncil.store.database import open_store
 from predcouncil.store.grading import graded_literature
 
@@ -67,8 +68,8 @@ class StoredMap(JobResult):
     def scores(self) -> pd.DataFrame:
         """A row for each study, model, context and factor, with the columns of ``scores.csv``.
 
-        It holds every score. `counted` says whether a row counts toward the metrics. `counts_as` names the
-        member whose vote it joins, which is another only if one model sits under several names.
+        It holds every score. `counted` says whether a row counts toward the metrics. `counts_as` is the
+        member that the row is counted under. It differs from `model` only if one model has several names.
         """
         return map_tables.score_table(self._literature, self.metrics)
 
@@ -221,7 +222,7 @@ def load_map(folder: str | Path) -> StoredMap:
     >>> literature.claims.sort_values("mean").head()
     >>> literature.plot_studies().savefig("studies.pdf")
     """
-    folder = Path(folder).expanduser()
+    folder = output_folder(folder)
     with open_store(folder) as store:
         # One read transaction, so that a running job cannot change the map between two queries.
         store.db.execute("BEGIN")

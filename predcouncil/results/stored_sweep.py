@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from predcouncil.actors.output import output_folder
 from predcouncil.errors import InputError
 from predcouncil.report.brain.findings import findings
-from predcouncil.results.map_metrics import METRICS_FILE
 from predcouncil.results.report_check import report_says
 from predcouncil.results.sweep_tables import COLUMNS, read_sweep_table
-from predcouncil.schemas.reported import REPORT_FILE, JobResult
+from predcouncil.schemas.reported import METRICS_FILE, REPORT_FILE, JobResult
 from predcouncil.schemas.sweep import Sweep
 from predcouncil.schemas.sweep_results import ALL, SweepTables
 from predcouncil.store.database import FILE_NAME, open_store
@@ -158,7 +158,7 @@ def load_sweep(folder: str | Path) -> StoredSweep:
     >>> sweep.best.query("kind == 'layer'")
     >>> sweep.plot_layers().savefig("layers.pdf")
     """
-    folder = Path(folder).expanduser()
+    folder = output_folder(folder)
     paths = {name: folder / f"{name}.csv" for name in COLUMNS}
     # Before the store is opened, since that would mark an unused one as a sweep's.
     _require_files(folder, list(paths.values()))

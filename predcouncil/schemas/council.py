@@ -64,6 +64,8 @@ class Correction(Record):
 
 
 class Member(Model):
+    """A named chat model that scores papers: `Member(name="granite", model="path/or/id")`."""
+
     name: Text
     protocol: ProtocolName = "rate"
     correction: Correction | None = None
@@ -83,6 +85,8 @@ class Member(Model):
 
 
 class Council(Record):
+    """Up to ten members, with the models that retrieve passages and describe figures for them."""
+
     name: str = "custom"
     first_pass: bool = Field(default=False, description="Small judges: the report says so.")
     members: tuple[Member, ...] = Field(min_length=1, max_length=10)

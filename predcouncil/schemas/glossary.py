@@ -28,6 +28,8 @@ class Context(_Entry):
 
 
 class Hypothesis(_Entry):
+    """A group of factors, and one axis of a map: `Hypothesis(id="H1", name="Suppression")`."""
+
     id: Text
     name: Text
     definition: str = ""
@@ -57,6 +59,8 @@ class Factor(_Entry):
 
 
 class Glossary(_Entry):
+    """The factors that papers are scored on, with their hypotheses and the contexts in which they apply."""
+
     name: Text
     title: str = ""
     contexts: tuple[Context, ...] = ()

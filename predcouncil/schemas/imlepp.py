@@ -23,7 +23,7 @@ class ExperimentPlan(Record):
 class Prediction(Record):
     """A claim, the control that it is set against, and a rule that is fixed before the trials are run.
 
-    `held` is None where the rule cannot be applied, as with a single seed. `evidence` gives the figures.
+    `held` is None where the rule cannot be applied, as with a single seed. `evidence` gives the numbers.
     """
 
     claim: str

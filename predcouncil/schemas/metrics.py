@@ -36,7 +36,7 @@ class MixedEffect(Effect):
 
 
 class Selection(Record):
-    """What counts toward the figures, and what does not."""
+    """What counts toward the metrics, and what does not."""
 
     studies: tuple[str, ...]
     members: tuple[str, ...]

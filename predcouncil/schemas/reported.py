@@ -6,6 +6,7 @@ from pathlib import Path
 from predcouncil.schemas.display import Displayed
 
 REPORT_FILE = "report.html"
+METRICS_FILE = "metrics.json"
 
 
 @dataclass(frozen=True, repr=False)

@@ -1,4 +1,4 @@
-"""A map at a glance: the paper's headline figures, and where each study lies."""
+"""A map at a glance: the paper's headline metrics, and where each study lies."""
 
 from pydantic import Field
 

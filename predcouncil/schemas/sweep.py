@@ -178,6 +178,8 @@ class Specificity(Record):
 
 
 class Sweep(Record):
+    """A brain sweep, with the keys of its YAML file: `Sweep(recordings="scans.csv", models=["gpt2"])`."""
+
     recordings: Path | None = None
     bids: Bids | None = None
     models: Annotated[tuple[SweepModel, ...], BeforeValidator(_listed)] = Field(min_length=1)

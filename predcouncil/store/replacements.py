@@ -49,7 +49,7 @@ class Replacements:
             if not is_there and (self.is_source(study, file) or may_be_source(study, file)):
                 self._set(study, file, replaces=self.edited(file))
 
-    def stand_down(self, study: str) -> None:
+    def exclude_replaced(self, study: str) -> None:
         """A job that is stopped must not leave both texts counted."""
         earlier = (origin := self.origins.get(study)) and origin.replaces
         if earlier and (facts := studies.load_study(self.store, earlier)):

@@ -141,3 +141,10 @@ def test_a_model_is_not_compared_with_itself(filled, tmp_path):
     out = write_map(tmp_path / "second", scores_of(worded(GLOSSARY), SCORES.values[:, [0, 0]]))
     review = jobs.import_review(out, filled)
     assert (list(review.by_member), review.council_council.kappa) == (["m0"], None)
+
+
+@pytest.mark.parametrize("options", [{"cells": 0}, {"cells": -5}, {"seed": -1}])
+def test_a_sample_that_cannot_be_drawn_is_refused(folder, tmp_path, options):
+    with pytest.raises(InputError, match="or more"):
+        jobs.export_review(folder, tmp_path / "sheet.csv", **options)
+    assert not (tmp_path / "sheet.csv").exists()

@@ -170,3 +170,9 @@ def test_bad_folders_are_refused_with_the_cause(tmp_path, folder):
         with pytest.raises(jobs.InputError, match=cause):
             jobs.load_map(place)
     assert not (tmp_path / "absent").exists()
+
+
+def test_a_submitted_script_finds_a_map_where_its_job_wrote_it(folder, monkeypatch):
+    monkeypatch.setenv("RAY_JOB_CONFIG_JSON_ENV_VAR", "{}")
+    monkeypatch.setenv("PREDCOUNCIL_HOME", str(folder.parent))
+    assert jobs.load_map(folder.name).folder == folder

@@ -18,6 +18,7 @@ from transformers import AutoModel
 from predcouncil import InputError, speech_abx, speech_link
 from predcouncil.agents.speech import dtw
 from predcouncil.analysis.speech.abx import abx_errors
+from predcouncil.pipelines.speech.settings import asked_settings
 from tests.report.conftest import browser, visit  # noqa: F401
 from tests.speech.reference import RATE, babble, read_audio, single_pass, standardised
 
@@ -223,3 +224,18 @@ def test_the_command_finds_trained_layers_best_on_the_digits_and_then_starts_not
     again = subprocess.run([sys.executable, "-X", "importtime", *arguments], capture_output=True, text=True)
     assert again.stdout == first.stdout
     assert not {"ray", "torch"} & {line.rpartition("|")[2].strip() for line in again.stderr.splitlines()}
+
+
+@pytest.mark.parametrize(
+    ("given", "layers"),
+    [
+        (np.array([0]), (0,)),
+        (np.array([4, 8]), (4, 8)),
+        (range(2), (0, 1)),
+        (0, (0,)),
+        ([], None),
+        (None, None),
+    ],
+)
+def test_layers_may_be_any_sequence_or_one_number(given, layers):
+    assert asked_settings("model", given, most=1).models[0].layers == layers

@@ -57,8 +57,8 @@ class DataSets:
 
     def stamp(self) -> str:
         """A hash that changes whenever a file of a requested data set changes."""
-        places = [found for name in sorted(self.asked) if (found := self.find(name))]
-        files = [file for place in places for file in (place, *sorted(place.rglob("*"))) if file.is_file()]
+        paths = [found for name in sorted(self.asked) if (found := self.find(name))]
+        files = [file for place in paths for file in (place, *sorted(place.rglob("*"))) if file.is_file()]
         facts = {str(file): file.stat() for file in files}
         return digest(
             {file: (each.st_size, each.st_mtime_ns, each.st_ctime_ns) for file, each in facts.items()}

@@ -75,8 +75,8 @@ def score_array(literature: Literature) -> Scores:
     """Build the score array, sorted by study and member so that nothing depends on the order of arrival."""
     glossary, council, cells = literature.settings.glossary, literature.settings.council, literature.cells
     studies = tuple(sorted(literature.studies, key=lambda study: study.id))
-    seated = [member.name for member in council.members] if council else []
-    models = tuple(sorted({*seated, *cells["model"].unique()}))
+    members = [member.name for member in council.members] if council else []
+    models = tuple(sorted({*members, *cells["model"].unique()}))
     shape = (len(studies), len(models), len(glossary.context_ids), len(glossary.factors))
     scores = Scores(
         glossary, studies, models, np.full(shape, np.nan), np.zeros(shape, np.int8), literature.standing

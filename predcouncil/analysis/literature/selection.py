@@ -12,9 +12,9 @@ from predcouncil.schemas.metrics import Selection
 
 
 def failed_exam(models: Collection[str], exam: Calibration | None) -> tuple[str, ...]:
-    """The members that sat the exam and did not pass."""
-    sat = exam.members if exam else {}
-    return tuple(model for model in models if model in sat and not sat[model].passed)
+    """The members that took the exam and did not pass."""
+    results = exam.members if exam else {}
+    return tuple(model for model in models if model in results and not results[model].passed)
 
 
 def not_passed(scores: Scores, exam: Calibration | None) -> tuple[str, ...]:

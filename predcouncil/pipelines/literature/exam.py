@@ -51,9 +51,9 @@ class Examination:
         self.config = ExamConfig(exam.contexts, reverse)
         questions = [digest(case.model_dump(exclude={"label"})) for case in exam.cases]
         self.keys = {
-            scorer.model: [digest(EXAM, sat, question) for question in questions]
+            scorer.model: [digest(EXAM, config_key, question) for question in questions]
             for scorer in scorers
-            for sat in [digest(member_key(scorer.model), self.config)]
+            for config_key in [digest(member_key(scorer.model), self.config)]
         }
 
     def tasks(self) -> list[AnyTask]:

@@ -149,5 +149,5 @@ class Papers:
         if paper.unread_pages:
             pages = ", ".join(map(str, paper.unread_pages))
             self.notice(f"{file.name}: these scanned pages gave no text: {pages}.")
-        self.replacements.stand_down(study)
+        self.replacements.exclude_replaced(study)
         return True

@@ -10,11 +10,11 @@ from predcouncil.files.tables import write_csv
 from predcouncil.pipelines.literature.settings_files import SettingsTracker
 from predcouncil.report.literature.evidence import cited_cells
 from predcouncil.report.literature.exports import long_table, wide_table
-from predcouncil.report.literature.findings import cautions, findings
+from predcouncil.report.literature.findings import with_sentences
 from predcouncil.report.literature.page import map_page
 from predcouncil.schemas.metrics import Metrics
 from predcouncil.schemas.names import readable
-from predcouncil.schemas.reported import REPORT_FILE
+from predcouncil.schemas.reported import METRICS_FILE, REPORT_FILE
 from predcouncil.schemas.summary import Summary
 from predcouncil.store.database import Store
 from predcouncil.store.grading import graded_literature
@@ -35,7 +35,7 @@ def publish(
 ) -> Metrics:
     """Write report.html, scores.csv, table.csv and metrics.json.
 
-    `exclude` names studies to leave out of the figures. `all_members` also counts those that did not pass the
+    `exclude` names studies to leave out of the metrics. `all_members` also counts those that did not pass the
     exam. `reference` is the study to which distances are listed; by default, the most distant.
     """
     check_sampling(permutations, seed)
@@ -59,14 +59,13 @@ def publish(
         permutations=permutations,
         seed=seed,
     )
-    words = {"findings": findings(scores.glossary, metrics), "cautions": cautions(literature, metrics)}
-    metrics = metrics.model_copy(update={name: tuple(sentences) for name, sentences in words.items()})
-    store.files.write("metrics.json", metrics.model_dump_json(indent=1))
+    metrics = with_sentences(metrics, literature)
+    store.files.write(METRICS_FILE, metrics.model_dump_json(indent=1))
     with store.files.replacing(REPORT_FILE) as draft, draft.open("w", encoding="utf-8") as page:
         page.writelines(map(readable, map_page(literature, scores, metrics, __version__)))
     return metrics
 
 
 def snapshot(store: Store) -> Summary:
-    """Each study's position and the headline figures as they stand. Samples nothing and writes nothing."""
+    """Each study's position and the headline metrics as they stand. Samples nothing and writes nothing."""
     return summarise(graded_literature(store))

@@ -60,11 +60,11 @@ class SettingsTracker:
 
     def _find(self, known: SettingsFile) -> Path | None:
         """A copy of a whole project follows its own files."""
-        places = (
+        paths = (
             os.path.normpath(self.store.folder.resolve() / file_at(known.from_map)),
             file_at(known.place),
         )
-        return next((Path(each).absolute() for each in places if os.access(each, os.R_OK)), None)
+        return next((Path(each).absolute() for each in paths if os.access(each, os.R_OK)), None)
 
     def _seen(self, kind: Kind, path: Path) -> SettingsFile:
         return SettingsFile(

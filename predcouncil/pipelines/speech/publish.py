@@ -25,8 +25,6 @@ def publish(
     if failures:
         left_out = Section("Left out or failed", [failure_table("Items", failures)])
         sheet = replace(sheet, sections=[*sheet.sections, left_out])
-    examined = SpeechResult(
-        store.folder, tables, tuple(sheet.findings), tuple(sheet.cautions), tuple(failures)
-    )
+    result = SpeechResult(store.folder, tables, tuple(sheet.findings), tuple(sheet.cautions), tuple(failures))
     store.files.write(REPORT_FILE, render_sheet(sheet))
-    return examined
+    return result

@@ -7,10 +7,10 @@ from typing import Any
 
 from more_itertools import always_iterable
 
+from predcouncil.actors.output import output_folder
 from predcouncil.errors import InputError
 from predcouncil.files.documents import validated
 from predcouncil.pipelines.shared.models import located, pinned, with_layers
-from predcouncil.pipelines.shared.output import output_folder
 from predcouncil.schemas.speech import SpeechSettings
 from predcouncil.store.artifacts import ArtifactStore
 from predcouncil.store.database import open_store
@@ -26,7 +26,8 @@ def asked_settings(
 ) -> SpeechSettings:
     listed = always_iterable(models, (str, Mapping))
     named = [each if isinstance(each, Mapping) else {"name": str(each)} for each in listed]
-    content = {"models": [{"layers": layers or None, **each} for each in named], **more}
+    chosen = list(always_iterable(layers)) or None
+    content = {"models": [{"layers": chosen, **each} for each in named], **more}
     return validated(SpeechSettings, content, "The settings")
 
 

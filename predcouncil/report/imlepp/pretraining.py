@@ -9,6 +9,6 @@ SHARED_MODELS_NOTE = (
 
 
 def cautions(results: TrialResults) -> list[str]:
-    if results.trials["upbringing"][0]["novels"]:
+    if results.trials["pretraining"][0]["novels"]:
         return []
     return ["With no novels in --data, the language model was trained only on the narrator's few sentences."]

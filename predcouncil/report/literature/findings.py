@@ -29,7 +29,7 @@ def cautions(literature: Literature, metrics: Metrics) -> Iterator[str]:
         yield EARLIER_METHOD
     if literature.pending:
         yield (
-            f"This map is unfinished, with {counted(literature.pending, 'unit')} of work still to do."
+            f"This map is unfinished, with {counted(literature.pending, 'task')} still to do."
             " Run the same command again to finish it."
         )
     for kind, name in literature.edited.items():
@@ -241,3 +241,12 @@ def _outliers(metrics: Metrics) -> Iterator[str]:
     outliers = f"{listing(far, _NAMES)} {verb} far from the rest" if far else "No study is an outlier"
     pairs = f"The mean distance between two studies (LC) is {metrics.lc:.3f}"
     yield f"{pairs}. {outliers}. Most central: {listing(apart.central)}."
+
+
+def with_sentences(metrics: Metrics, literature: Literature) -> Metrics:
+    """The metrics with their findings and cautions."""
+    sentences = {
+        "findings": findings(literature.settings.glossary, metrics),
+        "cautions": cautions(literature, metrics),
+    }
+    return metrics.model_copy(update={name: tuple(each) for name, each in sentences.items()})

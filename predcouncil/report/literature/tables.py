@@ -124,7 +124,8 @@ def _temperature_by_member(metrics: Metrics) -> Table:
         rows,
         "The temperature from each member's scores alone. Members differ in how many studies they score on"
         " every hypothesis.",
-        ["The member places too few studies, or they lie flat."] * any(None in row for row in rows),
+        ["The member scored too few studies on every hypothesis, or their positions enclose no volume."]
+        * any(None in row for row in rows),
     )
 
 

@@ -39,5 +39,5 @@ def pretraining_tasks(settings: PretrainingConfig, seed: int, data: DataSets) ->
         stream = SymbolStream.of([CHARACTERS.spell(sentence) for sentence in every_sentence()])
         sizes = settings.model.model_copy(update={"steps": min(settings.model.steps, _NARRATION_STEPS)})
         language = Task("language model", train, stream, sizes, seed)
-    note = {"upbringing": [given("what language learned from", novels=bool(novels))]}
+    note = {"pretraining": [given("what language learned from", novels=bool(novels))]}
     return model_task(settings.training, seed), language, note

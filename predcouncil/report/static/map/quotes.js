@@ -4,7 +4,7 @@
 const ROLES = {
   conflicting: ["Conflicting", "takes the other side"],
   mentioned: ["Only mentioned", "cited or hypothesised, so it does not count"],
-  unconfirmed: ["Unconfirmed", "cited for a score that it did not bear out when read alone"],
+  unconfirmed: ["Unconfirmed", "cited for a score, but alone it did not support that score"],
 };
 const UNCOUNTED = ["mentioned", "unconfirmed"];
 
