@@ -17,7 +17,7 @@ def visible_nodes() -> list[Node]:
 
 
 def live_nodes(known: Sequence[Node] = ()) -> list[Node]:
-    """The nodes that take work now. One that Ray started with no CPUs takes none."""
+    """The nodes that take work now, the head first. One that Ray started with no CPUs takes none."""
     import ray
     from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
@@ -45,4 +45,4 @@ def live_nodes(known: Sequence[Node] = ()) -> list[Node]:
                 is_head=id_ == head,
             )
         )
-    return nodes
+    return sorted(nodes, key=lambda node: not node.is_head)

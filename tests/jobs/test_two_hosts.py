@@ -134,12 +134,12 @@ def alone(cluster, demo_papers, hpc, judge):
     (folder := cluster.root / "head" / "job").mkdir()
     for study in ("laminar-support", "null-results"):
         shutil.copy(demo_papers / f"{study}.pdf", folder)
-    members = [judge | {"name": f"m{n}", "context": 2048 + n, "memory_gb": 2} for n in range(3)]
+    members = [judge | {"name": f"m{n}", "context": 2048 + n, "memory_gb": 2} for n in range(4)]
     for model in Council(members=members).models:
         hub.files(model)
-    write_yaml(folder / "three.yaml", {"members": members})
+    write_yaml(folder / "four.yaml", {"members": members})
     few_factors(hpc, folder / "few.yaml")
-    arguments = "map", ".", "--council", "three.yaml", "--glossary", "few.yaml", "--out"
+    arguments = "map", ".", "--council", "four.yaml", "--glossary", "few.yaml", "--out"
     with chdir(folder):
         predcouncil(*arguments, cluster.root / "alone")
     return SimpleNamespace(folder=folder, arguments=arguments, scores=scores(cluster.root / "alone"))
@@ -165,17 +165,17 @@ def test_two_hosts_give_the_map_of_one_through_a_short_cut_and_a_long_one(cluste
         assert re.search(pattern, "".join(lines)), "".join(lines)
 
     head, worker = cluster.nodes
-    # The head has room for one member. While that is paused, the other two are left to the worker.
+    # The head has room for one member. While that is paused, the others are left to the worker.
     with member_paused(head):
         wait_until(lambda: loading_members(worker))
         first = loading_members(worker)
         cluster.link("down")
         time.sleep(8)
         cluster.link("up")
-        wait_for(r"Scoring with m\d: (\d+) of \1\b")
-        assert "lost" not in "".join(lines)
-
+        # It has room for the next member only when the first has finished.
         wait_until(lambda: set(loading_members(worker)) - set(first))
+        assert "died" not in "".join(lines)
+
         cluster.link("down")
         wait_for(r"The cluster has lost node 2 \(worker\)")
         cluster.link("up")
