@@ -29,10 +29,12 @@ worker_setup_commands:
   - ~/predcouncil/venv/bin/pip install "$HOME/predcouncil/source[cuda]" ray==2.61.0
 
 # The launcher puts ray_bootstrap_config.yaml in the head's HOME, so Ray probes no metadata address.
+# `cuda_environment` hides a card that is much smaller than the others, such as one for the display.
 head_start_ray_commands:
   - ~/predcouncil/venv/bin/ray stop
   - >-
     source ~/predcouncil/venv/bin/activate &&
+    env $(python -c "from predcouncil.actors.hardware import cuda_environment as e; print(*map('='.join, e().items()))")
     RAY_USAGE_STATS_ENABLED=0 RAY_USAGE_STATS_REPORT_URL=http://127.0.0.1:9/
     ray start --head --port=6379 --dashboard-host=127.0.0.1 --autoscaling-config=~/ray_bootstrap_config.yaml
     --dashboard-agent-listen-port=0
@@ -40,5 +42,6 @@ worker_start_ray_commands:
   - ~/predcouncil/venv/bin/ray stop
   - >-
     source ~/predcouncil/venv/bin/activate &&
+    env $(python -c "from predcouncil.actors.hardware import cuda_environment as e; print(*map('='.join, e().items()))")
     RAY_USAGE_STATS_ENABLED=0 RAY_USAGE_STATS_REPORT_URL=http://127.0.0.1:9/
     ray start --address=$RAY_HEAD_IP:6379 --dashboard-agent-listen-port=0

@@ -1,4 +1,4 @@
-"""Check and time every CUDA path that needs neither Ray nor vLLM, against the same code on the CPU.
+"""Check and time the CUDA paths, with vLLM's if it is installed, against the same code on the CPU.
 
 Models have random weights and are built on the spot. Nothing is downloaded. It needs the `dev` extra.
 Run: python benchmarks/cuda_paths.py [--only PATTERN] [--dry-run]

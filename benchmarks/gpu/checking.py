@@ -34,6 +34,8 @@ class Check:
     precision: str = "float32"
     # A first run also pays for loading kernels and planning for new shapes.
     runs: int = 2
+    # vLLM works in processes of its own, whose GPU memory torch cannot count here.
+    in_process: bool = True
 
 
 @dataclass
@@ -88,7 +90,7 @@ def judged(check: Check, cpu: Measured, gpu: Measured, *, needs_gpu: bool = True
     worst, name = max(gaps, key=lambda gap: np.nan_to_num(gap[0], nan=np.inf))
     faults = {
         f"{name} differs": not worst <= check.tolerance,
-        "the GPU was not used": needs_gpu and not gpu.gpu_bytes,
+        "the GPU was not used": needs_gpu and check.in_process and not gpu.gpu_bytes,
         "the reference used the GPU": bool(cpu.gpu_bytes),
     }
     causes = ", ".join(cause for cause, holds in faults.items() if holds)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -61,6 +62,14 @@ def rate_with_head(adapted: bool, folder: Path, precision: str) -> Work:
 
 def rate_light(member: str, folder: Path, precision: str) -> Work:
     return _rating(Model(model=models.light(folder, member), head=member, precision=precision), 10)
+
+
+def rate_in_vllm(folder: Path, precision: str) -> Work:
+    """Two members that share a card. The reference is the transformers engine."""
+    engine = "vllm" if torch.cuda.is_available() else "transformers"
+    settings = {"engine": engine, "precision": precision, "context": 4096, "memory_gb": 9}
+    works = {each: _rating(Model(model=models.light(folder, each), **settings), 3) for each in models.LIGHT}
+    return lambda: {member: work()["log probability"] for member, work in works.items()}
 
 
 def _writing(model: Model, requests: list[Request], *, vision: bool = False) -> Work:
@@ -131,3 +140,5 @@ CHECKS = [
     Check("embed", embed, 1e-3),
     Check("embed, auto", embed, 0.05, "auto"),
 ]
+if find_spec("vllm"):
+    CHECKS.append(Check("rate in vLLM, two members, auto", rate_in_vllm, 0.2, "auto", in_process=False))

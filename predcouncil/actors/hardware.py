@@ -1,7 +1,6 @@
 """What this machine offers to models."""
 
 import json
-import os
 import platform
 import shutil
 import subprocess
@@ -9,6 +8,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import psutil
 
@@ -19,8 +19,8 @@ GB = 2**30
 USABLE_MEMORY = 0.8
 # Ray takes all of a node's cards to be alike, so one below this share of the largest is left out.
 _ALIKE = 0.75
-_CUDA_SIZES = "[torch.cuda.get_device_properties(n).total_memory for n in range(torch.cuda.device_count())]"
-_METAL_SIZE = "[torch.mps.recommended_max_memory()] if torch.backends.mps.is_available() else []"
+_CUDA_CARDS = "map(torch.cuda.get_device_properties, range(torch.cuda.device_count()))"
+_METAL_SIZE = f"[torch.mps.recommended_max_memory() / {GB}] if torch.backends.mps.is_available() else []"
 
 
 @dataclass(frozen=True)
@@ -76,8 +76,9 @@ def cuda_environment() -> dict[str, str]:
     """The setting that keeps Ray from cards much smaller than the largest, such as one for the display."""
     if len(kept := _largest(cards := _cuda_cards())) == len(cards):
         return {}
-    visible = os.environ.get("CUDA_VISIBLE_DEVICES", ",".join(map(str, range(len(cards))))).split(",")
-    return {"CUDA_VISIBLE_DEVICES": ",".join(visible[index] for index in kept)}
+    # By UUID, since CUDA numbers the cards by speed, and vLLM takes their numbers to follow the bus.
+    ids = _ask_torch(f"[str(card.uuid) for card in {_CUDA_CARDS}]")
+    return {"CUDA_VISIBLE_DEVICES": ",".join(f"GPU-{ids[index]}" for index in kept)}
 
 
 def has_unusable_gpu() -> bool:
@@ -90,12 +91,13 @@ def _largest(cards: Sequence[float]) -> list[int]:
 
 def _cuda_cards() -> tuple[float, ...]:
     """As torch sees them: none if it was built for the CPU, and only those in CUDA_VISIBLE_DEVICES."""
-    return _ask_torch(_CUDA_SIZES) if shutil.which("nvidia-smi") else ()
+    sizes = f"[card.total_memory / {GB} for card in {_CUDA_CARDS}]"
+    return _ask_torch(sizes) if shutil.which("nvidia-smi") else ()
 
 
 @cache
-def _ask_torch(sizes: str) -> tuple[float, ...]:
+def _ask_torch(expression: str) -> tuple[Any, ...]:
     """In a process of its own, so that the coordinator holds neither torch nor a CUDA context."""
-    program = f"import torch; print({sizes})"
+    program = f"import json, torch; print(json.dumps({expression}))"
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=False)
-    return () if done.returncode else tuple(size / GB for size in json.loads(done.stdout.splitlines()[-1]))
+    return () if done.returncode else tuple(json.loads(done.stdout.splitlines()[-1]))

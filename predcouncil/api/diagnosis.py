@@ -9,7 +9,7 @@ from predcouncil.actors.placement import misfit, needs_of
 from predcouncil.actors.session import ray_session
 from predcouncil.actors.work import Observer
 from predcouncil.agents.reader.sources import has_tesseract
-from predcouncil.councils import CouncilLike, load_council, pinned, preset_for
+from predcouncil.councils import CouncilLike, load_council, preset_for
 from predcouncil.engines import hub
 from predcouncil.engines.registry import engine_of, load_engine, package_versions
 from predcouncil.errors import InputError, UnitError
@@ -64,7 +64,12 @@ def doctor(
     roles: list[tuple[str, Model]] = [(member.name, member) for member in chosen.members]
     roles += [("retrieval", chosen.retriever)] if chosen.retrieves else []
     roles += [("figures", chosen.vision)] if chosen.vision else []
-    missing = sum(_check(found, role, model) for role, model in roles)
+    missing, able = 0, []
+    for role, model in roles:
+        problems = len(found.problems)
+        missing += _check(found, role, model)
+        if model in chosen.members and len(found.problems) == problems:
+            able.append(role)
     if missing:
         try:
             hub.require_room(missing)
@@ -74,6 +79,7 @@ def doctor(
             )
         except InputError as error:
             found.problems.append(str(error))
+            able = []
     if has_unusable_gpu():
         found.remarks.append(
             "torch finds no GPU here, though NVIDIA's driver is installed, so models run on the CPU. Check"
@@ -83,29 +89,39 @@ def doctor(
         found.remarks.append(
             "Scanned PDFs need Tesseract: `brew install tesseract` or `apt install tesseract-ocr`."
         )
-    if run and not found.problems:
-        _try_members(found, pinned(chosen, vision=False).members, papers, observer)
+    if run and able:
+        _try_members(found, [member for member in chosen.members if member.name in able], observer)
+        if not found.problems:
+            found.remarks.append(_estimate(found, chosen.members, papers))
+        if chosen.vision:
+            found.remarks.append("The vision model, which describes figures, was not loaded.")
     return found
 
 
-def _try_members(found: Diagnosis, members: Sequence[Member], papers: int, observer: Observer | None) -> None:
+def _try_members(found: Diagnosis, members: Sequence[Member], observer: Observer | None) -> None:
     """One at a time, so that none slows another."""
     with ray_session():
         for member in members:
             try:
-                found.trials[member.name] = trial = run_trial(member, observer)
+                found.trials[member.name] = trial = run_trial(hub.pin(member), observer)
                 found.right[member.name] = right_answers(trial)
             except InputError as error:
                 found.problems.append(f"{member.name}: {error}")
-    if not found.problems and all(member.protocol == "rate" for member in members):
-        seconds = sum(
-            each.start_seconds + papers * _CASES_A_PAPER * each.case_seconds for each in found.trials.values()
+
+
+def _estimate(found: Diagnosis, members: Sequence[Member], papers: int) -> str:
+    if any(member.protocol == "deliberate" for member in members):
+        return (
+            "A deliberate member reads whole papers, so short cases cannot tell its time. Map one to see it."
         )
-        time = f"{seconds / 3600:.1f} hours" if seconds > 5400 else f"{seconds / 60:.0f} minutes"
-        found.remarks.append(
-            f"Scoring {counted(papers, 'paper')} of 10,000 words on 36 factors would take roughly {time}."
-            " A GPU needs less, since it answers a paper's questions together."
-        )
+    seconds = sum(
+        each.start_seconds + papers * _CASES_A_PAPER * each.case_seconds for each in found.trials.values()
+    )
+    time = f"{seconds / 3600:.1f} hours" if seconds > 5400 else f"{seconds / 60:.0f} minutes"
+    return (
+        f"Scoring {counted(papers, 'paper')} of 10,000 words on 36 factors would take roughly {time}."
+        " A GPU needs less, since it answers a paper's questions together."
+    )
 
 
 def _check(found: Diagnosis, role: str, model: Model) -> int:

@@ -145,6 +145,7 @@ def diagnosis(found: Diagnosis) -> None:
     trials = [
         (
             name,
+            each.device,
             f"{each.start_seconds:.0f} s",
             f"{each.case_seconds:.2f} s",
             f"{each.memory_gb:.1f} GB" + (f", and {each.gpu_gb:.1f} GB on a GPU" if each.gpu_gb else ""),
@@ -153,7 +154,7 @@ def diagnosis(found: Diagnosis) -> None:
         for name, each in found.trials.items()
     ]
     if trials:
-        table(("member", "start", "one case", "memory used", "right sign"), trials)
+        table(("member", "ran on", "start", "one case", "memory used", "right sign"), trials)
     for remark in found.remarks:
         say(remark)
     for problem in found.problems:

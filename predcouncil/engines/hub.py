@@ -8,6 +8,7 @@ import shutil
 from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
+from typing import TypeVar
 
 from predcouncil.engines.registry import engine_of
 from predcouncil.errors import InputError
@@ -16,6 +17,8 @@ from predcouncil.schemas.council import Model
 from predcouncil.schemas.names import require_readable
 from predcouncil.schemas.record import digest
 
+M = TypeVar("M", bound=Model)
+
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 # Safetensors load without running code. Other formats of the same weights are never fetched.
@@ -23,7 +26,7 @@ _WANTED = ["*.json", "*.safetensors", "*.txt", "*.model", "*.jinja", "*.tiktoken
 _UNWANTED = ["*/*", "consolidated*"]
 
 
-def pin(model: Model, earlier: str | None = None) -> Model:
+def pin(model: M, earlier: str | None = None) -> M:
     """The model with its revision fixed: its own, an `earlier` one, the cached one, or the hub's newest."""
     if engine_of(model).is_server:
         return model
@@ -47,7 +50,11 @@ def files(model: Model) -> Path:
     """The folder of a model's files, downloaded if they are not here yet."""
     from huggingface_hub import snapshot_download
 
-    return _cached(model) or Path(
+    if folder := _cached(model):
+        return folder
+    require_access(model)
+    require_room(weight_bytes(model))
+    return Path(
         snapshot_download(
             model.model, revision=model.revision, allow_patterns=_WANTED, ignore_patterns=_UNWANTED
         )

@@ -63,8 +63,8 @@ class LabelCheck:
                 self._unanswered.add(prefix)
                 if len(self._unanswered) >= _PASSAGES:
                     raise
-                return
-        self.passed = True
+        else:
+            self.passed = True
 
     def observe_logits(
         self, prefix: str, labels: Sequence[str], logits: ArrayLike, template: ChatTemplate

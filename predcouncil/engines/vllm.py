@@ -24,6 +24,7 @@ INSTALL = 'pip install ".[cuda]"'
 _NO_REPORTS = {"VLLM_NO_USAGE_STATS": "1", "DO_NOT_TRACK": "1"}
 # A model never spans machines. Left to itself, vLLM finds its address by way of a public DNS server.
 _LOOPBACK = {"VLLM_HOST_IP": "127.0.0.1", "GLOO_SOCKET_IFNAME": "lo", "NCCL_SOCKET_IFNAME": "lo"}
+_UNEXPLAINED = "it crashed or was killed, most often for lack of memory"
 
 
 def load(model: Model, *, vision: bool) -> Engine:
@@ -54,13 +55,16 @@ def load(model: Model, *, vision: bool) -> Engine:
             distributed_executor_backend="mp" if model.gpus > 1 else None,
             enable_prefix_caching=True,
             language_model_only=not vision,
+            # Otherwise memory is set aside for the largest video that the model takes.
+            limit_mm_per_prompt={"image": int(vision), "video": 0},
             structured_outputs_config={"backend": "guidance", "disable_any_whitespace": True},
             # Compiling for a CPU takes longer than it saves.
             enforce_eager=current_platform.is_cpu(),
             **memory,
         )
     except Exception as error:  # vLLM's own errors have no common class.
-        cause = (log.cause() or str(error)).removesuffix(".")
+        said = _UNEXPLAINED if "root cause above" in str(error) else str(error)
+        cause = (log.cause() or said).removesuffix(".")
         raise MemberError(
             f"vLLM cannot start {model.model!r}: {cause}. If memory ran out, raise `memory_gb` or `gpus`, "
             "or lower `context`."
@@ -176,7 +180,7 @@ class VllmEngine:
         try:
             yield
         except EngineDeadError as error:
-            cause = self._log.cause() or "it crashed or was killed, most often for lack of memory"
+            cause = self._log.cause() or _UNEXPLAINED
             raise CrashError(f"vLLM's engine died: {cause}") from error
 
     def _written(self, output: Any) -> list[int]:

@@ -11,6 +11,8 @@ _RECORD = "\x1e"
 _LOGGERS = ("vllm.v1.engine.core", "vllm.v1.executor")
 # A traceback's frames are indented, and its exception follows them.
 _EXCEPTION = re.compile(r"^Traceback \(most recent call last\):\n(?: .*\n)+", re.MULTILINE)
+# vLLM fails that one request, and goes on.
+_SURVIVED = "Unexpected error pre-processing"
 _LONGEST = 700
 
 
@@ -39,6 +41,6 @@ class ErrorLog:
     def cause(self) -> str | None:
         """The first exception that was logged. Later ones only say that another process has failed."""
         for record in self._file.read_text("utf-8", "replace").split(_RECORD):
-            if len(parts := _EXCEPTION.split(record)) > 1:
+            if len(parts := _EXCEPTION.split(record)) > 1 and not record.startswith(_SURVIVED):
                 return " ".join(parts[-1].split())[:_LONGEST]
         return None

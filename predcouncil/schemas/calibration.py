@@ -55,4 +55,5 @@ class MemberTrial(Record):
     start_seconds: float = Field(description="Loading, calibration and warming up.")
     case_seconds: float
     memory_gb: float
-    gpu_gb: float | None = Field(description="The most that torch reserved on a CUDA card.")
+    device: str
+    gpu_gb: float | None = Field(description="In use on its GPUs. On CUDA, other programs count too.")

@@ -131,16 +131,14 @@ def test_a_laptop_gpu_runs_the_measured_models_in_turn(monkeypatch):
     laptop = pc(monkeypatch, 7.6, memory=16)
     assert preset_for([laptop]) == "light"
     assert [claim.cards for claim in together("light", laptop)] == [(0,)]
-    assert preset_for([pc(monkeypatch, 4.5, memory=16)]) == "small"
+    assert preset_for([pc(monkeypatch, 3.7, memory=16)]) == "small"
     assert preset_for([pc(monkeypatch, 2, memory=16)]) == "light"
 
 
-@pytest.mark.parametrize(("visible", "kept"), [(None, "1"), ("3,GPU-7f", "GPU-7f")])
-def test_a_display_card_beside_a_24_gb_one_is_left_out(monkeypatch, visible, kept):
-    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
-    if visible:
-        monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
-    node = pc(monkeypatch, 2, 24)
+@pytest.mark.parametrize(("cards", "kept"), [((2, 24), "GPU-7f"), ((24, 2), "GPU-3a")])
+def test_a_display_card_beside_a_24_gb_one_is_left_out(monkeypatch, cards, kept):
+    monkeypatch.setattr(hardware, "_ask_torch", lambda _: ("3a", "7f"))
+    node = pc(monkeypatch, *cards)
     assert (node.cards, preset_for([node])) == ((24,), "mid-cuda")
     assert hardware.cuda_environment() == {"CUDA_VISIBLE_DEVICES": kept}
     # A Ray that someone else started may hand out either card.
@@ -184,3 +182,11 @@ def test_a_vllm_member_shares_a_card_only_if_it_is_told_its_memory(tmp_path, mem
     (tmp_path / "model.safetensors").write_bytes(b"small")
     member = Model(engine="vllm", model=str(tmp_path), memory_gb=memory)
     assert place(needs_of(member), [CUDA], []).gpus == share
+
+
+def test_the_questions_to_torch_are_answered():
+    import torch
+
+    ask = hardware._ask_torch.__wrapped__
+    assert ask(f"[len(list({hardware._CUDA_CARDS})), 'answered']") == (torch.cuda.device_count(), "answered")
+    assert ask(f"[len({hardware._METAL_SIZE})]") == (int(torch.backends.mps.is_available()),)

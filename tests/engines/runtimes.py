@@ -17,6 +17,7 @@ _HOME = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 CACHE = Path(os.environ.get("PREDCOUNCIL_TEST_CACHE") or _HOME / "predcouncil-ci")
 
 GGUF, OLLAMA = CACHE / "gguf/model.gguf", CACHE / "ollama/bin/ollama"
+TEMPLATES = CACHE / "gguf/templates"
 
 
 def require_mlx():

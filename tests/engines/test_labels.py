@@ -45,6 +45,15 @@ def test_one_odd_passage_fails_nobody_however_often_it_is_asked_about():
     assert check.passed
 
 
+def test_a_passage_that_leaves_a_model_undecided_does_not_end_the_check():
+    check = LabelCheck()
+    for prefix, logprob in (("undecided", -5), ("first", -0.1), ("second", -0.1)):
+        check.observe(prefix, YES_NO, UNANSWERED, "The", logprob)
+    assert not check.passed
+    with pytest.raises(MemberError, match="The"):
+        check.observe("third", YES_NO, UNANSWERED, "The", -0.1)
+
+
 @pytest.mark.parametrize("name", ["transformers", pytest.param("mlx", marks=pytest.mark.heavy)])
 @pytest.mark.parametrize("opening", ["", "Thinking Process:\n\n"])
 def test_a_real_model_is_refused_only_if_its_template_leads_it_to_reason(name, opening, tmp_path):

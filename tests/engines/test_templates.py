@@ -9,7 +9,7 @@ from predcouncil.engines import hub
 from predcouncil.engines.registry import load_engine
 from predcouncil.engines.templates import ChatTemplate, load_tokenizer
 from predcouncil.errors import InputError, MemberError
-from tests.engines.runtimes import require_mlx
+from tests.engines.runtimes import TEMPLATES, require_mlx
 from tests.engines.tiny import SMOL, tiny_model
 
 TURN = "U:{{ messages[0].content }}|A:"
@@ -141,6 +141,32 @@ def test_a_real_template_is_used_token_for_token(name):
         enable_thinking=False,
     )
     assert template.prompt("Hi") == published["input_ids"]
+
+
+@pytest.mark.heavy
+@pytest.mark.parametrize(
+    ("name", "added"),
+    [
+        ("Qwen-Qwen3-0.6B", ""),
+        ("Qwen3.5-4B", ""),
+        ("google-gemma-4-31B-it", ""),
+        ("mistralai-Mistral-Nemo-Instruct-2407", ""),
+        # These two have no switch.
+        ("deepseek-ai-DeepSeek-R1-Distill-Llama-8B", "\n</think>\n\n"),
+        (
+            "openai-gpt-oss-120b",
+            "<|channel|>analysis<|message|><|end|><|start|>assistant<|channel|>final<|message|>",
+        ),
+    ],
+)
+def test_a_preset_familys_template_is_used_as_published(smol, name, added):
+    if not (file := TEMPLATES / f"{name}.jinja").parent.exists():
+        pytest.skip("llama.cpp's copies of the templates are missing: run .ci/engines")
+    template = with_template(smol, re.sub(r"strftime_now\(.*?\)", "'today'", file.read_text("utf-8")))
+    published = template.tokenizer.apply_chat_template(
+        [{"role": "user", "content": "Hi"}], add_generation_prompt=True, enable_thinking=False, tokenize=False
+    )
+    assert template.tokenizer.decode(template.prompt("Hi")) == published + added
 
 
 @pytest.mark.parametrize(

@@ -97,6 +97,8 @@ def started(generate):
 def test_a_failed_start_shows_its_root_cause(load_with):
     with pytest.raises(MemberError, match=f"cannot start .*: {CAUSE}"):
         load_with(failing(RuntimeError("See root cause above.")))
+    with pytest.raises(MemberError, match="crashed or was killed"):
+        load_with(failing(RuntimeError("See root cause above."), logs=False))
     with pytest.raises(MemberError, match="no such architecture"):
         load_with(failing(ValueError("no such architecture"), logs=False))
 

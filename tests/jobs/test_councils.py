@@ -114,10 +114,16 @@ def test_doctor_run_times_each_member_and_names_one_that_cannot_load(judge, tmp_
     (tmp_path / "broken").mkdir()
     (tmp_path / "broken/config.json").write_text('{"model_type": "gpt2"}')
     (tmp_path / "broken/model.safetensors").write_text("cut short")
-    found = doctor({"members": [judge, {"name": "broken", "model": str(tmp_path / "broken")}]}, run=True)
-    [problem] = found.problems
+    others = [
+        {"name": "broken", "model": str(tmp_path / "broken")},
+        judge | {"name": "huge", "memory_gb": 1e4},
+    ]
+    found = doctor({"members": [judge, *others]}, run=True)
+    too_large, problem = found.problems
+    assert too_large.startswith("huge cannot run")
     assert problem.startswith("broken: it could not be loaded")
     trial = found.trials["judge"]
     assert len(trial.cells) == 6
+    assert (trial.device == "the CPU") == (trial.gpu_gb is None)
     assert 0 < trial.case_seconds < trial.start_seconds
     assert 0.2 < trial.memory_gb < 4

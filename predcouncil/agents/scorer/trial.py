@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import psutil
 
 from predcouncil.agents.scorer.member import ExamConfig, MemberScorer
+from predcouncil.engines.registry import engine_of
 from predcouncil.schemas.calibration import MemberTrial
 from predcouncil.schemas.cases import LabelledCase
 from predcouncil.schemas.council import Member
@@ -28,13 +29,30 @@ class TrialRunner:
         warm = time.perf_counter()
         cells += [self.scorer.examine(case, config) for case in cases[1:]]
         seconds = (time.perf_counter() - warm) / (len(cases) - 1)
-        process, torch = psutil.Process(), sys.modules.get("torch")
-        has_cuda = torch is not None and torch.cuda.is_initialized()
+        process = psutil.Process()
+        device, gpu_bytes = ("its server", 0) if engine_of(self.scorer.member).is_server else _device_in_use()
         return MemberTrial(
             cells=tuple(cells),
             start_seconds=self.load_seconds + max(0, warm - start - seconds),
             case_seconds=seconds,
             memory_gb=sum(each.memory_info().rss for each in (process, *process.children(recursive=True)))
             / 2**30,
-            gpu_gb=torch.cuda.max_memory_reserved() / 2**30 if torch and has_cuda else None,
+            device=device,
+            gpu_gb=gpu_bytes / 2**30 or None,
         )
+
+
+def _device_in_use() -> tuple[str, int]:
+    """Its name, and the bytes in use on it if it is a GPU."""
+    if "mlx_lm" in sys.modules:
+        mx = sys.modules["mlx.core"]
+        return ("Apple's GPU", mx.get_peak_memory()) if mx.default_device() == mx.gpu else ("the CPU", 0)
+    import torch
+
+    if torch.cuda.is_available():
+        # The cards' own count, since vLLM holds its model in other processes.
+        cards = map(torch.cuda.mem_get_info, range(torch.cuda.device_count()))
+        return torch.cuda.get_device_name(), sum(total - free for free, total in cards)
+    if torch.backends.mps.is_available():
+        return "Apple's GPU", torch.mps.driver_allocated_memory()
+    return "the CPU", 0
