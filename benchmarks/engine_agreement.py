@@ -59,7 +59,7 @@ def map_with_ollama(folder: Path, name: str, member: Member, paper: str) -> None
     compare(paper, *columns)
 
 
-def examine_with_mlx(folder: Path, member: Member) -> None:
+def examine_with_mlx(folder: Path, member: Member, count: int | None) -> None:
     if sys.platform == "linux":
         sys.path.insert(0, str(Path(__file__).parents[1]))
         from tests.engines.runtimes import require_mlx
@@ -72,11 +72,13 @@ def examine_with_mlx(folder: Path, member: Member) -> None:
         # In this process, which on Linux has loaded the faster BLAS.
         scorer = MemberScorer(member.model_copy(update={"engine": "mlx"}))
         config, theirs = exam.config._replace(scaling=exam.scalings()[member.name]), []
-        for case, key in zip(exam.exam.cases, exam.keys[member], strict=True):
+        cases = list(zip(exam.exam.cases, exam.keys[member], strict=True))
+        cases = [cases[n] for n in np.linspace(0, len(cases) - 1, count or len(cases), dtype=int)]
+        for case, key in cases:
             if not (cell := store.result(f"mlx {key}", Cell)):
                 store.save(f"mlx {key}", cell := scorer.examine(case, config))
             theirs.append(cell.score)
-        compare(member.name, theirs, [cell.score for cell in exam.answers()[member.name]])
+        compare(member.name, theirs, [store.result(key, Cell).score for _, key in cases])
 
 
 def main() -> None:
@@ -87,13 +89,14 @@ def main() -> None:
     parser.add_argument("--member", choices=members, help="default: smollm3 for Ollama, and each for MLX")
     parser.add_argument("--name", default="smollm3", help="the model's name in Ollama")
     parser.add_argument("--paper", default="Westerberg&Xiong2025")
+    parser.add_argument("--cases", type=int, help="for MLX: only this many, spread over the exam")
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
     if options.engine == "ollama":
         map_with_ollama(options.folder, options.name, members[options.member or "smollm3"], options.paper)
     else:
         for name in [options.member] if options.member else members:
-            examine_with_mlx(options.folder, members[name])
+            examine_with_mlx(options.folder, members[name], options.cases)
 
 
 if __name__ == "__main__":
