@@ -112,7 +112,7 @@ def _continue_training(
     for caution in run.cautions:
         observer.notice(caution)
     if step := checkpoints.progress().step:
-        observer.notice(f"Resuming from step {step}.")
+        observer.notice(f"Going on from step {step}.")
     failures: list[Failure] = []
     Coordinator(store, observer).run(training_plan(title, checkpoints, spec, packed, observer, failures))
     return failures

@@ -237,6 +237,6 @@ def test_a_run_on_ray_that_is_killed_goes_on_to_the_same_bytes(tmp_path, sent, m
                 process.kill()
         job.wait()
     assert not (out / "model").exists()
-    assert "Resuming from step" in predcouncil("train", path, "--out", out)
+    assert "Going on from step" in predcouncil("train", path, "--out", out)
     train(path, tmp_path / "whole")
     assert_same_run(out, tmp_path / "whole")

@@ -5,9 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 from predcouncil.agents.cerebellum import english
-from predcouncil.agents.cerebellum.text import (
-    MAX_SENTENCE_WORDS,
-)
+from predcouncil.agents.cerebellum.text import MAX_SENTENCE_WORDS
 from predcouncil.errors import InputError
 from predcouncil.files.treebanks import (
     Word,
