@@ -7,6 +7,7 @@ import pandas as pd
 
 from predcouncil.actors.output import output_folder
 from predcouncil.analysis.literature.expert import all_rater_pairs, paired, rater_agreement, stratified_sample
+from predcouncil.analysis.literature.metrics import check_sampling
 from predcouncil.analysis.literature.repeats import repeats
 from predcouncil.analysis.literature.scores import score_array
 from predcouncil.errors import InputError
@@ -46,8 +47,9 @@ def export_review(out: str | Path, file: str | Path, *, cells: int = 60, seed: i
     --------
     >>> export_review("out", "sheet.xlsx", cells=40)
     """
-    if cells < 1 or seed < 0:
-        raise InputError(f"cells must be 1 or more, and seed 0 or more. They are {cells} and {seed}.")
+    if cells < 1:
+        raise InputError(f"cells must be 1 or more, not {cells}.")
+    check_sampling(None, seed)
     if os.path.lexists(path := output_folder(file)):
         raise InputError(f"{path} exists, and may hold an expert's work. Give another name.")
     with open_store(output_folder(out)) as store:
